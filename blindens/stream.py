@@ -134,7 +134,7 @@ def _check_size(groups: tuple[int, ...], classes: int, order: int) -> None:
     numbers = max(
         len(sizes) * (int(sizes.max()) * classes) ** order, (len(sizes) * classes) ** order
     )
-    if numbers > 4 * STORED_UP_TO:
+    if numbers > 2 * STORED_UP_TO:
         raise InputError(
             f"Streaming stores the moments, and {len(sizes):,} groups of up to {sizes.max():,} "
             f"annotators among {classes:,} classes need {numbers:.1e} numbers. "

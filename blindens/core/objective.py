@@ -20,12 +20,12 @@ from jax import lax
 from jaxtyping import Array, Float, Int
 
 from blindens.core import packing
-from blindens.core.arrays import einsum
+from blindens.core.arrays import einsum, matmul
 from blindens.core.grouped import Cells, DenseCells, SparseCells, split
 from blindens.core.moments import Moments, members_of, moments_from
 from blindens.core.panel import DensePanel, Panel, static
 
-STORED_UP_TO = 2**24  # numbers in the highest-order moments
+STORED_UP_TO = 2**25  # numbers in the highest-order moments
 
 
 class Terms(NamedTuple):
@@ -60,7 +60,7 @@ class Objective:
     def terms(self, confusion: Float[Array, "M K K"]) -> Terms:
         """All that the value, the gradient and the step sizes need, in one pass."""
         linear, pull = self._data(confusion)
-        quadratic, curvature = self._model(einsum("mvk,mvj->mkj", confusion, confusion))
+        quadratic, curvature = self._model(matmul(confusion.mT, confusion))
         return Terms(linear, quadratic, pull, curvature)
 
     def coverage(self) -> Float[Array, " M"]:
@@ -81,14 +81,14 @@ class Objective:
 def confusion_gradient(terms: Terms, confusion: Array, prior: Array) -> tuple[Array, Array]:
     """∂g/∂Γ, and the Hessian that every row of a Γ shares. `prior` has a row per annotator."""
     hessian = 2 * terms.curvature * prior[:, :, None] * prior[:, None, :]
-    return einsum("mvk,mkj->mvj", confusion, hessian) - 2 * terms.pull * prior[:, None], hessian
+    return matmul(confusion, hessian) - 2 * terms.pull * prior[:, None], hessian
 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False)
 class Stored(Objective):
-    moments: tuple[Array, ...]  # [L, mK], [L, mK, mK], ...
-    overlaps: tuple[Array, ...]  # [L, m], [L, m, m], ...
+    moments: tuple[Array, ...]  # [L, mK], [L, mK, mK], [L, mK, pairs K²]
+    overlaps: tuple[Array, ...]  # the same for who voted, as if K were 1
     members: Int[Array, "L m"]
     group: Int[Array, " M"]
     place: Int[Array, " M"]
@@ -103,7 +103,9 @@ class Stored(Objective):
 
     def _evaluate(self, tensors: tuple[Array, ...], x: Array, columns: int) -> tuple[Array, Array]:
         padded = x[self.members]
-        value, gradient = jax.vmap(_polynomial)(tensors, padded.reshape(len(padded), -1, columns))
+        value, gradient = jax.vmap(_polynomial)(
+            tensors, padded.reshape(*self.members.shape, -1, columns)
+        )
         return value, gradient.reshape(padded.shape)[self.group, self.place]
 
     def _data(self, confusion: Array) -> tuple[Array, Array]:
@@ -114,14 +116,16 @@ class Stored(Objective):
         return value.reshape(-1, *gram.shape[1:]), gradient
 
 
-def _polynomial(tensors: tuple[Array, ...], x: Float[Array, "D C"]) -> tuple[Array, Array]:
+def _polynomial(tensors: tuple[Array, ...], x: Float[Array, "m K C"]) -> tuple[Array, Array]:
     """μ·x + S(x, x)/2 + T(x, x, x)/6 for each column of x, and its gradient."""
-    parts = [tensors[0][:, None], einsum("ij,jc->ic", tensors[1], x)]
-    if len(tensors) == 3:
-        once = einsum("ci,ij->cj", x.T, tensors[2].reshape(len(x), -1)).reshape(-1, len(x), len(x))
-        parts.append((once * x.T[:, None]).sum(2).T / 2)
+    flat = x.reshape(-1, x.shape[-1])
+    parts = [tensors[0][:, None], einsum("ij,jc->ic", tensors[1], flat)]
+    if len(tensors) == 3 and len(x) > 2:
+        first, second = np.triu_indices(len(x), 1)
+        pairs = x[first, :, None] * x[second, None]
+        parts.append(einsum("ij,jc->ic", tensors[2], pairs.reshape(-1, x.shape[-1])))
     value = sum(part / degree for degree, part in enumerate(parts, 1))
-    return (value * x).sum(0), sum(parts[1:], parts[0])
+    return (value * flat).sum(0), sum(parts[1:], parts[0])
 
 
 @jax.tree_util.register_dataclass
@@ -181,10 +185,18 @@ def stored_objective(moments: Moments, groups: Sequence[int] | None = None) -> O
 @jax.jit
 def _stored(moments: Moments, members: Array, group: Array, place: Array) -> Stored:
     tensors = [tensor for tensor in moments[:3] if tensor is not None]
-    count, size, classes = moments.first.shape
-    flat = tuple(x.reshape(count, *[size * classes] * r) for r, x in enumerate(tensors, 1))
-    overlaps = tuple(x.sum(range(2, x.ndim, 2)) for x in tensors)
-    return Stored(flat, overlaps, members, group, place, len(tensors))
+    overlaps = [x.sum(range(2, x.ndim, 2), keepdims=True) for x in tensors]
+    return Stored(_unfolded(tensors), _unfolded(overlaps), members, group, place, len(tensors))
+
+
+def _unfolded(tensors: list[Array]) -> tuple[Array, ...]:
+    """Moments as matrices. The third is symmetric, so ascending pairs suffice as its columns."""
+    count, size, classes = tensors[0].shape
+    rows, (first, second) = size * classes, np.triu_indices(size, 1)
+    thirds = [
+        x.swapaxes(4, 5)[:, :, :, first, second].reshape(count, rows, -1) for x in tensors[2:]
+    ]
+    return tensors[0].reshape(count, rows), tensors[1].reshape(count, rows, rows), *thirds
 
 
 def matrix_free_objective(

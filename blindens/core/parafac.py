@@ -8,9 +8,10 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import lax
+from jax.custom_batching import sequential_vmap
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from blindens.core.arrays import TINY, einsum, normalise
+from blindens.core.arrays import TINY, einsum, fold, normalise, on_cpu
 from blindens.core.em import iterate
 from blindens.core.objective import Objective, Terms, confusion_gradient
 
@@ -36,19 +37,18 @@ def project_simplex(x: Float[Array, "*B K"]) -> Float[Array, "*B K"]:
 
     def level_from(x: Array, threshold: Array) -> Array:
         above = x >= threshold[..., None] - 1e-6  # XLA may compute x twice, and round it two ways
-        return ((x * above).sum(-1) - 1) / above.sum(-1, dtype=x.dtype)
+        return (fold(jnp.add, x * above) - 1) / fold(jnp.add, above.astype(x.dtype))
 
     def step(level: Array) -> tuple[Array, Array]:
         raised = jnp.maximum(level_from(x, level), level)
         return raised, (raised - level).max()
 
-    x = x - x.max(-1, keepdims=True)
+    x = x - fold(jnp.maximum, x)[..., None]
     if x.shape[-1] <= 8:
-        level = level_from(x[..., None, :], x).max(-1)
+        level = fold(jnp.maximum, level_from(x[..., None, :], x))
     else:
-        level = iterate(step, jnp.full(x.shape[:-1], -1, x.dtype), max_iter=x.shape[-1], tol=1e-7)[
-            0
-        ]
+        lowest = jnp.full(x.shape[:-1], -1, x.dtype)
+        level = iterate(step, lowest, max_iter=x.shape[-1], tol=1e-7)[0]
     return jnp.maximum(x - level[..., None], 0)
 
 
@@ -101,9 +101,8 @@ def _confusion_step(terms: Terms, confusion: Array, prior: Array, order: int) ->
     """
     gradient, hessian = confusion_gradient(terms, confusion, prior)
     root = jnp.sqrt(jnp.abs(jnp.diagonal(hessian, axis1=1, axis2=2))) + 1e-15
-    bound = root * (jnp.abs(hessian) / root[:, None]).sum(2) + TINY
-    columns = (confusion - gradient / (order * bound[:, None])).swapaxes(1, 2)
-    return project_simplex(columns).swapaxes(1, 2)
+    bound = root * fold(jnp.add, jnp.abs(hessian) / root[:, None]) + TINY
+    return project_simplex((confusion - gradient / (order * bound[:, None])).mT).mT
 
 
 def _descend(
@@ -127,9 +126,7 @@ def _descend(
             (jnp.abs(moved - confusion) * share[:, None] * classes).max(),
             jnp.abs(prior - state[2]).max(),
         )
-        change = jnp.maximum(
-            change, 0.8 * recent
-        )  # one short step, as momentum restarts, is no end
+        change = jnp.maximum(change, 0.8 * recent)  # a short step as momentum restarts is no end
         ahead = moved + momentum * (moved - confusion)
         return (moved, ahead, prior, age, terms.value(prior), change), change
 
@@ -188,6 +185,19 @@ def solve(
         >>> [round(share, 2) for share in factors.prior[0].tolist()]
         [0.75, 0.25]
     """
+    run = partial(_solve, restarts)
+    # Under vmap, every run would wait for the slowest, and their moments would leave the cache.
+    return (sequential_vmap(run) if on_cpu() else run)(objective, key, prior, max_iter, tol)
+
+
+def _solve(
+    restarts: int,
+    objective: Objective,
+    key: PRNGKeyArray,
+    prior: Array | None,
+    max_iter: int,
+    tol: float,
+) -> Factors:
     group, (groups, classes) = objective.group, objective.shape
     noise = _noise(key, (restarts, len(group), classes, classes))
     noise = jnp.where(jnp.arange(restarts)[:, None, None, None] > 0, noise**2, 1)
