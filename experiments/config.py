@@ -38,7 +38,7 @@ class Config:
         reports: Functions of the finished sweep, which write its plots and tables.
         resume: Reuse the stored runs that have the same settings.
         check_code: Reuse them only if the code that fitted them is unchanged, too.
-        batch_gb: The memory, per device, that a batch of Monte Carlo runs may take.
+        batch_gb: The memory that a batch of Monte Carlo runs may take on a CPU, or on each GPU.
         devices: How many devices share each batch. Left out, all of this process's.
         platform: cpu, gpu or tpu. Left out, JAX chooses.
     """

@@ -23,7 +23,7 @@ from blindens.progress import bar, showing
 
 from .config import Config, build_from
 from .measure import Measured, failure, through_aggregate
-from .monte_carlo import run_generated
+from .monte_carlo import run_generated, split_cpu
 from .outcome import conclude
 from .plan import Task, plan
 from .sources import Fixed, Generated, Source
@@ -34,6 +34,7 @@ SOURCES_CACHED = 4  # each source has its own shapes, so compiled programs would
 
 def run_job(composed: DictConfig) -> None:
     """Hydra's task. A job that is the whole sweep also writes the table and the plots."""
+    split_cpu()
     settings = HydraConfig.get()
     overrides = list(settings.overrides.task)
     if settings.mode == RunMode.MULTIRUN:
@@ -149,7 +150,7 @@ def _devices(config: Config) -> list[Any]:
     if (config.devices or 0) > len(devices):
         raise InputError(
             f"devices={config.devices}, but JAX sees {len(devices)}. Lower it, or set "
-            "JAX_NUM_CPU_DEVICES to split the CPU."
+            "JAX_NUM_CPU_DEVICES to split the CPU further."
         )
     return devices[: config.devices]
 

@@ -1,9 +1,11 @@
-"""Monte Carlo runs on the generator: batched under `vmap`, and sharded over devices.
+"""Monte Carlo runs on the generator: in batches, which are sharded over devices.
 
 A seed fixes a draw, so every method sees the same ones, however the runs are batched.
 """
 
+import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -11,9 +13,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
+from jax import lax
 from jax.sharding import Mesh, PartitionSpec
 
 from blindens import metrics
+from blindens.core.arrays import on_cpu
 from blindens.datasets import Dataset, Draw
 from blindens.errors import InputError
 from blindens.memory import GB, check_memory
@@ -30,6 +34,15 @@ RUN_AXIS = "runs"
 Groups = tuple[int, ...] | None
 
 
+def split_cpu() -> None:
+    """Make each core a device, unless the user has chosen a number or JAX has already started."""
+    if "JAX_NUM_CPU_DEVICES" in os.environ or "device_count" in os.environ.get("XLA_FLAGS", ""):
+        return
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with suppress(RuntimeError):
+        jax.config.update("jax_num_cpu_devices", cores or 1)
+
+
 def run_generated(
     source: Generated, work: dict[Task, list[int]], *, batch_gb: float, devices: Sequence[Any]
 ) -> Measured:
@@ -39,6 +52,9 @@ def run_generated(
     fits = [_memory(task, source, size) for task in work if _batched(task)]
     room = int(batch_gb * GB // (size.votes + max(fits, default=0)))
     devices = devices[: len(seeds)]
+    if on_cpu():  # its devices share one memory
+        devices = devices[: max(room, 1)]
+        room //= len(devices)
     width = batch_width(len(seeds), room, len(devices))
     mesh = Mesh(np.array(devices), (RUN_AXIS,)) if len(devices) > 1 else None
     for start in range(0, len(seeds), width):
@@ -82,11 +98,12 @@ def _batched(task: Task) -> bool:
 
 
 def _over_runs(f: Callable[..., Any], mesh: Mesh | None, *batch: Any) -> Any:
+    """An accelerator takes its runs side by side. A core is faster if it takes them in turn: each
+    then stays in the cache, and none waits for the slowest to converge.
+    """
+
     def on_device(*batch: Any) -> Any:
-        if len(jax.tree.leaves(batch)[0]) > 1:
-            return jax.vmap(f)(*batch)
-        # Under vmap both sides of every branch run, which a batch of one need not pay for.
-        return jax.tree.map(lambda x: jnp.expand_dims(x, 0), f(*_one(0, batch)))
+        return lax.map(lambda run: f(*run), batch) if on_cpu() else jax.vmap(f)(*batch)
 
     if mesh is None:
         return on_device(*batch)

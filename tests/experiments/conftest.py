@@ -32,6 +32,7 @@ def sweep_apart(tmp_path):
     def sweep(line, **environment):
         command = [sys.executable, "-m", "experiments.sweep", *line.split(), "out=apart"]
         environment = {**os.environ, "PYTHONPATH": str(ROOT), **environment}
+        environment = {name: value for name, value in environment.items() if value is not None}
         subprocess.run([*command, "reports=[]"], cwd=tmp_path, env=environment, check=True)
         return pd.read_csv(tmp_path / "apart/results.csv")
 

@@ -1,5 +1,6 @@
 """Several devices and Hydra's launchers, each run for real, against one process on one device."""
 
+import os
 from importlib.util import find_spec
 
 import numpy as np
@@ -24,6 +25,14 @@ def test_runs_sharded_over_devices_equal_those_on_one(sweep, sweep_apart):
     alone, sharded = sweep(line), sweep_apart(f"{line} platform=cpu", JAX_NUM_CPU_DEVICES="2")
     assert sharded["batch"].tolist() == [4] * 3 + [1] * 3  # two runs a device, one of them padding
     np.testing.assert_allclose(sharded[SCORES], alone[SCORES], atol=1e-3)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="counts the cores as Linux does")
+def test_each_core_is_a_device_unless_told_otherwise(sweep_apart):
+    cores = min(len(os.sched_getaffinity(0)), 5)
+    line = f"{TINY} method=majority runs=5 platform=cpu"
+    assert (sweep_apart(line, JAX_NUM_CPU_DEVICES=None)["batch"] == -(-5 // cores) * cores).all()
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from omegaconf import OmegaConf
 
 from blindens.datasets import Synthetic
-from experiments import plan
+from experiments import monte_carlo, plan
 from experiments.monte_carlo import batch_width
 from experiments.sweep import main
 from tests.experiments import outside
@@ -56,6 +56,15 @@ def test_a_tight_budget_changes_the_batches_and_not_the_results(sweep):
     tight = sweep(f"{TINY} method=dawid_skene runs=3 resume=false batch_gb=1e-9")
     assert (roomy["batch"] == 3).all() and (tight["batch"] == 1).all()
     np.testing.assert_allclose(tight[SCORES], roomy[SCORES], atol=1e-3)
+
+
+def test_runs_side_by_side_as_on_an_accelerator_equal_runs_in_turn(sweep, monkeypatch):
+    line = f"{TINY} methods=[dawid_skene,dependent] runs=3 resume=false"
+    in_turn = sweep(line)
+    monkeypatch.setattr(monte_carlo, "on_cpu", lambda: False)
+    for compiled in monte_carlo._draw_batch, monte_carlo._fit_batch:
+        compiled.clear_cache()
+    np.testing.assert_allclose(sweep(line)[SCORES], in_turn[SCORES], atol=1e-2)
 
 
 @given(st.integers(1, 200), st.integers(0, 50), st.integers(1, 8))
