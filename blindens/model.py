@@ -10,6 +10,7 @@ import pandas as pd
 
 from blindens import joins
 from blindens.core.arrays import log, softmax
+from blindens.core.compiling import jit
 from blindens.core.panel import DensePanel, Panel
 from blindens.errors import InputError
 from blindens.io.read import read_votes
@@ -290,7 +291,7 @@ def _overview(problem: Problem, posterior: np.ndarray) -> tuple[np.ndarray, np.n
     return (prior / prior.sum()).astype(np.float32), (counts / counts.sum(0)).astype(np.float32)
 
 
-@jax.jit
+@jit
 def _with_typical_votes(posterior: jax.Array, panel: Panel, typical: jax.Array) -> jax.Array:
     table = jax.numpy.broadcast_to(log(typical), (panel.annotators, *typical.shape))
     return softmax(log(posterior) + panel.gather(table))[0]

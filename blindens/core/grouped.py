@@ -6,7 +6,6 @@ Sparse panels have a flat list of the cells that hold a vote.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import jax
@@ -18,6 +17,7 @@ from jaxtyping import Array, Float, Int
 
 from blindens.core import packing
 from blindens.core.arrays import argmax, einsum, on_cpu, over_items
+from blindens.core.compiling import jit
 from blindens.core.packing import add_rows, rows_of
 from blindens.core.panel import DensePanel, Panel, SparsePanel, static
 
@@ -147,7 +147,7 @@ class DenseCells(Cells):
         axes = (1, *[0] * len(arrays))
         return over_items(block, (self.codes, *arrays), axes, block=size, mesh=self.mesh)
 
-    @jax.jit
+    @jit
     def most_probable(self, table: Array, offset: Array) -> Panel:
         complete = self.base == self.classes
 
@@ -224,7 +224,7 @@ def _blocked_sums(rows: Array, index: Array, count: int) -> Array:
     return packing.tally(rows, index[None], count, shared=True)
 
 
-_pack = partial(jax.jit, static_argnums=(2, 3))(packing.pack)
+_pack = jit(packing.pack, static_argnums=(2, 3))
 
 
 def split(panel: Panel, groups: Sequence[int] | np.ndarray | None = None) -> Cells:

@@ -13,6 +13,7 @@ from jaxtyping import Array, Float, Int
 
 from blindens.core import packing
 from blindens.core.arrays import einsum, on_cpu, over_items
+from blindens.core.compiling import jit
 from blindens.core.grouped import Cells, DenseCells
 from blindens.core.panel import DensePanel, Panel
 
@@ -94,7 +95,7 @@ def moments_from(
     return moments_by(kernel, panel, members, weights, order, cells.codes if packed else None)  # type: ignore[union-attr]
 
 
-@partial(jax.jit, static_argnums=(0, 4))
+@partial(jit, static_argnums=(0, 4))
 def moments_by(
     kernel: Kernel,
     panel: Panel,

@@ -21,6 +21,7 @@ from jaxtyping import Array, Float, Int
 
 from blindens.core import packing
 from blindens.core.arrays import einsum, matmul
+from blindens.core.compiling import jit
 from blindens.core.grouped import Cells, DenseCells, SparseCells, split
 from blindens.core.moments import Moments, members_of, moments_from
 from blindens.core.panel import DensePanel, Panel, static
@@ -182,7 +183,7 @@ def stored_objective(moments: Moments, groups: Sequence[int] | None = None) -> O
     return _stored(moments, members, group, place)
 
 
-@jax.jit
+@jit
 def _stored(moments: Moments, members: Array, group: Array, place: Array) -> Stored:
     tensors = [tensor for tensor in moments[:3] if tensor is not None]
     overlaps = [x.sum(range(2, x.ndim, 2), keepdims=True) for x in tensors]

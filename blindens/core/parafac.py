@@ -12,6 +12,7 @@ from jax.custom_batching import sequential_vmap
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from blindens.core.arrays import TINY, einsum, fold, normalise, on_cpu
+from blindens.core.compiling import jit
 from blindens.core.em import iterate
 from blindens.core.objective import Objective, Terms, confusion_gradient
 
@@ -154,7 +155,7 @@ def _noise(key: PRNGKeyArray, shape: tuple[int, ...]) -> Array:
     return ((x ^ (x >> 16)) >> 8).reshape(shape) / 2**24
 
 
-@partial(jax.jit, static_argnames="restarts")
+@partial(jit, static_argnames="restarts")
 def solve(
     objective: Objective,
     key: PRNGKeyArray,

@@ -8,11 +8,11 @@ are exact.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
 from blindens.core.arrays import TINY, log, softmax
+from blindens.core.compiling import jit
 from blindens.core.em import pin
 from blindens.core.grouped import Cells, split
 from blindens.core.panel import Panel
@@ -41,7 +41,7 @@ def _upward(cells: Cells, params: TreeParams) -> tuple[Array, Array, Array]:
     return hidden, message, cells.to_items(jnp.log(message) + scale[..., None]) + log(params.prior)
 
 
-@jax.jit
+@jit
 def tree_log_joint(cells: Cells, params: TreeParams) -> Float[Array, "N K"]:
     """log P(class, votes)."""
     return cells.in_blocks(lambda part, _: (_upward(part, params)[2], None), width=cells.classes)[0]

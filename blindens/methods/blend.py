@@ -11,6 +11,7 @@ import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens.core.arrays import log, softmax, to_host
+from blindens.core.compiling import jit
 from blindens.core.panel import Panel
 from blindens.methods.base import Method, Params, Problem, Size
 from blindens.methods.ebcc import EBCC, subtype_scores
@@ -120,7 +121,7 @@ def _opinions(blend: Params, problem: Problem) -> dict[str, np.ndarray]:
     return opinions
 
 
-@jax.jit
+@jit
 def _cooled(params: Params, panel: Panel, temperature: Array) -> Array:
     """Cooling acts on log-scores: a large panel's probabilities have already underflowed."""
     if "log_weights" in params:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-import jax
 from jaxtyping import Array, Float, PRNGKeyArray
 
+from blindens.core.compiling import jit
 from blindens.core.em import confusion_from, vote_shares, with_rows
 from blindens.methods.base import Fit, Params, Problem, option
 from blindens.methods.em import EMMethod
@@ -33,7 +33,7 @@ class DawidSkene(EMMethod):
             "class_counts": problem.class_counts(posterior) + past["class_counts"],
         }
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def update(self, params: Params, problem: Problem, key: PRNGKeyArray) -> Fit:
         """Incremental EM: the expected counts of earlier items stay as they were."""
         problem = problem.packed()

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens.core.arrays import einsum, log, normalise, softmax
+from blindens.core.compiling import jit
 from blindens.core.em import confusion_from, iterate, pin, with_rows
 from blindens.core.grouped import Cells, split
 from blindens.core.objective import Objective
@@ -98,7 +98,7 @@ class Dependent(MomentMatching):
             notices=group_notices(groups, pairs=True),
         )
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def _refined(self, params: Params, labels: Problem) -> Params:
         em, labels = DawidSkene(smoothing=self.smoothing), labels.packed()
         return em.run(labels, params, pin(em.e_step(params, labels), labels.gold)).params
@@ -117,7 +117,7 @@ class Dependent(MomentMatching):
         new["groups"] = above.params
         return self.as_fit(new, self.decode(above.params, labels.panel), groups, above.diagnostics)
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def _updated_members(self, past: Params, cells: Cells) -> Params:
         counts = with_rows(past["counts"], len(cells.group))
         class_counts = with_rows(past["class_counts"], cells.groups)
@@ -153,7 +153,7 @@ def member_confusion(params: Params) -> Float[Array, "M K K"]:
     return jnp.where(alone[:, None, None], jnp.eye(members["prior"].shape[1]), members["confusion"])
 
 
-@jax.jit
+@jit
 def _in_all(below: Params, above: Params) -> Params:
     return {
         "iterations": below["iterations"] + above["iterations"],
@@ -161,12 +161,12 @@ def _in_all(below: Params, above: Params) -> Params:
     }
 
 
-@jax.jit
+@jit
 def _log_tables(params: Params) -> tuple[Array, Array]:
     return log(member_confusion(params)), log(params["members"]["prior"])
 
 
-@jax.jit
+@jit
 def _overall_confusion(params: Params) -> Array:
     above = params["groups"]["confusion"][params["group"]]
     return einsum("mvh,mhk->mvk", member_confusion(params), above)

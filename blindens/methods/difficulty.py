@@ -16,6 +16,7 @@ from jax import lax
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens.core.arrays import einsum, log, softmax
+from blindens.core.compiling import jit
 from blindens.core.em import diagonal_confusion, iterate, movement, pin
 from blindens.methods.base import Fit, Method, Params, Problem, Size, option
 from blindens.methods.priors import known_or_even
@@ -56,7 +57,7 @@ class DifficultyMethod(Method):
     def log_odds(self, ability: Float[Array, " M"], classes: int) -> Float[Array, "M G"]:
         """The log-odds of a right vote, at each point of the grid."""
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit:
         problem = problem.packed()
         panel, shares = problem.panel, jnp.asarray(self.shares(), float)
@@ -87,7 +88,7 @@ class DifficultyMethod(Method):
             diagnostics=ending._asdict(),
         )
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def posterior(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
         return self._joint(params, problem).sum(1)
 

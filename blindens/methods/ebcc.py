@@ -11,6 +11,7 @@ from jax.scipy.special import gammaln
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens.core.arrays import einsum, log, normalise, softmax
+from blindens.core.compiling import jit
 from blindens.core.em import expected_log, iterate, movement
 from blindens.core.panel import Panel
 from blindens.methods.base import Fit, Method, Params, Problem, Size, option
@@ -42,7 +43,7 @@ class EBCC(Method):
     max_iter: int = option(200, least=1)
     tol: float = option(1e-4, least=0)
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit:
         problem = problem.packed()
         fits = lax.map(partial(self._run, problem), jax.random.split(key, self.restarts))
@@ -99,7 +100,7 @@ class EBCC(Method):
             diagnostics={**ending._asdict(), "elbo": elbo},
         )
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def posterior(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
         belief = softmax(subtype_scores(params, problem.panel))[0]
         return belief.reshape(len(belief), -1, self.subtypes).sum(2)

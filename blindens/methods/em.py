@@ -10,6 +10,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens.core.arrays import softmax
+from blindens.core.compiling import jit
 from blindens.core.em import iterate, log_joint, movement, pin
 from blindens.methods.base import Fit, Method, Params, Problem, option
 
@@ -49,7 +50,7 @@ class EMMethod(Method):
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit:
         return self._fit(problem, key)
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def _fit(self, problem: Problem, key: PRNGKeyArray) -> Fit:
         problem = problem.packed()
         return self.run(problem, *self.start(problem, key))
@@ -79,6 +80,6 @@ class EMMethod(Method):
             diagnostics=ending._asdict(),
         )
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def posterior(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
         return self.e_step(params, problem)

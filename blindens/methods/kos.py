@@ -14,6 +14,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens.core.arrays import einsum, log, softmax
+from blindens.core.compiling import jit
 from blindens.core.em import Convergence, iterate, pin, vote_shares
 from blindens.core.panel import Panel
 from blindens.methods.base import Fit, Method, Params, Problem, Size, option
@@ -38,7 +39,7 @@ class KOS(Method):
     max_iter: int = option(100, least=1)
     tol: float = option(1e-4, least=0)
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit:
         problem = problem.packed()
         panel = problem.panel
@@ -66,7 +67,7 @@ class KOS(Method):
             diagnostics=ending._asdict(),
         )
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def posterior(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
         classes = problem.panel.classes
         weight = 2 * params["reliability"] / params["noise"]

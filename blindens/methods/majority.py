@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
-import jax
 from jaxtyping import Array, Float, PRNGKeyArray
 
+from blindens.core.compiling import jit
 from blindens.core.em import vote_shares
 from blindens.methods.base import Fit, Method, Params, Problem, Size
 
@@ -22,7 +22,7 @@ class Majority(Method):
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit:
         return Fit(params={}, probabilities=self.posterior({}, problem))
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def posterior(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
         return vote_shares(problem.panel)
 

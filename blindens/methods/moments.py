@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens.core.arrays import normalise, softmax
+from blindens.core.compiling import jit
 from blindens.core.em import confusion_from, log_joint
 from blindens.core.grouped import Cells
 from blindens.core.objective import STORED_UP_TO, Objective, objective_for
@@ -56,7 +57,7 @@ class MomentMatching(Method):
             restarts=restarts, max_iter=self.max_iter, tol=self.tol, smoothing=self.smoothing
         )
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def match(
         self, objective: Objective, items: float, key: PRNGKeyArray, prior: Array | None = None
     ) -> tuple[Params, dict[str, Array]]:
@@ -79,7 +80,7 @@ class MomentMatching(Method):
         }
         return params, {"iterations": factors.iterations, "converged": factors.converged}
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def match_classes(
         self, objective: Objective, items: float, key: PRNGKeyArray, prior: Array | None
     ) -> tuple[Params, dict[str, Array]]:
@@ -91,7 +92,7 @@ class MomentMatching(Method):
             "class_counts": params["class_counts"][0],
         }, ending
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def with_gold(self, params: Params, problem: Problem) -> Params:
         """Moments know no labels, so gold items replace their share of the counts afterwards."""
         assert problem.gold is not None
@@ -100,7 +101,7 @@ class MomentMatching(Method):
         counts = params["counts"] * jnp.maximum(1 - share, 0) + seen
         return {**params, "counts": counts, "confusion": confusion_from(counts, self.smoothing)}
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def decode(self, params: Params, panel: Panel) -> Float[Array, "N K"]:
         """Equation (13), as probabilities."""
         prior = params["prior"] if self.decision == "map" else jnp.ones_like(params["prior"])

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
@@ -11,6 +10,7 @@ from jax.scipy.special import digamma
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
 from blindens.core.arrays import TINY, einsum, log, normalise, softmax
+from blindens.core.compiling import jit
 from blindens.core.em import confusion_from, diagonal_confusion
 from blindens.methods.base import Fit, Params, Problem, option
 from blindens.methods.em import EMMethod
@@ -41,7 +41,7 @@ class Shrunk(EMMethod):
         options = float(self.strength or 0), float(self.anchor), self.max_iter
         return Shrunk(tol=self.tol)._run(problem, weights, *options)
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def _run(
         self, problem: Problem, weights: ArrayLike, strength: float, anchor: float, max_iter: int
     ) -> Fit:

@@ -16,6 +16,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from blindens.core.arrays import einsum, normalise, over_items, softmax
+from blindens.core.compiling import jit
 from blindens.core.em import confusion_from, log_joint
 from blindens.core.panel import Panel
 from blindens.methods.base import Fit, Params, Problem, Size, option
@@ -94,21 +95,21 @@ class SpectralEM(DawidSkene):
             return f"{classes:,} classes are more than max_classes ({self.max_classes})"
         return ""
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def _refine(self, problem: Problem, params: Params, key: PRNGKeyArray) -> Fit:
         blank, _ = self.start(problem, key)
         return self.run(problem, blank, self.e_step(params, problem))
 
 
-_packed = jax.jit(Problem.packed)
+_packed = jit(Problem.packed)
 
 
-@jax.jit
+@jit
 def _likelihood(panel: Panel, params: Params) -> Array:
     return softmax(log_joint(panel, params["confusion"], params["prior"]))[1].mean()
 
 
-@jax.jit
+@jit
 def _moments(
     panel: Panel, view: Int[Array, " M"]
 ) -> tuple[Float[Array, "M K 3 K"], Float[Array, "K K K"]]:
@@ -149,7 +150,7 @@ def _estimate(cross: np.ndarray, triple: np.ndarray, view: np.ndarray) -> Params
     return _floored(counts, prior)
 
 
-@jax.jit
+@jit
 def _floored(counts: Array, prior: Array) -> Params:
     floor = LEAST_CHANCE / len(prior)
     confusion = confusion_from(normalise(jnp.maximum(counts, 0), axis=1), floor)

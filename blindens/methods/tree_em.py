@@ -9,6 +9,7 @@ from jax import lax
 from jaxtyping import Array, Float
 
 from blindens.core.arrays import einsum, log, normalise
+from blindens.core.compiling import jit
 from blindens.core.em import Convergence, confusion_from, iterate, movement
 from blindens.core.grouped import Cells, split
 from blindens.core.tree import TreeParams, tree_e_step
@@ -48,7 +49,7 @@ class TreeEM:
         """Run EM from `start`. `past` holds expected counts of items that are no longer at hand."""
         return self._run(replace(problem, groups=None, features=None), cells, start, past)
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def _run(self, problem: Problem, cells: Cells, start: TreeParams, past: Params | None) -> Fit:
         retry = self.retry and past is None and cells.classes > 2 and cells.groups > 2
         earlier = past or {"votes": 0, "hidden": 0, "classes": 0}
@@ -117,7 +118,7 @@ def _merged(params: TreeParams, which: Array) -> tuple[TreeParams, Array]:
     return params._replace(group_confusion=phi, prior=normalise(prior)), alike
 
 
-@jax.jit
+@jit
 def _start_from(cells: Cells, posterior: Float[Array, "N K"]) -> TreeParams:
     """The counts that follow if each group's hidden label is its members' shares of votes."""
     eye = jnp.broadcast_to(jnp.eye(cells.classes), (len(cells.group), cells.classes, cells.classes))

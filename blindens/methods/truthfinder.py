@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens.core.arrays import softmax
+from blindens.core.compiling import jit
 from blindens.core.em import iterate, pin
 from blindens.core.panel import Panel
 from blindens.methods.base import Fit, Method, Params, Problem, option
@@ -40,7 +41,7 @@ class TruthFinder(Method):
     max_iter: int = option(100, least=1)
     tol: float = option(1e-4, least=0)
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit:
         panel = problem.panel.packed()
         votes = panel.usage().sum(1)
@@ -61,7 +62,7 @@ class TruthFinder(Method):
             notices=() if problem.class_prior is None else (unused,),
         )
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jit, static_argnums=0)
     def posterior(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
         return softmax(self._scores(problem.panel, params["trust"]))[0]
 

@@ -14,6 +14,7 @@ import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens.core.arrays import log, normalise, to_host
+from blindens.core.compiling import jit
 from blindens.core.panel import Panel
 from blindens.features import kernel
 from blindens.methods.base import Params, Problem
@@ -32,7 +33,7 @@ SCALARS = {
 }
 SPREADS = {"vote_bias": 0.5, "feature_bias": 3.0}
 
-_tallies = jax.jit(Panel.tallies)
+_tallies = jit(Panel.tallies)
 
 
 def fit_features(
@@ -117,7 +118,7 @@ def _from_features(weights: Params, scores: Array) -> Array:
     return jax.nn.softmax(jnp.exp(weights["slope"]) * scores + weights["feature_bias"]) + FLOOR
 
 
-@jax.jit
+@jit
 def _combined(
     weights: Params, posterior: Array, tallies: Array | None, scores: Array, prior: Array
 ) -> Array:
@@ -139,7 +140,7 @@ def _named(flat: Any) -> Params:
     return dict(zip([*SCALARS, *SPREADS], [*flat[: len(SCALARS)], *biases], strict=True))
 
 
-@jax.jit
+@jit
 def _loss(z: Array, means: Array, spreads: Array, evidence: tuple[Array, ...]) -> Any:
     """The negative log-posterior of weights `z` standard deviations from their means, per item."""
     posterior, tallies, scores, prior = evidence

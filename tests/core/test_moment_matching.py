@@ -1,5 +1,6 @@
 """Moments, the objective and the solver, against the paper's formulas written out literally."""
 
+from functools import partial
 from itertools import combinations, product
 
 import jax
@@ -144,7 +145,9 @@ def test_many_annotators_or_classes_allocate_no_cubic_tensor(annotators, classes
     panel = core.DensePanel(jnp.array(votes), classes)
     objective = objective_for(panel, (0,) * annotators, order=3, route="auto")
     assert isinstance(objective, MatrixFree)
-    memory = core.solve.lower(objective, KEY, restarts=1).compile().memory_analysis()
+    memory = (
+        jax.jit(partial(core.solve, restarts=1)).lower(objective, KEY).compile().memory_analysis()
+    )
     assert memory.temp_size_in_bytes < 2**29  # 1,000^3 numbers take eight times that
 
 

@@ -1,0 +1,58 @@
+"""`jax.jit`, with as much optimisation as the work is worth.
+
+On a file of some thousands of votes, compiling takes a hundred times as long as running. Lighter
+passes halve that. They cost large arrays about a third in speed, so those keep XLA's defaults.
+"""
+
+import os
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, TypeVar, cast
+
+import jax
+from jax.extend.core import get_opaque_trace_state
+
+from blindens.core.arrays import on_cpu
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+SMALL = 2**20  # numbers in a call's arguments
+LIGHT = {
+    "xla_backend_optimization_level": 1,
+    "xla_llvm_disable_expensive_passes": True,
+    "xla_cpu_parallel_codegen_split_count": 2,
+    "xla_cpu_use_fusion_emitters": False,
+}
+
+with jax.core.eval_context():
+    _UNTRACED = get_opaque_trace_state()
+
+
+def jit(function: Function, **options: Any) -> Function:
+    """`jax.jit(function, **options)`, which on a CPU compiles lightly for small arguments."""
+    full = jax.jit(function, **options)
+    light = cache(lambda: jax.jit(function, compiler_options=light_options(), **options))
+
+    @wraps(function)
+    def compiled(*args: Any, **kwargs: Any) -> Any:
+        outermost = get_opaque_trace_state() == _UNTRACED  # only that call may set options
+        size = sum(getattr(leaf, "size", 0) for leaf in jax.tree.leaves((args, kwargs)))
+        return (light() if outermost and size <= SMALL and on_cpu() else full)(*args, **kwargs)
+
+    return cast(Function, compiled)
+
+
+@cache
+def light_options() -> dict[str, Any]:
+    """Those of `LIGHT` that this version of XLA knows, and that the user has not set."""
+    probe, flags = jax.jit(lambda x: x).lower(0), os.environ.get("XLA_FLAGS", "")
+
+    def known(options: dict[str, Any]) -> bool:
+        try:
+            probe.compile(options)
+        except jax.errors.JaxRuntimeError:
+            return False
+        return True
+
+    wanted = {name: value for name, value in LIGHT.items() if name not in flags}
+    return wanted if known(wanted) else {n: v for n, v in wanted.items() if known({n: v})}
