@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from blindens.core.arrays import TIE
+from blindens.report.labels import TIE
 
 BINS = 15
 
@@ -29,33 +29,18 @@ class _Graded(NamedTuple):
     credit: np.ndarray
 
 
-def accuracy(probabilities: ArrayLike, truth: ArrayLike) -> float:
-    """The share of items whose most probable class is the true one."""
-    return _mean(_grade(probabilities, truth).credit)
-
-
-def balanced_accuracy(probabilities: ArrayLike, truth: ArrayLike) -> float:
-    """The accuracy within each class that occurs in `truth`, averaged over those classes."""
-    return _balanced(_grade(probabilities, truth))
-
-
-def calibration_bins(probabilities: ArrayLike, truth: ArrayLike, *, bins: int = BINS) -> Bins:
+def calibration_bins(probabilities: ArrayLike, truth: ArrayLike) -> Bins:
     """Items sorted into equal-width bins by the probability of their top class."""
-    return _binned(_grade(probabilities, truth), bins)
-
-
-def calibration_error(probabilities: ArrayLike, truth: ArrayLike, *, bins: int = BINS) -> float:
-    """The gap between confidence and accuracy in an item's bin, averaged over items."""
-    return _gap(calibration_bins(probabilities, truth, bins=bins))
+    return _binned(_grade(probabilities, truth))
 
 
 def scores(probabilities: ArrayLike, truth: ArrayLike) -> dict[str, float]:
-    """`accuracy`, `balanced_accuracy` and `calibration_error`, in one pass."""
+    """The share of right labels, its mean over true classes, and the gap from the confidence."""
     graded = _grade(probabilities, truth)
     return {
         "accuracy": _mean(graded.credit),
-        "balanced_accuracy": _balanced(graded),
-        "calibration_error": _gap(_binned(graded, BINS)),
+        "balanced_accuracy": _mean(_means(graded.truth, graded.credit)[1]),
+        "calibration_error": _gap(_binned(graded)),
     }
 
 
@@ -80,13 +65,9 @@ def _mean(values: np.ndarray) -> float:
     return float(values.mean()) if len(values) else np.nan
 
 
-def _balanced(graded: _Graded) -> float:
-    return _mean(_means(graded.truth, graded.credit)[1])
-
-
-def _binned(graded: _Graded, bins: int) -> Bins:
+def _binned(graded: _Graded) -> Bins:
     # Vote shares such as 3/5 lie on an edge, where rounding must not choose the bin.
-    place = np.clip(((graded.confidence - TIE) * bins).astype(int), 0, bins - 1)
+    place = np.clip(((graded.confidence - TIE) * BINS).astype(int), 0, BINS - 1)
     return Bins(*_means(place, graded.confidence, graded.credit))
 
 

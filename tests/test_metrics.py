@@ -16,15 +16,19 @@ def sample(seed, items=300, classes=4):
 def test_without_ties_the_scores_are_those_of_scikit_learn(seed):
     probabilities, truth = sample(seed)
     labels = probabilities.argmax(1)
-    assert metrics.accuracy(probabilities, truth) == pytest.approx(accuracy_score(truth, labels))
-    assert metrics.balanced_accuracy(probabilities, truth) == pytest.approx(
+    assert metrics.scores(probabilities, truth)["accuracy"] == pytest.approx(
+        accuracy_score(truth, labels)
+    )
+    assert metrics.scores(probabilities, truth)["balanced_accuracy"] == pytest.approx(
         balanced_accuracy_score(truth, labels)
     )
 
 
 def test_a_tie_earns_its_share_and_unknown_truth_is_not_scored():
     probabilities = [[0.5, 0.5 - 1e-7, 0], [1 / 3, 1 / 3, 1 / 3], [0.5, 0.5, 0], [1, 0, 0]]
-    assert metrics.accuracy(probabilities, [1, 2, 2, -1]) == pytest.approx((1 / 2 + 1 / 3) / 3)
+    assert metrics.scores(probabilities, [1, 2, 2, -1])["accuracy"] == pytest.approx(
+        (1 / 2 + 1 / 3) / 3
+    )
 
 
 def test_calibration_error_agrees_with_a_loop_over_bins():
@@ -32,7 +36,7 @@ def test_calibration_error_agrees_with_a_loop_over_bins():
     top, right = probabilities.max(1), probabilities.argmax(1) == truth
     bins = [(low / 15 < top) & (top <= (low + 1) / 15) for low in range(15)]
     expected = sum(abs(top[held].sum() - right[held].sum()) for held in bins) / len(truth)
-    assert metrics.calibration_error(probabilities, truth) == pytest.approx(expected)
+    assert metrics.scores(probabilities, truth)["calibration_error"] == pytest.approx(expected)
     assert metrics.calibration_bins(probabilities, truth).items.tolist() == [
         held.sum() for held in bins if held.any()
     ]

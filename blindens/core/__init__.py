@@ -4,7 +4,6 @@ They know nothing of ids or files, take random keys as arguments, and work under
 """
 
 from blindens.core.accumulator import Accumulator
-from blindens.core.arrays import decide
 from blindens.core.em import log_joint
 from blindens.core.moments import Moments, sample_moments
 from blindens.core.objective import Objective, matrix_free_objective, stored_objective
@@ -21,7 +20,6 @@ __all__ = [
     "Panel",
     "SparsePanel",
     "align",
-    "decide",
     "log_joint",
     "matrix_free_objective",
     "sample_moments",

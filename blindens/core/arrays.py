@@ -9,14 +9,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jax.sharding import Mesh, PartitionSpec
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float
 
 # The default is TF32 on recent GPUs and bfloat16 on TPUs: too coarse for counts and logarithms.
 einsum = partial(jnp.einsum, precision="highest")
 
 TINY = 1e-30
 ITEM_AXIS = "items"
-TIE = 1e-5
 
 
 def on_cpu() -> bool:
@@ -57,6 +56,11 @@ def fold(op: Callable[[Array, Array], Array], x: Array, axis: int = -1) -> Array
     return x.sum(axis) if op is jnp.add else x.max(axis)
 
 
+def sum_over(x: Array, axis: int) -> Array:
+    """`x.sum(axis)` for an axis other than the last, which a CPU does far faster as a product."""
+    return jnp.tensordot(jnp.ones(x.shape[axis], x.dtype), x, (0, axis), precision="highest")
+
+
 def matmul(a: Float[Array, "*B I J"], b: Float[Array, "*B J K"]) -> Float[Array, "*B I K"]:
     """The products of many small matrices."""
     if _unrolls(a.shape[-1]):
@@ -80,12 +84,6 @@ def softmax(scores: Float[Array, "*N K"]) -> tuple[Float[Array, "*N K"], Float[A
     weights = jnp.exp(scores - top[..., None])
     total = fold(jnp.add, weights)
     return weights / total[..., None], top + jnp.log(total)
-
-
-def decide(probabilities: Float[Array, "*N K"]) -> Int[Array, "*N"]:
-    """The most probable class. A tie, to within rounding, goes to the first of the tied classes."""
-    top = fold(jnp.maximum, probabilities)
-    return jnp.argmax(probabilities >= top[..., None] - TIE, axis=-1)
 
 
 def over_items(

@@ -16,7 +16,7 @@ from jax.sharding import Mesh
 from jaxtyping import Array, Float, Int
 
 from blindens.core import packing
-from blindens.core.arrays import argmax, einsum, on_cpu, over_items
+from blindens.core.arrays import argmax, einsum, on_cpu, over_items, sum_over
 from blindens.core.compiling import jit
 from blindens.core.packing import add_rows, rows_of
 from blindens.core.panel import DensePanel, Panel, SparsePanel, static
@@ -61,19 +61,11 @@ class Cells:
 
     def times(self, rows: Float[Array, "*cells K"], matrices: Float[Array, "L K K"]) -> Array:
         """Each cell's row times its group's matrix."""
-
-        def add(k: Any, total: Array) -> Array:
-            return total + rows[..., k, None] * self.of_groups(matrices[:, k])
-
-        size = rows.shape[-1]
-        return lax.fori_loop(0, size, add, jnp.zeros_like(rows), unroll=size <= 8)
+        raise NotImplementedError
 
     def outer(self, left: Float[Array, "*cells K"], right: Array) -> Float[Array, "L K K"]:
         """The sum of outer products over each group's cells."""
-        rows = lax.map(
-            lambda k: self.to_groups(left[..., k, None] * right), jnp.arange(self.classes)
-        )
-        return rows.swapaxes(0, 1)
+        raise NotImplementedError
 
     def in_blocks(self, f: Callable[..., tuple[Any, Any]], *arrays: Any, width: int) -> Any:
         """`over_items` of `f(cells, fresh, *arrays)`, where `f` holds `width` numbers a cell."""
@@ -108,10 +100,11 @@ class DenseCells(Cells):
 
     def scatter(self, weights: Array) -> Array:
         members = self.layout.members
+        columns, weights = weights.shape[-1], packing.widened(weights)
         empty = jnp.zeros((self.base ** members.shape[1], weights.shape[-1]), weights.dtype)
         totals = lax.map(
             lambda pack: add_rows(empty, pack[0], weights[pack[1]]), (self.codes, self.layout.group)
-        )
+        )[..., :columns]
         return packing.contract(totals, members, self.base, (len(self.group), self.classes))
 
     def power_sums(self, table: Array, order: int) -> list[Array]:
@@ -119,10 +112,10 @@ class DenseCells(Cells):
         return jnp.split(self.gather(powers), order, -1)
 
     def to_items(self, values: Array) -> Array:
-        return values.sum(0)
+        return sum_over(values, 0)
 
     def to_groups(self, values: Array) -> Array:
-        return values.sum(1)
+        return sum_over(values, 1)
 
     def of_items(self, values: Array) -> Array:
         return values[None]
@@ -131,8 +124,6 @@ class DenseCells(Cells):
         return values[:, None]
 
     def times(self, rows: Array, matrices: Array) -> Array:
-        if self.classes <= 8 and on_cpu():
-            return super().times(rows, matrices)
         return einsum("lnh,lhk->lnk", rows, matrices)
 
     def outer(self, left: Array, right: Array) -> Array:
@@ -204,6 +195,19 @@ class SparseCells(Cells):
 
     def of_groups(self, values: Array) -> Array:
         return rows_of(values, self.cell_group)
+
+    def times(self, rows: Array, matrices: Array) -> Array:
+        def add(k: Any, total: Array) -> Array:
+            return total + rows[..., k, None] * self.of_groups(matrices[:, k])
+
+        size = rows.shape[-1]
+        return lax.fori_loop(0, size, add, jnp.zeros_like(rows), unroll=size <= 8)
+
+    def outer(self, left: Array, right: Array) -> Array:
+        rows = lax.map(
+            lambda k: self.to_groups(left[..., k, None] * right), jnp.arange(self.classes)
+        )
+        return rows.swapaxes(0, 1)
 
     def in_blocks(self, f: Callable[..., tuple[Any, Any]], *arrays: Any, width: int) -> Any:
         return f(self, jnp.ones(self.items, bool), *arrays)

@@ -13,7 +13,7 @@ from jax import lax
 from jax.sharding import Mesh
 from jaxtyping import Array, Float, Int
 
-from blindens.core.arrays import over_items
+from blindens.core.arrays import on_cpu, over_items
 
 TABLE_ROWS = 1024
 SUM_BLOCK = 16384
@@ -93,6 +93,13 @@ def add_rows(table: Array, index: Array, rows: Array | int) -> Array:
     return table.at[index].add(rows, mode="promise_in_bounds", wrap_negative_indices=False)
 
 
+def widened(rows: Array) -> Array:
+    """`rows` padded with zeros to whole vector registers, which a CPU adds much faster."""
+    columns = rows.shape[-1]
+    extra = -columns % (1 if columns <= 2 or not on_cpu() else 4 if columns <= 4 else 8)
+    return jnp.pad(rows, [(0, 0)] * (rows.ndim - 1) + [(0, extra)])
+
+
 def look_up(tables: Float[Array, "P codes C"], codes: Int[Array, "P N"]) -> Float[Array, "N C"]:
     """The sum over packs of each item's row. One table, with no pack axis, serves every pack."""
 
@@ -114,11 +121,12 @@ def tally(
     """The transpose of `look_up`: the items' weights added up by code, per pack or `shared`."""
 
     def block(fresh: Array, weights: Array, codes: Array) -> tuple[None, Array]:
-        weights = jnp.where(fresh[:, None], weights, 0)
+        weights = widened(jnp.where(fresh[:, None], weights, 0))
         empty = jnp.zeros((rows, weights.shape[1]), weights.dtype)
         if shared:
             return None, lax.scan(lambda t, c: (add_rows(t, c, weights), None), empty, codes)[0]
         return None, lax.map(lambda c: add_rows(empty, c, weights), codes)
 
-    size = max(SUM_BLOCK, rows)
-    return over_items(block, (weights, codes), (0, 1), block=size, mesh=mesh)[1]
+    size = max(SUM_BLOCK, 2 * rows)
+    totals = over_items(block, (weights, codes), (0, 1), block=size, mesh=mesh)[1]
+    return totals[..., : weights.shape[1]]

@@ -38,7 +38,8 @@ def _upward(cells: Cells, params: TreeParams) -> tuple[Array, Array, Array]:
     """P(cell's votes | h) and P(cell's votes | y), both up to a factor, and log P(y, votes)."""
     hidden, scale = softmax(cells.gather(log(params.confusion)))
     message = cells.times(hidden, params.group_confusion) + TINY
-    return hidden, message, cells.to_items(jnp.log(message) + scale[..., None]) + log(params.prior)
+    joint = cells.to_items(jnp.log(message)) + cells.to_items(scale[..., None]) + log(params.prior)
+    return hidden, message, joint
 
 
 @jit

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from blindens.core.arrays import einsum, log, normalise, softmax
+from blindens.core.arrays import log, normalise, softmax, sum_over
 from blindens.core.em import confusion_from, pin
 from blindens.core.panel import Panel, static
 from blindens.errors import InputError
@@ -62,7 +62,7 @@ class Problem:
         """The expected number of items in each class."""
         if self.panel.mesh is not None:  # items without votes pad the shards
             posterior = posterior * (self.panel.votes_per_item() > 0)[:, None]
-        return einsum("n,nk->k", jnp.ones(len(posterior)), posterior)
+        return sum_over(posterior, 0)
 
     def prior_from(self, posterior: Float[Array, "N K"], past: Any = 0) -> Float[Array, " K"]:
         """The known class balance, or else the one that `posterior` and `past` counts imply."""

@@ -1,12 +1,12 @@
-"""From probabilities to labels on the host. It is apart so that labels alone import no SciPy."""
+"""From probabilities to labels."""
 
 import numpy as np
 
-from blindens.core.arrays import TIE
+TIE = 1e-5
 
 
 def decide(probabilities: np.ndarray) -> np.ndarray:
-    """`core.arrays.decide` in NumPy, which compiles nothing."""
+    """The most probable class. A tie, to within rounding, goes to the first of the tied classes."""
     items, classes = probabilities.shape
     codes = np.empty(items, np.int32)
     step = max(1, 2**16 // classes)
