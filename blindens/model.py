@@ -11,7 +11,7 @@ import pandas as pd
 from blindens import joins
 from blindens.core.arrays import log, softmax
 from blindens.core.compiling import jit
-from blindens.core.panel import DensePanel, Panel
+from blindens.core.panel import Panel
 from blindens.errors import InputError
 from blindens.io.read import read_votes
 from blindens.methods.base import Fit, Method, Params, Problem
@@ -276,17 +276,12 @@ def _overview(problem: Problem, posterior: np.ndarray) -> tuple[np.ndarray, np.n
     panel, (items, classes) = problem.panel, posterior.shape
     prior = (np.ones(items, np.float32) @ posterior).astype(float) + 1 / classes
     prior = prior if problem.class_prior is None else np.asarray(problem.class_prior)
-    step = (
-        -(-items * panel.annotators * classes // TYPICAL_FROM)
-        if isinstance(panel, DensePanel)
-        else 1
-    )
+    step = -(-panel.slots * classes // TYPICAL_FROM)
     item, _, vote = (panel if step == 1 else panel.take(np.arange(0, items, step))).triples()
-    stride = -(-len(item) * classes // TYPICAL_FROM)
     # One right vote, and one spread over the classes, keep a rare class's column sensible.
     counts = np.eye(classes) + 1 / classes
-    cell = vote[::stride, None].astype(np.int64) * classes + np.arange(classes)
-    seen = np.bincount(cell.ravel(), posterior[item[::stride] * step].ravel(), classes**2)
+    cell = vote[:, None].astype(np.int64) * classes + np.arange(classes)
+    seen = np.bincount(cell.ravel(), posterior[item * step].ravel(), classes**2)
     counts += seen.reshape(classes, classes)
     return (prior / prior.sum()).astype(np.float32), (counts / counts.sum(0)).astype(np.float32)
 

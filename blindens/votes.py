@@ -111,6 +111,8 @@ class Votes:
         if not isinstance(self._codes, Triples):
             return False
         cells = self._codes.item.astype(np.int64) * len(self.annotators) + self._codes.annotator
+        if (cells[1:] > cells[:-1]).all():
+            return False
         cells.sort()
         return bool((cells[1:] == cells[:-1]).any())
 

@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 FALSE_ALARM = 0.01  # the chance of any group among independent annotators
+DENSE_UP_TO = 2**20  # numbers; a dense product this small takes less time than importing SciPy
 
 
 class Dependence(NamedTuple):
@@ -71,16 +72,20 @@ def residual_dependence(
     """
     annotators, classes = shape[1:]
     given = int(label.max(initial=0)) + 1
-    cell = annotator.astype(np.int64) * given + label
-    counts = np.bincount(cell * classes + vote, minlength=annotators * given * classes)
+    cell = (annotator.astype(np.int64) * given + label) * classes + vote
+    counts = np.bincount(cell, minlength=annotators * given * classes)
     counts = counts.reshape(annotators, given, classes).astype(np.float32)
     cast = counts.sum(2)
     mean = counts / np.maximum(cast, 1)[..., None]
-    residual = -mean.reshape(-1, classes)[cell]
-    residual[np.arange(len(vote)), vote] += 1
+    if len(cell) > counts.size:  # each possible residual once, and not once a vote
+        residual = (np.eye(classes, dtype=np.float32) - mean[:, :, None]).reshape(-1, classes)
+    else:
+        residual = -mean.reshape(-1, classes)[cell // classes]
+        residual[np.arange(len(vote)), vote] += 1
+        cell = np.arange(len(cell))
 
-    products = _gram(item, annotator, residual, shape[:2])
-    overlap = _gram(item, annotator, np.ones((len(item), 1), np.float32), shape[:2])
+    products = _gram(item, annotator, residual, cell, shape[:2])
+    overlap = _gram(item, annotator, np.ones((1, 1), np.float32), np.zeros_like(cell), shape[:2])
     np.fill_diagonal(overlap, 0)
 
     share = cast / np.maximum(cast.sum(1, keepdims=True), 1)
@@ -94,21 +99,25 @@ def residual_dependence(
 
 
 def _gram(
-    item: np.ndarray, annotator: np.ndarray, rows: np.ndarray, shape: tuple[int, int]
+    item: np.ndarray,
+    annotator: np.ndarray,
+    table: np.ndarray,
+    row: np.ndarray,
+    shape: tuple[int, int],
 ) -> np.ndarray:
-    """For each pair of annotators, the sum over shared items of their rows' inner products."""
-    items, annotators = shape
-    width = rows.shape[1]
-    if len(item) * 8 >= items * annotators:
-        dense = np.zeros((annotators, items, width), np.float32)
-        dense[annotator, item] = rows
+    """For each pair of annotators, the sum over shared items of inner products of `table[row]`."""
+    (items, annotators), width = shape, table.shape[1]
+    if items * annotators <= max(8 * len(item), DENSE_UP_TO // width):
+        rows = np.full(items * annotators, len(table), np.int32)
+        rows[item.astype(np.int64) * annotators + annotator] = row
+        dense = np.pad(table, ((0, 1), (0, 0))).take(rows.reshape(shape).T, 0)
         flat = dense.reshape(annotators, -1)
         return flat @ flat.T
     from scipy.sparse import csr_array
 
     columns = (item.astype(np.int64)[:, None] * width + np.arange(width)).ravel()
     matrix = csr_array(
-        (rows.ravel(), (annotator.repeat(width), columns)), (annotators, items * width)
+        (table[row].ravel(), (annotator.repeat(width), columns)), (annotators, items * width)
     )
     return (matrix @ matrix.T).toarray()
 

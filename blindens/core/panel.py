@@ -58,11 +58,7 @@ class Panel:
 
     def take(self, rows: np.ndarray) -> "Panel":
         """The votes on these items, which must ascend. It runs on the host."""
-        item, annotator, label = self.triples()
-        place = np.full(self.items, -1)
-        place[rows] = np.arange(len(rows))
-        kept, shape = place[item] >= 0, (len(rows), self.annotators, self.classes)
-        return SparsePanel.from_triples(place[item[kept]], annotator[kept], label[kept], shape)
+        raise NotImplementedError
 
     def padded(self, items: int) -> "Panel":
         """The same votes, then items without any up to this many. It runs on the host."""
@@ -131,6 +127,9 @@ class DensePanel(Panel):
 
     def triples(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         votes = to_host(self.votes)
+        if self.complete:
+            item, annotator = np.indices(votes.shape).reshape(2, -1)
+            return item, annotator, votes.ravel().astype(np.int32)
         item, annotator = np.nonzero(votes >= 0)
         return item, annotator, votes[item, annotator].astype(np.int32)
 
@@ -194,12 +193,15 @@ class SparsePanel(Panel):
             order = np.argsort(item, kind="stable")
             item, code = item[order], code[order]
         counts = np.bincount(item, minlength=items)
-        place = np.arange(len(item)) - np.repeat(np.cumsum(counts) - counts, counts)
-        width = max(1, int((np.bincount(place) * 3 >= items).sum()))
-        fits = place < width
-        codes = np.full((width, items), annotators * classes, np.int32)
-        codes[place[fits], item[fits]] = code[fits]
-        rows, spill_item, spill_code = jax.device_put((codes, item[~fits], code[~fits]))
+        first = np.cumsum(counts) - counts
+        longer = items - np.cumsum(np.bincount(counts))  # the items with more than 0, 1, ... votes
+        width = max(1, int((longer * 3 >= max(items, 1)).sum()))
+        padded = np.append(code, np.int32(annotators * classes))
+        places = np.arange(width)[:, None]
+        codes = padded.take(np.where(places < counts, first + places, len(code)))
+        extra = np.maximum(counts - width, 0)
+        spilt = np.repeat(first + counts - np.cumsum(extra), extra) + np.arange(extra.sum())
+        rows, spill_item, spill_code = jax.device_put((codes, item[spilt], code[spilt]))
         return cls(rows, spill_item, spill_code, annotators, classes)
 
     @property
@@ -215,6 +217,13 @@ class SparsePanel(Panel):
         item, place = np.nonzero(codes < self.annotators * self.classes)
         code = np.concatenate([codes[item, place], to_host(self.spill_code)])
         return np.concatenate([item, to_host(self.spill_item)]), *np.divmod(code, self.classes)
+
+    def take(self, rows: np.ndarray) -> "SparsePanel":
+        place = np.full(self.items, -1, np.int32)
+        place[rows] = np.arange(len(rows))
+        item, code = place[to_host(self.spill_item)], to_host(self.spill_code)
+        taken = to_host(self.codes)[:, rows], item[item >= 0], code[item >= 0]
+        return SparsePanel(*jax.device_put(taken), self.annotators, self.classes)  # type: ignore[call-arg]
 
     def padded(self, items: int) -> "SparsePanel":
         empty = self.annotators * self.classes

@@ -176,6 +176,8 @@ def _one_choice(value: Any, table: Table, row: int) -> Any:
 
 def encode_ids(column: pd.Series | pd.Index, table: Table, *, sort: bool) -> Coded:
     """Ids without their padding. A text file's become integers if that changes none of them."""
+    if sort and (numbered := _encode_numbered(column)):
+        return numbered
     try:
         codes, values = pd.factorize(column)
     except (TypeError, pa.ArrowNotImplementedError):
@@ -191,6 +193,19 @@ def encode_ids(column: pd.Series | pd.Index, table: Table, *, sort: bool) -> Cod
         first = np.unique(new, return_index=True)[1][int((new < 0).any()) :]
         return coded.recoded(new, ids[first])
     return coded.recoded(*pd.factorize(ids, sort=sort))
+
+
+def _encode_numbered(column: pd.Series | pd.Index) -> Coded | None:
+    """Ids that count up from near 0 index a table, which is faster than hashing them."""
+    if not (isinstance(column.dtype, np.dtype) and column.dtype.kind == "i" and len(column)):
+        return None
+    ids = np.ascontiguousarray(column)
+    if ids.min() < 0 or (highest := int(ids.max())) > 2 * len(ids):
+        return None
+    used = np.zeros(highest + 1, bool)
+    used[ids] = True
+    codes = ids if used.all() else (np.cumsum(used, dtype=np.int32) - 1).take(ids)
+    return Coded(codes.astype(np.int32), pd.Index(np.flatnonzero(used).astype(ids.dtype)))
 
 
 def clean_ids(ids: pd.Index, table: Table) -> pd.Index:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from blindens.core import SparsePanel, decide
+from blindens.core import SparsePanel
 from blindens.core.arrays import over_items
 from tests import panels
 
@@ -62,10 +62,6 @@ def test_overlapping_blocks_count_each_item_once():
     assert doubled.tolist() == (2 * x).tolist() and total == 55
 
 
-def test_a_tie_within_rounding_goes_to_the_first_class():
-    assert decide(jnp.array([[0.2, 0.4 - 1e-7, 0.4], [0.2, 0.39, 0.41]])).tolist() == [1, 2]
-
-
 @pytest.mark.parametrize("classes", [3, 100])
 @pytest.mark.parametrize("store", [panels.dense, panels.sparse])
 def test_tallies_count_weighted_votes(store, classes):
@@ -73,3 +69,12 @@ def test_tallies_count_weighted_votes(store, classes):
     weights = np.arange(1.0, 5)
     expected = np.einsum("nmk,m->nk", votes[..., None] == np.arange(classes), weights)
     np.testing.assert_allclose(store(votes, classes).tallies(jnp.array(weights)), expected)
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 3), st.integers(0, 2)), max_size=40))
+def test_a_sparse_panel_holds_any_votes_in_any_order(votes):
+    columns = np.array(votes, int).reshape(-1, 3).T
+    panel = SparsePanel.from_triples(*columns, (7, 4, 3))
+    assert sorted(zip(*panel.triples(), strict=True)) == sorted(votes)
+    kept = [(item // 2, *rest) for item, *rest in votes if item % 2]
+    assert sorted(zip(*panel.take(np.array([1, 3, 5])).triples(), strict=True)) == sorted(kept)

@@ -255,3 +255,15 @@ def test_many_classes_are_not_taken_for_free_text():
     array = np.where(rng.random((300, 4)) < 0.7, truth, rng.integers(1000, size=(300, 4)))
     frame = pd.DataFrame(array, columns=list("abcd")).map("a kind of {}".format)
     assert read_votes(frame).shape == (300, 4, len(np.unique(array)))
+
+
+@given(
+    st.lists(st.integers(-2, 127), min_size=1, max_size=80),
+    st.sampled_from([np.int8, np.int64]),
+)
+def test_integer_ids_come_back_sorted_with_their_votes_and_their_type(items, dtype):
+    frame = pd.DataFrame({"item": np.array(items, dtype), "annotator": range(len(items))})
+    frame["label"] = frame["annotator"] % 2
+    votes = read_votes(frame)
+    assert votes.items.tolist() == sorted(set(items)) and votes.items.dtype == dtype
+    assert votes.to_frame().to_numpy().tolist() == frame.to_numpy().tolist()
