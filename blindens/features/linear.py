@@ -30,7 +30,8 @@ def start(features: Float[Array, "N F"], classes: int) -> Classifier:
     rows = _rows(blank, features)
 
     def power_step(_: Array, vector: Array) -> Array:
-        return (rows @ (vector / (jnp.linalg.norm(vector) + 1e-12))) @ rows / len(rows)
+        along = einsum("nf,f->n", rows, vector / (jnp.linalg.norm(vector) + 1e-12))
+        return einsum("n,nf->f", along, rows) / len(rows)
 
     leading = lax.fori_loop(0, POWER_STEPS, power_step, jnp.cos(jnp.arange(rows.shape[1])))
     return blank | {"top_variance": jnp.linalg.norm(leading)}

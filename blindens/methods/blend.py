@@ -5,16 +5,17 @@ A better likelihood is then no sign of better labels, so the shares are set by r
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
 import jax
 import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from blindens.core.arrays import log, softmax, to_host
+from blindens.core.arrays import softmax, to_host
 from blindens.core.compiling import jit
-from blindens.core.panel import Panel
 from blindens.methods.base import Method, Params, Problem, Size
-from blindens.methods.ebcc import EBCC, subtype_scores
+from blindens.methods.ebcc import EBCC
+from blindens.methods.em import EMMethod
 from blindens.methods.grouping import Survey
 from blindens.methods.majority import Majority
 from blindens.methods.one_coin import OneCoin
@@ -30,6 +31,7 @@ SUBTYPE_BYTES = 2**30
 
 SUBTYPES = EBCC(restarts=1, max_iter=100, tol=1e-3)
 WEIGHTED_VOTE = OneCoin(shrinkage=5, tol=1e-4)
+COOLED = {"shrunk": FREE, "anchored": FREE, "ebcc": SUBTYPES, "one_coin": WEIGHTED_VOTE}
 UNCOOLED: dict[str, Method] = {"rules": Rules(), "tree": Tree(), "majority": Majority()}
 CAUTIOUS = "one_coin", "majority"
 
@@ -71,7 +73,7 @@ def fit_blend(
         members["anchored"] = ANCHORED.fit_weighted(problem, weights).params
     size = Size(panel.items, panel.annotators, panel.classes, 0)
     if "subtypes" not in without and SUBTYPES.memory(size) <= SUBTYPE_BYTES:
-        members["ebcc"] = SUBTYPES.fit(problem, key).params
+        members["ebcc"] = _parameters(SUBTYPES, problem, key)
 
     # The more labels the independent fit overturns, the more of it may be drift.
     votes = to_host(Majority().posterior({}, problem))
@@ -88,7 +90,7 @@ def fit_blend(
         shares["tree"] = TREE_SHARE
     even = jax.device_put(np.full(panel.classes, 1 / panel.classes, np.float32))
     balanced = problem if problem.class_prior is not None else replace(problem, class_prior=even)
-    members |= {"one_coin": WEIGHTED_VOTE.fit(balanced, key).params, "majority": {}}
+    members |= {"one_coin": _parameters(WEIGHTED_VOTE, balanced, key), "majority": {}}
 
     doubt = 0.0 if "doubt" in without else min(DOUBT * np.sqrt(max(common, 0)), 1.0)
     blend = _blend(
@@ -117,19 +119,20 @@ def _opinions(blend: Params, problem: Problem) -> dict[str, np.ndarray]:
         if name in UNCOOLED:
             opinions[name] = to_host(UNCOOLED[name].posterior(params, problem))
         else:
-            opinions[name] = to_host(_cooled(params, problem.panel, blend["temperature"]))
+            opinions[name] = to_host(_cooled(COOLED[name], params, problem, blend["temperature"]))
     return opinions
 
 
-@jit
-def _cooled(params: Params, panel: Panel, temperature: Array) -> Array:
+@partial(jit, static_argnums=0)
+def _cooled(method: EMMethod | EBCC, params: Params, problem: Problem, temperature: Array) -> Array:
     """Cooling acts on log-scores: a large panel's probabilities have already underflowed."""
-    if "log_weights" in params:
-        scores = subtype_scores(params, panel).reshape(panel.items, panel.classes, -1)
-        return softmax(softmax(scores)[1] / temperature)[0]
-    weights = params["weights"][:, None, None] if "weights" in params else 1
-    scores = panel.gather(log(params["confusion"]) * weights) + log(params["prior"])
-    return softmax(scores / temperature)[0]
+    return softmax(method.log_scores(params, problem) / temperature)[0]
+
+
+@partial(jit, static_argnums=0)
+def _parameters(method: Method, problem: Problem, key: PRNGKeyArray) -> Params:
+    """A fit's parameters alone, so that the rest of it is not compiled."""
+    return method.fit(problem, key).params
 
 
 def blend_posterior(blend: Params, problem: Problem) -> Float[np.ndarray, "N K"]:

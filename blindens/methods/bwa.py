@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from blindens.core.arrays import normalise
+from blindens.core.arrays import log
 from blindens.core.em import vote_shares
 from blindens.methods.base import Params, Problem, option
 from blindens.methods.em import EMMethod
@@ -43,10 +43,10 @@ class BWA(EMMethod):
         )
         return {**params, "precision": precision, "prior": problem.prior_from(posterior)}
 
-    def e_step(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
+    def log_scores(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
         precision = params["precision"][:, None]
         for_class = precision * jnp.eye(problem.panel.classes)
         table = jnp.concatenate([for_class, jnp.broadcast_to(precision, for_class.shape)], -1)
         in_favour, total = jnp.split(problem.panel.gather(table), 2, -1)
         pull = self.mean_precision
-        return normalise((pull * params["prior"] + in_favour) / (pull + total))
+        return log((pull * params["prior"] + in_favour) / (pull + total))

@@ -10,7 +10,7 @@ from jax import lax
 from jax.scipy.special import gammaln
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from blindens.core.arrays import einsum, log, normalise, softmax
+from blindens.core.arrays import einsum, log, normalise, softmax, sum_over
 from blindens.core.compiling import jit
 from blindens.core.em import expected_log, iterate, movement
 from blindens.core.panel import Panel
@@ -64,7 +64,7 @@ class EBCC(Method):
             allowed = (problem.gold[:, None] < 0) | (problem.gold[:, None] == jnp.arange(classes))
 
         def m_step(belief: Array) -> tuple[Params, Params]:
-            sizes = belief.sum(0).reshape(shape[1:])
+            sizes = sum_over(belief, 0).reshape(shape[1:])
             votes = panel.scatter(belief).reshape(panel.annotators, classes, *shape[1:])
             seen = {"classes": sizes.sum(1), "subtypes": sizes, "votes": votes}
             counts = jax.tree.map(jnp.add, priors, seen)
@@ -77,7 +77,7 @@ class EBCC(Method):
 
         def e_step(params: Params) -> tuple[Array, Array]:
             excluded = jnp.repeat(jnp.where(allowed, 0, -1e30), self.subtypes, 1)
-            return softmax(subtype_scores(params, problem.panel) + excluded)
+            return softmax(_subtype_scores(params, problem.panel) + excluded)
 
         def step(state: tuple) -> tuple[tuple, Array]:
             counts, params = m_step(state[0])
@@ -100,10 +100,14 @@ class EBCC(Method):
             diagnostics={**ending._asdict(), "elbo": elbo},
         )
 
+    def log_scores(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
+        """log P(class, votes), with the subtypes summed out."""
+        panel = problem.panel
+        return softmax(_subtype_scores(params, panel).reshape(panel.items, panel.classes, -1))[1]
+
     @partial(jit, static_argnums=0)
     def posterior(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
-        belief = softmax(subtype_scores(params, problem.panel))[0]
-        return belief.reshape(len(belief), -1, self.subtypes).sum(2)
+        return softmax(self.log_scores(params, problem))[0]
 
     def memory(self, size: Size) -> int:
         return (self.subtypes + self.restarts) * super().memory(
@@ -111,7 +115,7 @@ class EBCC(Method):
         ) + 3 * size.votes
 
 
-def subtype_scores(params: Params, panel: Panel) -> Float[Array, "N KS"]:
+def _subtype_scores(params: Params, panel: Panel) -> Float[Array, "N KS"]:
     """Each item's log-score for every class and subtype."""
     table = params["log_confusion"]
     return panel.gather(table.reshape(*table.shape[:2], -1)) + params["log_weights"].ravel()

@@ -37,9 +37,13 @@ class EMMethod(Method):
     def m_step(self, problem: Problem, posterior: Float[Array, "N K"], params: Params) -> Params:
         """The parameters that fit `posterior`. `params` are the previous ones."""
 
+    def log_scores(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
+        """log P(class, votes) under `params`, up to a constant per item."""
+        return log_joint(problem.panel, params["confusion"], params["prior"])
+
     def e_step(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
         """The posterior under `params`."""
-        return softmax(log_joint(problem.panel, params["confusion"], params["prior"]))[0]
+        return softmax(self.log_scores(params, problem))[0]
 
     def start(self, problem: Problem, key: PRNGKeyArray) -> tuple[Params, Float[Array, "N K"]]:
         """The first parameters and posterior. Override it if `m_step` reads the previous ones."""

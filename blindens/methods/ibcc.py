@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from blindens.core.arrays import log, normalise, softmax
+from blindens.core.arrays import log, normalise
 from blindens.core.em import expected_log
 from blindens.methods.base import Params, Problem, option
 from blindens.methods.em import EMMethod
@@ -32,5 +32,5 @@ class IBCC(EMMethod):
             "prior": problem.prior_from(posterior),
         }
 
-    def e_step(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
-        return softmax(problem.panel.gather(params["log_confusion"]) + log(params["prior"]))[0]
+    def log_scores(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
+        return problem.panel.gather(params["log_confusion"]) + log(params["prior"])

@@ -6,13 +6,12 @@ from typing import ClassVar, Literal
 import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from blindens.core.arrays import log, normalise, softmax
-from blindens.core.em import confusion_from, diagonal_confusion, vote_shares
+from blindens.core.arrays import log
+from blindens.core.em import vote_shares
 from blindens.features import linear
 from blindens.methods.base import Params, Problem, option
 from blindens.methods.em import EMMethod
-
-CLASSIFIER_STEPS = 20  # per M-step, each time from the last one's weights
+from blindens.methods.priors import refined, toward_typical
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,26 +44,12 @@ class LFC(EMMethod):
         return params, vote_shares(problem.panel)
 
     def m_step(self, problem: Problem, posterior: Float[Array, "N K"], params: Params) -> Params:
-        assert problem.features is not None
-        counts = problem.panel.scatter(posterior)
-        accuracy = (jnp.trace(counts.sum(0)) + 1) / (counts.sum() + 2)
-        typical = diagonal_confusion(accuracy[None], problem.panel.classes)
-        classifier = linear.refine(
-            params["classifier"],
-            problem.features,
-            posterior,
-            variance=self.variance,
-            steps=CLASSIFIER_STEPS,
-        )
-        if problem.class_prior is not None:
-            implied = normalise(posterior.sum(0) + 1)
-            classifier["bias"] += log(problem.class_prior + 1e-6) - log(implied)
         return {
-            "classifier": classifier,
-            "confusion": confusion_from(counts, self.smoothing * typical),
+            "classifier": refined(params["classifier"], problem, posterior, self.variance),
+            "confusion": toward_typical(problem.panel.scatter(posterior), self.smoothing),
         }
 
-    def e_step(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
+    def log_scores(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
         assert problem.features is not None
         prior = linear.logits(params["classifier"], problem.features)
-        return softmax(prior + problem.panel.gather(log(params["confusion"])))[0]
+        return prior + problem.panel.gather(log(params["confusion"]))

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from blindens.core.arrays import TINY, normalise, softmax
+from blindens.core.arrays import TINY, normalise
 from blindens.core.em import expected_log, log_joint, vote_shares
 from blindens.methods.base import Params, Problem, option
 from blindens.methods.em import EMMethod
@@ -47,9 +47,9 @@ class MACE(EMMethod):
         knew = lax.fori_loop(0, INNER_STEPS, split, jnp.minimum(params["knew"], right))
         return self._params(problem, knew, votes - knew)
 
-    def e_step(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
+    def log_scores(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
         weights = _table(*self._weights(params["knew"], params["spammed"]))
-        return softmax(log_joint(problem.panel, weights, params["prior"]))[0]
+        return log_joint(problem.panel, weights, params["prior"])
 
     def _counts(self, knew: Array, spammed: Array) -> tuple[Float[Array, "M 2"], Array]:
         """The posterior counts of (knowing, spamming), and of the strategy."""

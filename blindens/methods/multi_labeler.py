@@ -10,15 +10,14 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from blindens.core.arrays import TINY, log, over_items, softmax
+from blindens.core.arrays import TINY, log, over_items
 from blindens.core.em import diagonal_confusion, vote_shares
 from blindens.core.panel import FlatVotes
 from blindens.features import linear
 from blindens.methods.base import Params, Problem, Size, option
 from blindens.methods.em import EMMethod
-from blindens.methods.priors import rebalancing
+from blindens.methods.priors import refined
 
-CLASSIFIER_STEPS = 20  # per M-step, each time from the last one's weights
 RELIABILITY_STEPS = 2
 BLOCK_CELLS = 2**17
 
@@ -60,27 +59,18 @@ class MultiLabeler(EMMethod):
         return params, vote_shares(panel)
 
     def m_step(self, problem: Problem, posterior: Float[Array, "N K"], params: Params) -> Params:
-        assert problem.features is not None
-        classifier = linear.refine(
-            params["classifier"],
-            problem.features,
-            posterior,
-            variance=self.variance,
-            steps=CLASSIFIER_STEPS,
-        )
-        if problem.class_prior is not None:
-            classifier["bias"] += jnp.clip(rebalancing(problem, posterior), -1, 1)
+        classifier = refined(params["classifier"], problem, posterior, self.variance)
         votes = problem.panel.flat()
         right = posterior[votes.item, votes.label]
         return {"classifier": classifier, **self._reliability(params, problem, votes, right)}
 
-    def e_step(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
+    def log_scores(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
         assert problem.features is not None
         votes = problem.panel.flat()
         odds = _dots(_rows(params, problem), params["slopes"], votes)
         odds += params["offset"][votes.annotator] + np.log(max(problem.panel.classes - 1, 1))
         scores = linear.logits(params["classifier"], problem.features)
-        return softmax(scores.at[votes.item, votes.label].add(odds * votes.weight))[0]
+        return scores.at[votes.item, votes.label].add(odds * votes.weight)
 
     def memory(self, size: Size) -> int:
         slopes = 16 * size.annotators * size.features

@@ -5,7 +5,10 @@ from jaxtyping import Array, Float
 
 from blindens.core.arrays import log, normalise
 from blindens.core.em import confusion_from, diagonal_confusion
+from blindens.features import linear
 from blindens.methods.base import Problem
+
+CLASSIFIER_STEPS = 20  # per M-step, each time from the last one's weights
 
 
 def known_or_even(problem: Problem) -> Float[Array, " K"]:
@@ -25,3 +28,15 @@ def rebalancing(problem: Problem, probabilities: Float[Array, "N K"]) -> Float[A
     if problem.class_prior is None:
         return jnp.zeros(problem.panel.classes)
     return log(problem.class_prior) - log(normalise(probabilities.sum(0) + 1))
+
+
+def refined(
+    classifier: linear.Classifier, problem: Problem, posterior: Float[Array, "N K"], variance: float
+) -> linear.Classifier:
+    """The M-step of a classifier that serves as each item's prior."""
+    assert problem.features is not None
+    classifier = linear.refine(
+        classifier, problem.features, posterior, variance=variance, steps=CLASSIFIER_STEPS
+    )
+    classifier["bias"] += jnp.clip(rebalancing(problem, posterior), -1, 1)
+    return classifier

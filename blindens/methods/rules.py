@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from blindens.core.arrays import log, softmax
+from blindens.core.arrays import log
 from blindens.methods.base import Params, Problem, option
 from blindens.methods.em import EMMethod
 
@@ -49,9 +49,9 @@ class Rules(EMMethod):
         weight = log(precision) - log(1 - precision + 1e-6) - log(base / (1 - base))
         return {"weight": jnp.maximum(weight, LEAST_WEIGHT), "prior": chance}
 
-    def e_step(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
+    def log_scores(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
         table = params["weight"][..., None] * jnp.eye(problem.panel.classes)
-        return softmax(problem.panel.gather(table) + log(params["prior"]))[0]
+        return problem.panel.gather(table) + log(params["prior"])
 
 
 def look_like_rules(annotator: np.ndarray, vote: np.ndarray, shape: tuple[int, int, int]) -> bool:

@@ -9,7 +9,7 @@ from jax import lax
 from jax.scipy.special import digamma
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
-from blindens.core.arrays import TINY, einsum, log, normalise, softmax
+from blindens.core.arrays import TINY, einsum, log, normalise
 from blindens.core.compiling import jit
 from blindens.core.em import confusion_from, diagonal_confusion
 from blindens.methods.base import Fit, Params, Problem, option
@@ -74,9 +74,9 @@ class Shrunk(EMMethod):
             "strength": strength,
         }
 
-    def e_step(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
+    def log_scores(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
         table = log(params["confusion"]) * params["weights"][:, None, None]
-        return softmax(problem.panel.gather(table) + log(params["prior"]))[0]
+        return problem.panel.gather(table) + log(params["prior"])
 
 
 def _target(counts: Float[Array, "M K K"], weights: Array) -> Float[Array, "M K K"]:
