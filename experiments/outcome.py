@@ -16,11 +16,12 @@ from omegaconf import OmegaConf
 import blindens
 from blindens.datasets.catalogue import entry_of
 from blindens.errors import InputError
+from blindens.io.write import atomic
 
 from .config import Config, locate, unknown
 from .plan import METRICS, TRUE_MODEL, Task
 from .sources import Public
-from .store import Store, replacing
+from .store import Store
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -71,13 +72,13 @@ class Outcome:
 
     def write(self, name: str, text: str) -> None:
         """Write a text file into the sweep's folder."""
-        with replacing(Path(self.config.out, name)) as path:
+        with atomic(Path(self.config.out, name)) as path:
             path.write_text(text, "utf-8")
         print(f"Wrote {Path(self.config.out, name)}")
 
     def save(self, figure: "Figure", name: str) -> None:
         """Write a figure into the sweep's folder, as `name`.png."""
-        with replacing(Path(self.config.out, f"{name}.png")) as path:
+        with atomic(Path(self.config.out, f"{name}.png")) as path:
             figure.savefig(path, dpi=130)
         print(f"Wrote {Path(self.config.out, name)}.png")
 

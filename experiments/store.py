@@ -1,36 +1,16 @@
 """Finished runs on disk, a file each, so that jobs never contend and a crash loses only its own."""
 
 import json
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from blindens.errors import InputError
+from blindens.io.write import atomic
 
 from .plan import Task
 
 Row = dict[str, Any]
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path, which takes the place of `path` once it is written in full."""
-    scratch = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield scratch
-            scratch.replace(path)
-        finally:
-            scratch.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"Could not write {path}: {error.strerror}. Choose another out."
-        ) from error
 
 
 class Store:
@@ -65,9 +45,9 @@ class Store:
             self.forget(task, seed)
         if arrays:
             plain = {k: a.astype(str) if a.dtype == object else a for k, a in arrays.items()}
-            with replacing(self.folder / f"{task.key(seed)}.npz") as path:
+            with atomic(self.folder / f"{task.key(seed)}.npz") as path:
                 np.savez_compressed(path, **plain)  # type: ignore[arg-type]
-        with replacing(self.folder / f"{task.key(seed)}.json") as path:
+        with atomic(self.folder / f"{task.key(seed)}.json") as path:
             path.write_text(json.dumps({**row, "code": task.code}, default=str), "utf-8")
 
     def arrays(self, key: str) -> dict[str, np.ndarray]:

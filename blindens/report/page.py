@@ -14,7 +14,7 @@ from markupsafe import Markup
 from blindens import __version__
 from blindens.report import text, views
 from blindens.report.scores import compare
-from blindens.report.text import listed, plain
+from blindens.report.text import named, plain
 from blindens.report.trust import CONSTANT, WORSE, Trust
 from blindens.wording import counted
 
@@ -58,7 +58,7 @@ def _templates() -> Environment:
         "plain": plain,
         "about": text.about,
         "counted": counted,
-        "listed": listed,
+        "named": named,
         "number": "{:,}".format,
         "percent": lambda share, digits=0: f"{share:.{digits}%}",
         "known": pd.notna,
@@ -135,26 +135,26 @@ def _advice(trust: Trust, unsure: int) -> Iterator[tuple[str, str, str]]:
     ids, table = trust.votes.annotators, trust.table
     if len(worse := ids[trust.flags[WORSE]]):
         yield (
-            f"Check the instructions given to {listed(worse, 3)}.",
+            f"Check the instructions given to {named(worse, 3)}.",
             "Their votes are right less often than random ones, as when two classes are swapped.",
             "confusion",
         )
     if len(constant := ids[trust.flags[CONSTANT]]):
         yield (
-            f"Drop or repair {listed(constant, 3)}.",
+            f"Drop or repair {named(constant, 3)}.",
             "They give nearly the same vote whatever the item.",
             "annotators",
         )
     if len(weak := table[_lagging(trust)].sort_values("accuracy")):
         yield (
-            f"See how {listed(weak.index, 3)} {'errs' if len(weak) == 1 else 'err'}.",
+            f"See how {named(weak.index, 3)} {'errs' if len(weak) == 1 else 'err'}.",
             f"They are over {100 * BEHIND_BY:.0f} points less accurate than the typical annotator.",
             "confusion",
         )
     if copies := trust.copies:
         more = f", and of {counted(len(copies) - 1, 'more set')}" if copies[1:] else ""
         yield (
-            f"Keep just one of {listed(ids[copies[0]], 3)}{more}.",
+            f"Keep just one of {named(ids[copies[0]], 3)}{more}.",
             "Their votes are nearly identical, so the rest add nothing.",
             "together",
         )

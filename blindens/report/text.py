@@ -36,7 +36,7 @@ def plain(value: Any, longest: int | None = None) -> str:
     return f"{text[: longest - tail - 1]}\N{HORIZONTAL ELLIPSIS}{text[-tail:]}"
 
 
-def listed(ids: Iterable[Any], most: int = 6) -> str:
+def named(ids: Iterable[Any], most: int = 6) -> str:
     """The first few ids, and how many more there are."""
     ids = list(ids)
     names = ", ".join(plain(name, 40) for name in ids[:most])
@@ -100,7 +100,7 @@ def summary(result: "Result", truth: Any) -> str:
         ("Labels", what_changed(result)),
         *(("Accuracy", line) for line in _range_of_accuracy(result)),
         *(
-            ("Flagged", f"{flag}: {listed(result.votes.annotators[marked])}")
+            ("Flagged", f"{flag}: {named(result.votes.annotators[marked])}")
             for flag, marked in result._trust.flags.items()
             if marked.any()
         ),
