@@ -113,14 +113,16 @@ def command() -> Rows:
 
 
 def monte_carlo() -> Rows:
-    batched, looped = (timed("monte_carlo", "", 1, batched=flag) for flag in (True, False))
-    yield "100 runs of `dependent`, 10³ items, under `vmap`, beside one at a time", batched, looped
+    for contender, how in ("sweep", "in the sweep's batches"), ("vmap", "in one plain `vmap`"):
+        batched, looped = (timed(contender, "", batched=flag) for flag in (True, False))
+        yield f"100 runs of `dependent`, 10³ items, {how}, beside one at a time", batched, looped
 
 
 def growth() -> Rows:
     for name, options in (
         ("dependent", {"grouped": True}),
         ("dawid_skene", {"max_iter": 10, "tol": 0}),
+        ("auto", {}),
     ):
         for size in (20_000, 30, 3), (200_000, 30, 3), (20_000, 300, 3), (20_000, 30, 30):
             figures = timed("ours", "paper-{}-{}-{}".format(*size), 1, method=name, **options)

@@ -16,6 +16,8 @@ import pandas as pd
 
 Run = Callable[[], Any]
 
+RUNS, ITEMS = 100, 1000  # of the Monte Carlo cases
+
 
 def long_frame(folder: Path) -> pd.DataFrame:
     """The votes as task, worker and label."""
@@ -56,20 +58,42 @@ def crowd_kit(folder: Path, method: str, **options: Any) -> Run:
     return lambda: getattr(aggregation, method)(**options).fit_predict(frame)
 
 
-def monte_carlo(folder: Path, batched: bool) -> Run:
-    """100 runs of Algorithm 1 at 1,000 items. Its result is the mean error."""
+def sweep(folder: Path, batched: bool) -> Run:
+    """The sweep's Monte Carlo runs of Algorithm 1, drawn, fitted and scored: their mean error."""
+    import jax
+
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+    from experiments.config import Config
+    from experiments.monte_carlo import run_generated, split_cpu
+    from experiments.plan import plan
+    from experiments.sources import Generated
+
+    if batched:
+        split_cpu()
+    config = Config(data={"name": "synthetic", "items": ITEMS}, methods=["dependent"], runs=RUNS)
+    work = {task: list(task.seeds) for task in plan(config)}
+    room, devices = (config.batch_gb, jax.devices()) if batched else (0, jax.devices()[:1])
+
+    def run() -> float:
+        runs = run_generated(Generated(items=ITEMS), work, batch_gb=room, devices=devices)
+        return float(np.mean([row["error_rate"] for _, _, row in runs]))
+
+    return run
+
+
+def vmap(folder: Path, batched: bool) -> Run:
+    """The like, as a researcher would write it for one device."""
     import jax
 
     from blindens.datasets import Synthetic
     from blindens.methods import Dependent, Problem
 
-    groups, keys = tuple(m // 10 for m in range(100)), jax.random.split(jax.random.key(0), 100)
-
     def error(key: jax.Array) -> jax.Array:
-        draw = Synthetic(items=1000).draw(key)
-        fit = Dependent().fit(Problem(panel=draw.panel, groups=groups), key)
+        draw = Synthetic(items=ITEMS).draw(key)
+        fit = Dependent().fit(Problem(panel=draw.panel, groups=draw.groups), key)
         return (fit.probabilities.argmax(1) != draw.truth).mean()
 
+    keys = jax.random.split(jax.random.key(0), RUNS)
     one, many = jax.jit(error), jax.jit(jax.vmap(error))
     if batched:
         return lambda: float(many(keys).mean())
