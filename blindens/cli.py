@@ -1,5 +1,7 @@
 """The command line. This file only declares it, so that `--help` needs neither JAX nor pandas."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -214,6 +216,9 @@ def _job(context: typer.Context) -> "Job":
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit with 0, with 2 on bad input, or with 130 if interrupted."""
+    # Imports and tracing make a million objects that stay: scanning them is a sixth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="blindens")
     except InputError as error:

@@ -18,6 +18,7 @@ from jax.sharding import Mesh, PartitionSpec
 
 from blindens import metrics
 from blindens.core.arrays import on_cpu
+from blindens.core.compiling import jit
 from blindens.datasets import Dataset, Draw
 from blindens.errors import InputError
 from blindens.memory import GB, check_memory
@@ -116,7 +117,7 @@ def _one(place: int, batch: Any) -> Any:
     return jax.tree.map(lambda x: x[place], batch)
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+@partial(jit, static_argnums=(0, 1), size=lambda source, *_: source.items * source.annotators)
 def _draw_batch(source: Generated, mesh: Mesh | None, seeds: jax.Array) -> tuple[Draw, jax.Array]:
     def draw(seed: jax.Array) -> tuple[Draw, jax.Array]:
         key = jax.random.key(seed)
@@ -141,7 +142,7 @@ def _fit(method: Method | None, groups: Groups, draw: Draw, key: jax.Array) -> t
     return lean, jnp.abs(fit.confusion - draw.marginal_confusion()).sum(1).mean() / 2
 
 
-@partial(jax.jit, static_argnums=(0, 1, 2))
+@partial(jit, static_argnums=(0, 1, 2), size=lambda *given: given[3].votes.size // len(given[4]))
 def _fit_batch(
     method: Method | None, groups: Groups, mesh: Mesh | None, draws: Draw, keys: jax.Array
 ) -> tuple[Fit, Any]:

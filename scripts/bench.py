@@ -7,6 +7,7 @@ the median of the later ones. The peers are installed into .venv-peers.
 """
 
 import argparse
+import compileall
 import json
 import os
 import subprocess
@@ -102,6 +103,8 @@ def mace_glad() -> Rows:
 
 def command() -> Rows:
     votes, labels = prepared("rte") / "votes.csv", prepared("rte") / "labels.csv"
+
+    compileall.compile_dir(SCRIPTS.parent / "blindens", quiet=1)  # as installing does, for the peer
 
     def whole(*words: Any) -> Figures:
         runs = [process(*words) for _ in range(3)]

@@ -76,7 +76,7 @@ def sweep(folder: Path, batched: bool) -> Run:
 
     def run() -> float:
         runs = run_generated(Generated(items=ITEMS), work, batch_gb=room, devices=devices)
-        return float(np.mean([row["error_rate"] for _, _, row in runs]))
+        return 1 - float(np.mean([row["accuracy"] for _, _, row in runs]))
 
     return run
 

@@ -7,14 +7,14 @@ passes halve that. They cost large arrays about a third in speed, so those keep 
 import os
 from collections.abc import Callable
 from functools import cache, wraps
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import jax
 from jax.extend.core import get_opaque_trace_state
 
 from blindens.core.arrays import on_cpu
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Output = TypeVar("Output")
 
 SMALL = 2**20  # numbers in a call's arguments
 LIGHT = {
@@ -28,18 +28,24 @@ with jax.core.eval_context():
     _UNTRACED = get_opaque_trace_state()
 
 
-def jit(function: Function, **options: Any) -> Function:
-    """`jax.jit(function, **options)`, which on a CPU compiles lightly for small arguments."""
+def _numbers(*args: Any, **kwargs: Any) -> int:
+    return sum(getattr(leaf, "size", 0) for leaf in jax.tree.leaves((args, kwargs)))
+
+
+def jit(
+    function: Callable[..., Output], *, size: Callable[..., int] = _numbers, **options: Any
+) -> Callable[..., Output]:
+    """`jax.jit(function, **options)`, compiled lightly on a CPU if `size(*arguments)` is small."""
     full = jax.jit(function, **options)
     light = cache(lambda: jax.jit(function, compiler_options=light_options(), **options))
 
     @wraps(function)
-    def compiled(*args: Any, **kwargs: Any) -> Any:
+    def compiled(*args: Any, **kwargs: Any) -> Output:
         outermost = get_opaque_trace_state() == _UNTRACED  # only that call may set options
-        size = sum(getattr(leaf, "size", 0) for leaf in jax.tree.leaves((args, kwargs)))
-        return (light() if outermost and size <= SMALL and on_cpu() else full)(*args, **kwargs)
+        small = outermost and on_cpu() and size(*args, **kwargs) <= SMALL
+        return (light() if small else full)(*args, **kwargs)
 
-    return cast(Function, compiled)
+    return compiled
 
 
 @cache

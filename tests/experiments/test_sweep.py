@@ -62,9 +62,8 @@ def test_runs_side_by_side_as_on_an_accelerator_equal_runs_in_turn(sweep, monkey
     line = f"{TINY} methods=[dawid_skene,dependent] runs=3 resume=false"
     in_turn = sweep(line)
     monkeypatch.setattr(monte_carlo, "on_cpu", lambda: False)
-    for compiled in monte_carlo._draw_batch, monte_carlo._fit_batch:
-        compiled.clear_cache()
-    np.testing.assert_allclose(sweep(line)[SCORES], in_turn[SCORES], atol=1e-2)
+    with jax.default_matmul_precision("highest"):  # JAX keys its traces by this, so it traces anew
+        np.testing.assert_allclose(sweep(line)[SCORES], in_turn[SCORES], atol=1e-2)
 
 
 @given(st.integers(1, 200), st.integers(0, 50), st.integers(1, 8))

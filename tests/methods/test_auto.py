@@ -60,7 +60,7 @@ def test_independent_annotators_get_the_exact_model_and_calibrated_probabilities
     )
     result = blindens.aggregate(votes)
     assert result.diagnostics["chose"] == "independent"
-    assert metrics.calibration_error(result.probabilities.to_numpy(), truth) < 0.03
+    assert metrics.scores(result.probabilities.to_numpy(), truth)["calibration_error"] < 0.03
 
 
 def hard_items():
@@ -77,7 +77,10 @@ def test_hard_items_bring_the_blend_which_is_better_calibrated():
     )
     assert auto.diagnostics["chose"] == "blend"
     assert sum(auto.diagnostics["shares"].values()) == pytest.approx(1)
-    errors = [metrics.calibration_error(r.probabilities.to_numpy(), truth) for r in (auto, plain)]
+    errors = [
+        metrics.scores(r.probabilities.to_numpy(), truth)["calibration_error"]
+        for r in (auto, plain)
+    ]
     assert errors[0] < 0.7 * errors[1]
     assert (auto.labels == truth).mean() > metrics.accuracy(
         vote.probabilities.to_numpy(), truth
