@@ -41,6 +41,8 @@ class Config:
         batch_gb: The memory that a batch of Monte Carlo runs may take on a CPU, or on each GPU.
         devices: How many devices share each batch. Left out, all of this process's.
         platform: cpu, gpu or tpu. Left out, JAX chooses.
+        distributed: Share the runs with the other processes of a `jax.distributed` cluster.
+        cluster: Arguments for `jax.distributed.initialize`, where it cannot find them itself.
     """
 
     name: str = "sweep"
@@ -62,6 +64,8 @@ class Config:
     batch_gb: float = 0.5
     devices: int | None = None
     platform: str | None = None
+    distributed: bool = False
+    cluster: dict[str, Any] = field(default_factory=dict)
 
 
 def register() -> None:
@@ -89,7 +93,7 @@ def as_overrides(words: list[str]) -> list[str]:
                 raise unknown("The sweep has no key", root, known)
             if key == "method" and "." in given[key]:
                 word = f"++method.name={given[key]}"
-            elif root in ("data", "method") and rest:
+            elif root in ("data", "method", "cluster") and rest:
                 word = f"++{word.lstrip('+')}"
         overrides.append(word)
     implied = []

@@ -17,17 +17,19 @@ from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from blindens.devices import use_platform
 from blindens.errors import InputError
 from blindens.progress import bar, showing
 
 from .config import Config, build_from
+from .hardware import join_processes, local_devices, split_cpu, wait_for_processes
 from .measure import Measured, failure, through_aggregate
-from .monte_carlo import run_generated, split_cpu
+from .monte_carlo import run_generated
 from .outcome import conclude
 from .plan import Task, plan
 from .sources import Fixed, Generated, Source
 from .store import Store
+
+Work = dict[Source, dict[Task, list[int]]]
 
 SOURCES_CACHED = 4  # each source has its own shapes, so compiled programs would only pile up
 
@@ -43,13 +45,16 @@ def run_job(composed: DictConfig) -> None:
         return
     with _past_hydra():
         config = as_config(composed, overrides)
-        tasks = plan(config)
+        join_processes(config)
+        tasks, first = plan(config), jax.process_index() == 0
         try:
             execute(config, tasks)
         except KeyboardInterrupt:
-            conclude([config], tasks, finished=False)
+            if first:
+                conclude([config], tasks, finished=False)
             raise
-        conclude([config], tasks)
+        if first:
+            conclude([config], tasks)
 
 
 class Merge(Callback):
@@ -60,6 +65,8 @@ class Merge(Callback):
         with _past_hydra():
             for overrides in _jobs_of(config):
                 job = as_config(hydra.compose(kwargs["config_name"], overrides), overrides)
+                if job.distributed:
+                    raise InputError("distributed spreads one job. Leave out either it or -m.")
                 plan(job)
                 self.jobs.append(job)
 
@@ -109,9 +116,9 @@ def as_config(composed: DictConfig, overrides: list[str]) -> Config:
 
 def execute(config: Config, tasks: list[Task]) -> None:
     """Run and store every run that is not stored already."""
-    devices = _devices(config)
+    devices = local_devices(config)
     store = Store(config.out, check_code=config.check_code)
-    work: dict[Source, dict[Task, list[int]]] = {}
+    work: Work = {}
     queued: set[str] = set()
     for task in tasks:
         for seed in () if config.resume else task.seeds:
@@ -124,7 +131,10 @@ def execute(config: Config, tasks: list[Task]) -> None:
         _say(f"Redoing {stale:,} runs, since the code has changed. check_code=false keeps them.")
     if reused := len({task.key(seed) for task in tasks for seed in task.seeds}) - len(queued):
         _say(f"Reusing {reused:,} finished runs in {config.out}; {len(queued):,} are left.")
-    with showing(None), bar(f"Sweeping {config.name}", len(queued)) as advance:
+    wait_for_processes("planned")
+    work = _share(work, jax.process_index(), jax.process_count())
+    total = sum(len(seeds) for wanted in work.values() for seeds in wanted.values())
+    with showing(None), bar(f"Sweeping {config.name}", total) as advance:
         for done, (source, wanted) in enumerate(work.items(), 1):
             if done % SOURCES_CACHED == 0:
                 jax.clear_caches()
@@ -141,18 +151,17 @@ def execute(config: Config, tasks: list[Task]) -> None:
                     at = task.settings.get(config.axis or "")
                     where = task.data if at is None else f"{task.data}, {config.axis}={at}"
                     _say(f"Ran {task.label} on {where}.")
+    wait_for_processes("stored")
 
 
-def _devices(config: Config) -> list[Any]:
-    if config.platform is not None:
-        use_platform(config.platform)
-    devices = jax.local_devices(backend=config.platform)
-    if (config.devices or 0) > len(devices):
-        raise InputError(
-            f"devices={config.devices}, but JAX sees {len(devices)}. Lower it, or set "
-            "JAX_NUM_CPU_DEVICES to split the CPU further."
-        )
-    return devices[: config.devices]
+def _share(work: Work, process: int, processes: int) -> Work:
+    """One process's runs. They are dealt by source and seed, so that no draw is made twice."""
+    share: Work = {}
+    for number, (source, wanted) in enumerate(work.items()):
+        for task, seeds in wanted.items():
+            if own := [seed for seed in seeds if (number + seed) % processes == process]:
+                share.setdefault(source, {})[task] = own
+    return share
 
 
 def _run_fixed(source: Fixed, work: dict[Task, list[int]]) -> Measured:

@@ -3,9 +3,7 @@
 A seed fixes a draw, so every method sees the same ones, however the runs are batched.
 """
 
-import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -33,15 +31,6 @@ from .store import Row
 
 RUN_AXIS = "runs"
 Groups = tuple[int, ...] | None
-
-
-def split_cpu() -> None:
-    """Make each core a device, unless the user has chosen a number or JAX has already started."""
-    if "JAX_NUM_CPU_DEVICES" in os.environ or "device_count" in os.environ.get("XLA_FLAGS", ""):
-        return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with suppress(RuntimeError):
-        jax.config.update("jax_num_cpu_devices", cores or 1)
 
 
 def run_generated(

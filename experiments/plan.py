@@ -96,6 +96,8 @@ def plan(config: Config) -> list[Task]:
 def _check(config: Config) -> None:
     if config.batch_gb <= 0 or (config.devices is not None and config.devices < 1):
         raise InputError("batch_gb and devices must be above 0.")
+    if config.cluster and not config.distributed:
+        raise InputError("cluster describes a distributed sweep. Add distributed=true.")
     if (config.axis is None) != (not config.values):
         raise InputError("axis and values go together, as in axis=data.items values=[100,1000].")
     for reference in [*config.reports, *filter(None, [config.record])]:

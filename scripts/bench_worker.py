@@ -64,7 +64,8 @@ def sweep(folder: Path, batched: bool) -> Run:
 
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
     from experiments.config import Config
-    from experiments.monte_carlo import run_generated, split_cpu
+    from experiments.hardware import split_cpu
+    from experiments.monte_carlo import run_generated
     from experiments.plan import plan
     from experiments.sources import Generated
 

@@ -24,11 +24,20 @@ def probabilities(devices):
     rng = np.random.default_rng(0)
     phi, gamma = ([panels.skewed(rng, 3, 0.6) for _ in range(n)] for n in (3, 9))
     results = []
-    for name, missing in CASES:
-        votes, _ = panels.grouped(phi, gamma, GROUPS, 1001, missing=missing)  # no count divides it
+    for name, missing in CASES:  # no count of devices divides the items
+        votes, truth = panels.grouped(phi, gamma, GROUPS, 1001, missing=missing)
         result = blindens.aggregate(votes, method=name, groups=GROUPS, gold={3: 1}, devices=devices)
         results.append(result.probabilities.to_numpy())
-    return np.stack(results)
+    features = 2 * np.eye(3)[truth] + rng.standard_normal((1001, 3))
+    cla = blindens.methods.CLA(clusters=6, epochs=2, pretrain_steps=4, batch_size=252)
+    result = blindens.aggregate(votes, method=cla, features=features, devices=devices)
+    return np.stack([*results, result.probabilities.to_numpy()])
+
+
+def loopback_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"127.0.0.1:{probe.getsockname()[1]}"
 
 
 def start(output, devices, *cluster):
@@ -40,9 +49,7 @@ def start(output, devices, *cluster):
 @pytest.mark.slow
 @pytest.mark.parametrize(("processes", "devices"), [(1, 3), (2, 2)])
 def test_sharded_results_equal_one_devices(processes, devices, tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    address = loopback_address()
     outputs = [tmp_path / f"{rank}.npy" for rank in range(processes)]
     workers = [
         start(output, devices, *([address, str(rank)] if processes > 1 else []))

@@ -29,12 +29,14 @@ def sweep(tmp_path, monkeypatch):
 def sweep_apart(tmp_path):
     """The same, in a process of its own."""
 
-    def sweep(line, **environment):
+    def sweep(line, read=True, **environment):
         command = [sys.executable, "-m", "experiments.sweep", *line.split(), "out=apart"]
         environment = {**os.environ, "PYTHONPATH": str(ROOT), **environment}
         environment = {name: value for name, value in environment.items() if value is not None}
-        subprocess.run([*command, "reports=[]"], cwd=tmp_path, env=environment, check=True)
-        return pd.read_csv(tmp_path / "apart/results.csv")
+        subprocess.run(
+            [*command, "reports=[]"], cwd=tmp_path, env=environment, check=True, timeout=600
+        )
+        return pd.read_csv(tmp_path / "apart/results.csv") if read else None
 
     return sweep
 

@@ -1,12 +1,15 @@
 """Several devices and Hydra's launchers, each run for real, against one process on one device."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
 
+from experiments.sweep import main
 from tests.experiments.outside import TINY
+from tests.test_devices import loopback_address
 
 SCORES = ["seed", "error_rate", "balanced_accuracy", "calibration_error", "confusion_error"]
 LAUNCHERS = {
@@ -33,6 +36,38 @@ def test_each_core_is_a_device_unless_told_otherwise(sweep_apart):
     cores = min(len(os.sched_getaffinity(0)), 5)
     line = f"{TINY} method=majority runs=5 platform=cpu"
     assert (sweep_apart(line, JAX_NUM_CPU_DEVICES=None)["batch"] == -(-5 // cores) * cores).all()
+
+
+@pytest.mark.slow
+def test_two_distributed_processes_share_the_runs(sweep, sweep_apart):
+    line = f"{TINY} methods=[dawid_skene,tests.experiments.outside.Unbatched] runs=8"
+    address = loopback_address()
+
+    def process(rank):
+        joined = (
+            f"{line} platform=cpu distributed=true cluster.coordinator_address={address} "
+            f"cluster.coordinator_bind_address={address} cluster.num_processes=2 "
+            f"cluster.process_id={rank}"
+        )
+        return sweep_apart(joined, read=rank == 0, JAX_NUM_CPU_DEVICES="2")
+
+    with ThreadPoolExecutor(2) as pool:
+        shared, _ = pool.map(process, range(2))
+    assert shared["batch"].tolist() == [4] * 8 + [1] * 8  # four runs a process, two a device
+    np.testing.assert_allclose(shared[SCORES], sweep(line)[SCORES], atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("cluster.process_id=0", "Add distributed=true"),
+        ("distributed=true cluster.proces_id=0", "Did you mean process_id"),
+        ("-m distributed=true seed=0,1", "Leave out either"),
+    ],
+)
+def test_a_distributed_sweep_that_cannot_start_says_why(words, message, tmp_path, capsys):
+    assert main([*words.split(), *TINY.split(), f"out={tmp_path}"]) == 2
+    assert message in capsys.readouterr().err
 
 
 @pytest.mark.slow

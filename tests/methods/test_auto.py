@@ -82,9 +82,8 @@ def test_hard_items_bring_the_blend_which_is_better_calibrated():
         for r in (auto, plain)
     ]
     assert errors[0] < 0.7 * errors[1]
-    assert (auto.labels == truth).mean() > metrics.accuracy(
-        vote.probabilities.to_numpy(), truth
-    ) - 0.01
+    by_vote = metrics.scores(vote.probabilities.to_numpy(), truth)["accuracy"]
+    assert (auto.labels == truth).mean() > by_vote - 0.01
     np.testing.assert_allclose(
         auto.model.predict(votes).probabilities, auto.probabilities, atol=1e-5
     )
