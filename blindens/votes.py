@@ -42,6 +42,7 @@ class Votes:
     gold: pd.Series | None = None
     wide: bool = False
     _codes: np.ndarray | Triples = field(repr=False)
+    _full: bool = False  # a matrix that is known to have no gap
 
     @classmethod
     def from_matrix(
@@ -56,7 +57,7 @@ class Votes:
         matrix, names = np.asarray(codes), _ids(classes, "class")
         if matrix.ndim != 2:
             raise InputError(f"Votes must be items x annotators; these have shape {matrix.shape}.")
-        _check_codes(matrix, "class", -1, len(names))
+        full = _check_codes(matrix, "class", -1, len(names)) >= 0
         rows = _ids(range(matrix.shape[0]) if items is None else items, "item")
         columns = _ids(range(matrix.shape[1]) if annotators is None else annotators, "annotator")
         if matrix.shape != (len(rows), len(columns)):
@@ -65,7 +66,9 @@ class Votes:
                 f"{len(columns)} annotator ids. Give one id per row and one per column."
             )
         matrix = matrix.astype(code_type(len(names)), copy=False)
-        return cls(items=rows, annotators=columns, classes=names, wide=True, _codes=matrix)
+        return cls(
+            items=rows, annotators=columns, classes=names, wide=True, _codes=matrix, _full=full
+        )
 
     @classmethod
     def from_triples(
@@ -101,7 +104,7 @@ class Votes:
     def _count(self) -> int:
         if isinstance(self._codes, Triples):
             return len(self._codes.item)
-        if self._codes.min(initial=0) == 0:
+        if self._full:
             return self._codes.size
         return int(np.count_nonzero(self._codes >= 0))
 
@@ -150,7 +153,7 @@ class Votes:
         )
 
     def _with_codes(self, codes: np.ndarray | Triples, **changes: Any) -> "Votes":
-        return replace(self, _codes=codes, **changes)
+        return replace(self, _codes=codes, _full=False, **changes)
 
     def __repr__(self) -> str:
         items, annotators, classes = self.shape
@@ -174,11 +177,25 @@ def _ids(values: Iterable[Any], kind: str) -> pd.Index:
     return index
 
 
-def _check_codes(codes: np.ndarray, kind: str, lowest: int, count: int) -> None:
+def extremes(array: np.ndarray) -> tuple[int, int]:
+    """The least and the greatest of some integers. Blocks that stay in the cache make one pass."""
+    array = array.T if array.flags.f_contiguous else array
+    step = max(1, 2**18 // array[0].size)
+    blocks = (array[start : start + step] for start in range(0, len(array), step))
+    lows, highs = zip(*((block.min(), block.max()) for block in blocks), strict=True)
+    return int(min(lows)), int(max(highs))
+
+
+def _check_codes(codes: np.ndarray, kind: str, lowest: int, count: int) -> int:
+    """Stop unless all are in range, and give the least."""
     if not np.issubdtype(codes.dtype, np.integer):
         raise InputError(f"Codes must be integers, not {codes.dtype}. read_votes takes any labels.")
-    if codes.size and not lowest <= codes.min() <= codes.max() < count:
+    if not codes.size:
+        return 0
+    low, high = extremes(codes)
+    if low < lowest or high >= count:
         raise InputError(
-            f"The {kind} codes run from {codes.min()} to {codes.max()}, "
+            f"The {kind} codes run from {low} to {high}, "
             f"but must lie between {lowest} and {count - 1}."
         )
+    return low

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from blindens.io.raw import Table
-from blindens.votes import code_type
+from blindens.votes import code_type, extremes
 
 SPAN = 2**16  # integers within this range of each other are encoded without hashing
 PADDING = " \0\t\r\n\x0b\x0c\xa0\u2007\u202f\u3000\u200b\ufeff"
@@ -107,7 +107,7 @@ def encode_integers(cells: np.ndarray) -> Coded | None:
     if not cells.size:
         return Coded(np.zeros(cells.shape, np.int8), [])
     cells = _narrowed(cells)
-    low, high = int(cells.min()), int(cells.max())
+    low, high = extremes(cells)
     if high - low >= SPAN or high >= 2**62:
         return None
     if low < -1 or high >= SPAN:
