@@ -18,7 +18,7 @@ from jaxtyping import Array, Float, Int
 from blindens.core import packing
 from blindens.core.arrays import argmax, einsum, on_cpu, over_items, sum_over
 from blindens.core.compiling import jit
-from blindens.core.packing import add_rows, rows_of
+from blindens.core.packing import add_rows, rows_of, widened
 from blindens.core.panel import DensePanel, Panel, SparsePanel, static
 
 BLOCK_FLOATS = 2**19  # per temporary on a CPU, so that a block stays in cache
@@ -100,7 +100,7 @@ class DenseCells(Cells):
 
     def scatter(self, weights: Array) -> Array:
         members = self.layout.members
-        columns, weights = weights.shape[-1], packing.widened(weights)
+        columns, weights = weights.shape[-1], widened(weights)
         empty = jnp.zeros((self.base ** members.shape[1], weights.shape[-1]), weights.dtype)
         totals = lax.map(
             lambda pack: add_rows(empty, pack[0], weights[pack[1]]), (self.codes, self.layout.group)
@@ -124,10 +124,12 @@ class DenseCells(Cells):
         return values[:, None]
 
     def times(self, rows: Array, matrices: Array) -> Array:
-        return einsum("lnh,lhk->lnk", rows, matrices)
+        matrices = widened(widened(matrices, 4).mT, 4).mT
+        return einsum("lnh,lhk->lnk", widened(rows, 4), matrices)[..., : self.classes]
 
     def outer(self, left: Array, right: Array) -> Array:
-        return einsum("lnh,lnk->lhk", left, right)
+        sums = einsum("lnh,lnk->lhk", widened(left, 4), widened(right, 4))
+        return sums[:, : self.classes, : self.classes]
 
     def in_blocks(self, f: Callable[..., tuple[Any, Any]], *arrays: Any, width: int) -> Any:
         def block(fresh: Array, codes: Array, *parts: Array) -> tuple[Any, Any]:
