@@ -128,7 +128,7 @@ def growth() -> Rows:
         ("auto", {}),
     ):
         for size in (20_000, 30, 3), (200_000, 30, 3), (20_000, 300, 3), (20_000, 30, 30):
-            figures = timed("ours", "paper-{}-{}-{}".format(*size), 1, method=name, **options)
+            figures = timed("ours", "panel-{}-{}-{}".format(*size), method=name, **options)
             yield "`{}`, {:,} items x {} annotators x {} classes".format(name, *size), figures, None
 
 

@@ -18,14 +18,25 @@ def save(folder: Path, **arrays: np.ndarray) -> None:
         np.save(folder / f"{name}.npy", array)
 
 
-def paper(folder: Path, items: int, annotators: int = 100, classes: int = 4) -> np.ndarray:
+def paper(folder: Path, items: int) -> np.ndarray:
     """The first paper's test, as an int8 array."""
-    draw = datasets.Synthetic(items=items, annotators=annotators, classes=classes).draw(
-        jax.random.key(0)
-    )
+    draw = datasets.Synthetic(items=items).draw(jax.random.key(0))
     votes = np.asarray(draw.votes)
     save(folder, votes=votes, truth=np.asarray(draw.truth), groups=np.asarray(draw.groups))
     return votes
+
+
+def panel(folder: Path, items: int, annotators: int, classes: int) -> None:
+    """Ten groups. The paper's matrices would leave no signal among many classes; these do."""
+    rng, skills = np.random.default_rng(0), np.random.default_rng(1)  # the same at every size
+
+    def heard(labels: np.ndarray) -> np.ndarray:
+        kept = rng.random(labels.shape) < skills.uniform(0.3, 0.8, labels.shape[1])
+        return np.where(kept, labels, rng.integers(classes, size=labels.shape))
+
+    truth, groups = rng.integers(classes, size=items), np.arange(annotators) * 10 // annotators
+    hidden = heard(np.repeat(truth[:, None], 10, 1))
+    save(folder, votes=heard(hidden[:, groups]).astype(np.int8), truth=truth, groups=groups)
 
 
 def long(folder: Path, triples: np.ndarray, truth: np.ndarray) -> None:
@@ -52,6 +63,8 @@ def main() -> None:
     (name, *sizes), folder = sys.argv[1].split("-"), Path(sys.argv[2])
     if name == "paper":
         paper(folder, *map(int, sizes))
+    elif name == "panel":
+        panel(folder, *map(int, sizes))
     elif name == "crowd":
         long(folder, *crowd(10**6))
     elif name == "csv":
