@@ -216,7 +216,7 @@ def _job(context: typer.Context) -> "Job":
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit with 0, with 2 on bad input, or with 130 if interrupted."""
-    # Imports and tracing make a million objects that stay: scanning them is a sixth of a short run.
+    # What imports and tracing allocate stays alive, and scanning it is a sixth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:

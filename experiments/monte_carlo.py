@@ -88,8 +88,9 @@ def _batched(task: Task) -> bool:
 
 
 def _over_runs(f: Callable[..., Any], mesh: Mesh | None, *batch: Any) -> Any:
-    """An accelerator takes its runs side by side. A core is faster if it takes them in turn: each
-    then stays in the cache, and none waits for the slowest to converge.
+    """`f` of each run: side by side on an accelerator, and in turn on a core.
+
+    In turn, a run stays in the cache, and does not wait for the slowest to converge.
     """
 
     def on_device(*batch: Any) -> Any:

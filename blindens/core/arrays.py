@@ -49,11 +49,11 @@ def _unrolls(length: int) -> bool:
     return length <= 8 and on_cpu()
 
 
-def fold(op: Callable[[Array, Array], Array], x: Array, axis: int = -1) -> Array:
-    """Reduce an axis by `jnp.add` or `jnp.maximum`."""
-    if _unrolls(x.shape[axis]):
-        return reduce(op, (lax.index_in_dim(x, k, axis, False) for k in range(x.shape[axis])))
-    return x.sum(axis) if op is jnp.add else x.max(axis)
+def fold(op: Callable[[Array, Array], Array], x: Array) -> Array:
+    """Reduce the last axis by `jnp.add` or `jnp.maximum`."""
+    if _unrolls(x.shape[-1]):
+        return reduce(op, (x[..., k] for k in range(x.shape[-1])))
+    return x.sum(-1) if op is jnp.add else x.max(-1)
 
 
 def sum_over(x: Array, axis: int) -> Array:

@@ -1,7 +1,7 @@
 """`jax.jit`, with as much optimisation as the work is worth.
 
-On a file of some thousands of votes, compiling takes a hundred times as long as running. Lighter
-passes halve that. They cost large arrays about a third in speed, so those keep XLA's defaults.
+On a file of some thousands of votes, nearly all the time goes to compiling, and lighter passes
+halve it. They make kernels on large arrays slower, so those keep XLA's defaults.
 """
 
 import os
