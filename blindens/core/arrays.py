@@ -44,14 +44,14 @@ def normalise(x: Array, axis: int = -1) -> Array:
     return jnp.where(total > 0, x / jnp.where(total > 0, total, 1), 1 / x.shape[axis])
 
 
-def _unrolls(length: int) -> bool:
+def unrolls(length: int) -> bool:
     """XLA hands a CPU's sums and products to libraries that are slow on an axis this short."""
     return length <= 8 and on_cpu()
 
 
 def fold(op: Callable[[Array, Array], Array], x: Array) -> Array:
     """Reduce the last axis by `jnp.add` or `jnp.maximum`."""
-    if _unrolls(x.shape[-1]):
+    if unrolls(x.shape[-1]):
         return reduce(op, (x[..., k] for k in range(x.shape[-1])))
     return x.sum(-1) if op is jnp.add else x.max(-1)
 
@@ -63,14 +63,14 @@ def sum_over(x: Array, axis: int) -> Array:
 
 def matmul(a: Float[Array, "*B I J"], b: Float[Array, "*B J K"]) -> Float[Array, "*B I K"]:
     """The products of many small matrices."""
-    if _unrolls(a.shape[-1]):
+    if unrolls(a.shape[-1]):
         return reduce(jnp.add, (a[..., j, None] * b[..., j, None, :] for j in range(a.shape[-1])))
     return einsum("...ij,...jk->...ik", a, b)
 
 
 def argmax(x: Array) -> Array:
     """Along the last axis."""
-    if not _unrolls(x.shape[-1]):
+    if not unrolls(x.shape[-1]):
         return x.argmax(-1)
     best, index = x[..., 0], jnp.zeros(x.shape[:-1], jnp.int8)
     for k in range(1, x.shape[-1]):

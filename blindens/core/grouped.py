@@ -6,6 +6,7 @@ Sparse panels have a flat list of the cells that hold a vote.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import jax
@@ -16,12 +17,13 @@ from jax.sharding import Mesh
 from jaxtyping import Array, Float, Int
 
 from blindens.core import packing
-from blindens.core.arrays import argmax, einsum, on_cpu, over_items, sum_over
+from blindens.core.arrays import argmax, einsum, on_cpu, over_items, sum_over, unrolls
 from blindens.core.compiling import jit
 from blindens.core.packing import add_rows, rows_of, widened
 from blindens.core.panel import DensePanel, Panel, SparsePanel, static
 
 BLOCK_FLOATS = 2**19  # per temporary on a CPU, so that a block stays in cache
+MOST_PATTERNS = 2**25
 
 
 class Cells:
@@ -85,6 +87,7 @@ class DenseCells(Cells):
     groups: int = static()
     classes: int = static()
     base: int = static()
+    even: bool = static()  # every group has the same number of packs
     mesh: Mesh | None = static()
 
     def gather(self, table: Array) -> Array:
@@ -140,19 +143,56 @@ class DenseCells(Cells):
         axes = (1, *[0] * len(arrays))
         return over_items(block, (self.codes, *arrays), axes, block=size, mesh=self.mesh)
 
-    @jit
     def most_probable(self, table: Array, offset: Array) -> Panel:
         complete = self.base == self.classes
+        patterns = self.base ** (self.layout.members.size // self.groups)
+        few = patterns <= min(4 * self.codes.shape[1], MOST_PATTERNS // self.groups)
+        if complete and self.even and few and unrolls(self.classes):
+            # Separate programs, since XLA would fuse them into one that decides each item afresh.
+            labels = self._look_up(_label_patterns(self._pack_scores(table, offset))).T
+        else:
+            labels = self._label_items(table, offset)
+        return DensePanel(labels, self.classes, complete, self.mesh)
 
+    @jit
+    def _label_items(self, table: Array, offset: Array) -> Int[Array, "N L"]:
         def block(cells: Cells, fresh: Array) -> tuple[Array, None]:
             labels = argmax(cells.gather(table) + offset[:, None])
-            if not complete:
+            if self.base > self.classes:
                 labels = jnp.where(cells.gather(jnp.ones_like(table[..., :1]))[..., 0], labels, -1)
             return labels.T.astype(jnp.int8 if self.classes < 128 else jnp.int32), None
 
-        return DensePanel(
-            self.in_blocks(block, width=self.classes)[0], self.classes, complete, self.mesh
-        )
+        return self.in_blocks(block, width=self.classes)[0]
+
+    @jit
+    def _pack_scores(self, table: Array, offset: Array) -> Float[Array, "packs K L codes"]:
+        """What each code of a group's first, second, ... pack adds to the score of each class."""
+        sums = packing.expand(table, self.layout.members, self.base)
+        sums = sums.reshape(self.groups, -1, *sums.shape[1:]).at[:, 0].add(offset[:, None])
+        return sums.transpose(1, 3, 0, 2)
+
+    @jit
+    def _look_up(self, labels: Int[Array, "L *codes"]) -> Int[Array, "L N"]:
+        def device(fresh: Array, codes: Array) -> tuple[Array, None]:
+            pattern = jnp.arange(self.groups)[:, None]
+            for code in codes.reshape(self.groups, -1, codes.shape[1]).swapaxes(0, 1):
+                pattern = pattern * labels.shape[1] + code
+            return rows_of(labels.ravel(), pattern), None
+
+        items = self.codes.shape[1]
+        return over_items(device, (self.codes,), (1,), block=items, out_axis=1, mesh=self.mesh)[0]
+
+
+@jit
+def _label_patterns(scores: Float[Array, "packs K L codes"]) -> Int[Array, "L *codes"]:
+    """The label of every pattern of a group's votes, with an axis for each of its packs."""
+    axes = range(1, len(scores) + 1)
+
+    def total(k: int) -> Array:
+        others = ([other for other in axes if other != axis] for axis in axes)
+        return reduce(jnp.add, map(jnp.expand_dims, scores[:, k], others))
+
+    return argmax(jnp.stack([total(k) for k in range(scores.shape[1])], -1)).astype(jnp.int8)
 
 
 @jax.tree_util.register_dataclass
@@ -242,13 +282,10 @@ def split(panel: Panel, groups: Sequence[int] | np.ndarray | None = None) -> Cel
     count = int(group.max()) + 1
     if isinstance(panel, DensePanel):
         layout = packing.lay_out(group, base=panel.base, items=panel.items)
-        layout, codes = (
-            jax.device_put(layout),
-            _pack(panel.votes, layout.members, panel.base, panel.mesh),
-        )
-        return DenseCells(
-            codes, layout, jax.device_put(group), count, panel.classes, panel.base, panel.mesh
-        )
+        even = bool(np.ptp(np.bincount(layout.group)) == 0)
+        codes = _pack(panel.votes, layout.members, panel.base, panel.mesh)
+        layout, placed = jax.device_put((layout, group))
+        return DenseCells(codes, layout, placed, count, panel.classes, panel.base, even, panel.mesh)
     item, annotator, label = panel.triples()
     voters, voter, repeats = np.unique(
         item.astype(np.int64) * panel.annotators + annotator,

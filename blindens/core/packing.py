@@ -7,6 +7,7 @@ plus one for "no vote" where votes are missing.
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
@@ -48,13 +49,20 @@ def pack(
     dtype = jnp.int16 if base**width < 2**15 else jnp.int32
 
     def block(fresh: Array, votes: Array) -> tuple[Array, None]:
-        codes = jnp.zeros((len(members), len(votes)), dtype)
-        for column in members.T:
-            digit = votes.T[column].astype(dtype)
-            codes = codes * base + jnp.where(digit < 0, base - 1, digit) * (column >= 0)[:, None]
-        return codes, None
+        by_annotator = votes.T
 
-    return over_items(block, (votes,), (0,), block=4096, out_axis=1, mesh=mesh)[0]
+        def code_of(pack: Array) -> Array:
+            code = jnp.zeros(len(votes), dtype)
+            for member in pack:
+                digit = lax.dynamic_index_in_dim(by_annotator, member, 0, False).astype(dtype)
+                code = code * base + jnp.where(digit < 0, base - 1, digit) * (member >= 0)
+            return code
+
+        # A loop makes a CPU transpose the block once, and then read whole rows.
+        return lax.map(code_of, members) if on_cpu() else jax.vmap(code_of)(members), None
+
+    size = max(1024, (2**20 if on_cpu() else 2**27) // members.size)
+    return over_items(block, (votes,), (0,), block=size, out_axis=1, mesh=mesh)[0]
 
 
 def expand(
