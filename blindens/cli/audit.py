@@ -72,7 +72,10 @@ def audit(
     ] = None,
     compare: Annotated[Text, _option("A,B", "Two of those systems to compare.")] = None,
     output: Annotated[
-        File, _option("FILE", "Write the labels, with an accepted column.", "--output", "-o")
+        File,
+        _option(
+            "FILE", "Write the labels, with the checks, and which are accepted.", "--output", "-o"
+        ),
     ] = None,
     annotators: Annotated[File, _option("FILE", "Write the measured accuracies.")] = None,
     shares: Annotated[

@@ -1,6 +1,5 @@
 """The round trip of a sheet: what `to-check` and `audit` do."""
 
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -8,16 +7,14 @@ import pandas as pd
 
 import blindens
 from blindens._util.errors import InputError
-from blindens._util.files import check_outputs
 from blindens._util.progress import showing
 from blindens._util.wording import counted, few, listed
 from blindens.cli.arguments import parse_classes
-from blindens.cli.commands import INPUTS, OUTPUTS, Job, _printable
+from blindens.cli.commands import Job, _printable
 from blindens.data.ids import id_text, match_ids
 from blindens.fit import checks
 from blindens.fit.audit import checked_share
 from blindens.io import write
-from blindens.io.several import paths_in
 from blindens.io.sheets import ANSWER, by_item, named_column, sheet
 from blindens.report.measured import differences
 
@@ -76,7 +73,7 @@ class Request(NamedTuple):
 def to_check(fitting: Fitting, count: int, aim: Any, show: Path | None) -> None:
     job, seed = fitting.job, fitting.seed
     checks.check_request(count, seed, aim)
-    _check_files(job, {"the table to show": show}, {})
+    job.check_files({"the table to show": show}, {})
     _keep_answers(job.output)
     votes, model = fitting.read()
     shown = None if show is None else _shown(show, votes)
@@ -104,7 +101,7 @@ def audit(fitting: Fitting, request: Request) -> None:
     if pair is not None and (by is None or len(pair) != 2):
         raise InputError("--compare takes two systems, such as A,B, and --by to name each item's.")
     inputs = {"the checked items": request.checked, "the systems": by}
-    _check_files(job, inputs, {"--shares": request.shares, "--subsets": request.subsets})
+    job.check_files(inputs, {"--shares": request.shares, "--subsets": request.subsets})
     votes, model = fitting.read()
     checks.read_checks(request.checked, votes)
     result = fitting.label(votes, model)
@@ -115,12 +112,10 @@ def audit(fitting: Fitting, request: Request) -> None:
         for mean in {"ratings": [True], "ordered": [True, False]}.get(votes.kind, [False]):
             text += "\n\n" + differences(found.compare(*pair, by=by, mean=mean), *pair, mean=mean)
     rated = votes.kind == "ratings"
-    if job.output is not None and rated:
-        tables[job.output] = result.to_frame()
-    elif job.output is not None:
-        with warnings.catch_warnings(action="ignore"):  # the summary says it
-            accepted = found.accept(precision).to_numpy()
-        tables[job.output] = result.to_frame().assign(accepted=accepted)
+    if job.output is not None:
+        table = tables[job.output] = found._audited.corrected()
+        if not rated:
+            table["accepted"] = found._audited.accept(precision).accepted | table["checked"]
     if job.annotators is not None:
         tables[job.annotators] = found.annotators.reset_index()
     if request.shares is not None:
@@ -135,24 +130,14 @@ def audit(fitting: Fitting, request: Request) -> None:
     print(_printable(text))
 
 
-def _check_files(job: Job, inputs: dict[str, Path | None], outputs: dict[str, Path | None]) -> None:
-    """The files that `Job` does not know of, together with those that it does."""
-    for path in filter(None, inputs.values()):
-        if not path.expanduser().exists():
-            raise InputError(f"There is no file {path}. Check the path.")
-    for path in filter(None, outputs.values()):
-        write.table_form(path)
-    inputs = inputs | {f"the {name}": getattr(job, name) for name in INPUTS}
-    if (several := paths_in(job.votes)) is not None:
-        inputs |= {"the votes": None} | {f"the votes in {path}": path for path in several}
-    check_outputs({f"--{name}": getattr(job, name) for name in OUTPUTS} | outputs, inputs)
-
-
 def _keep_answers(path: Path | None) -> None:
+    """Only a sheet that nobody has filled in may be written over. Answers can be in any form."""
     if path is not None and path.expanduser().is_file() and path.expanduser().stat().st_size:
-        answers = named_column(path, ANSWER)
+        answers, picked = (named_column(path, name) for name in (ANSWER, "picked"))
         if answers is not None and answers.notna().any():
             raise InputError(f"{path} is a sheet with answers in it. Choose another path.")
+        if answers is None or picked is None:
+            raise InputError(f"{path} exists, and may hold answers. Choose another path.")
 
 
 def _shown(path: Path, votes: "Votes") -> pd.DataFrame:

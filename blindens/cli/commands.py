@@ -15,7 +15,7 @@ from blindens.fit.joins import by_item, join_labels
 from blindens.io import write
 from blindens.io.raw import Options
 from blindens.io.read import read_votes
-from blindens.io.several import paths_in
+from blindens.io.several import paths_in, would_list
 from blindens.io.side import read_mapping
 
 if TYPE_CHECKING:
@@ -46,21 +46,28 @@ class Job:
     quiet: bool = False
 
     def __post_init__(self) -> None:
-        inputs = {f"the {name}": getattr(self, name) for name in INPUTS}
-        if (several := paths_in(self.votes)) is not None:
-            inputs |= {f"the votes in {path}": path for path in several}
-            folder = isinstance(self.votes, Path) and self.votes.is_dir()
-            inputs["the votes"] = self.votes if folder else None  # a later run would read outputs
-        for path in inputs.values():
-            if path is not None and not path.expanduser().exists():
-                raise InputError(f"There is no file {path}. Check the path.")
-        for table in (self.output, self.annotators):
-            if table is not None:
-                write.table_form(table)
         if self.report is not None and self.report.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"The report is a web page, so end {self.report} in .html.")
-        outputs = {f"--{n}": getattr(self, n) for n in OUTPUTS}
+        self.check_files({}, {})
+
+    def check_files(self, inputs: dict[str, Path | None], tables: dict[str, Path | None]) -> None:
+        """Its own files, together with these further inputs and tables to write."""
+        inputs = inputs | {f"the {name}": getattr(self, name) for name in INPUTS}
+        if (several := paths_in(self.votes)) is not None:
+            inputs |= {"the votes": None} | {f"the votes in {path}": path for path in several}
+        for path in filter(None, inputs.values()):
+            if not path.expanduser().exists():
+                raise InputError(f"There is no file {path}. Check the path.")
+        for table in filter(None, (self.output, self.annotators, *tables.values())):
+            write.table_form(table)
+        outputs = {f"--{name}": getattr(self, name) for name in OUTPUTS} | tables
         check_outputs(outputs, inputs)
+        for name, output in outputs.items():
+            if output is not None and several is not None and would_list(self.votes, output):
+                raise InputError(
+                    f"{name} {output} lies among the votes, and the next run would read it as an "
+                    "annotator's. Choose another folder."
+                )
 
     @property
     def progress(self) -> bool | None:

@@ -11,6 +11,8 @@ from blindens._util.errors import InputError
 from blindens._util.wording import few
 from blindens.data.votes import Triples, Votes, code_type
 
+WHOLE = r"0|-?[1-9]\d{0,17}"  # the text of an integer id
+
 
 def id_text(ids: pd.Index) -> pd.Index:
     """Ids as the text by which they match: 7 and 7.0 read "7", and "007" stays as it is."""
@@ -25,6 +27,40 @@ def match_ids(wanted: pd.Index, among: pd.Index) -> np.ndarray:
     if wanted.dtype.kind in "iu" and among.dtype.kind in "iu":
         return among.get_indexer(wanted)
     return _first_positions(id_text(wanted), id_text(among))
+
+
+def match_items(wanted: pd.Index, among: pd.Index, what: str) -> np.ndarray:
+    """`match_ids` for a table that may have been through a spreadsheet, where 0042 becomes 42.
+
+    An id that matches no item by its text matches the one that differs only in leading zeros.
+
+    Raises:
+        InputError: If there are several such items.
+    """
+    rows = match_ids(wanted, among)
+    if (rows >= 0).all():
+        return rows
+    lost, free = np.flatnonzero(rows < 0), np.setdiff1d(np.arange(len(among)), rows)
+    own, keys = unpadded(wanted[lost]), unpadded(among[free])
+    if (unclear := own.isin(keys[keys.duplicated()]) | (own.duplicated() & own.isin(keys))).any():
+        raise lost_zeros(wanted[lost[unclear]], what)
+    rows[lost] = np.append(free, -1)[_first_positions(own, keys)]
+    return rows
+
+
+def lost_zeros(ids: pd.Index, what: str) -> InputError:
+    """For ids that could each stand for several items."""
+    return InputError(
+        f"Ids seem to have lost their leading zeros, so {few(ids)} in the {what} cannot be matched "
+        "to one item. Save the ids as text, as an .xlsx sheet does."
+    )
+
+
+def unpadded(ids: pd.Index) -> pd.Index:
+    """The text of ids, less the leading zeros of numbers."""
+    if isinstance(ids, pd.MultiIndex):  # of an item and a question
+        return unpadded(ids.get_level_values(0)) + "\x1f" + id_text(ids.get_level_values(1))
+    return id_text(ids).str.replace(r"^0+(\d+)$", r"\1", regex=True)
 
 
 def match_classes(labels: pd.Index, classes: pd.Index) -> np.ndarray:
@@ -78,7 +114,7 @@ def with_items(votes: Votes, extra: pd.Index) -> Votes:
     if (
         len(votes.items)
         and votes.items.dtype.kind in "iu"
-        and id_text(extra).str.fullmatch(r"(0|-?[1-9]\d{0,17})").all()
+        and id_text(extra).str.fullmatch(WHOLE).all()
     ):
         extra = id_text(extra).astype(np.int64)
     codes = votes._codes

@@ -10,7 +10,7 @@ import pandas as pd
 
 from blindens._util.errors import InputError
 from blindens._util.wording import few
-from blindens.data.ids import match_ids, position_of
+from blindens.data.ids import match_items, position_of
 from blindens.data.votes import Triples
 from blindens.fit.checks import join_checks
 from blindens.fit.joins import keyed
@@ -155,6 +155,24 @@ class Audited:
         accepted &= (checks.truth < 0) | (checks.truth == self.labelling.codes)
         return Acceptance(precision, accepted, None)
 
+    def corrected(self) -> pd.DataFrame:
+        """The labels table, in which each `checked` item has its checked label for certain."""
+        table, truth = self.labelling.to_frame(), self.checks.answers
+        checked, known = truth >= 0, self.checks.classes[truth[truth >= 0]]
+        labels = table["label"].to_numpy(object, copy=True)
+        labels[checked] = known
+        table["label"] = pd.Series(labels).infer_objects()
+        sure = {"confidence": 1.0, "standard_error": 0.0}
+        if "expected" in table:
+            sure["expected"] = self.votes.scores[truth[checked]]  # type: ignore[attr-defined]
+        if not self.votes.open_ended:
+            sure |= {
+                f"p_{k}": 1.0 * (truth[checked] == i) for i, k in enumerate(self.votes.classes)
+            }  # type: ignore[misc]
+        for name in sure.keys() & set(table):
+            table.loc[checked, name] = sure[name]
+        return table.assign(checked=checked)
+
     @cached_property
     def against_majority(self) -> AgainstMajority:
         """A tie in the votes earns its share. The gap is clear if a sign test says so."""
@@ -223,7 +241,11 @@ class Audited:
         items, column = self.labelling.subjects, named_column(given, what)
         given = given if column is None else column
         values = keyed(given, items, self.votes.wide, f"{what}s", "item")
-        rows = np.where(self.labelling.labelled, match_ids(items, values.index), -1)
+        rows = np.where(
+            self.labelling.labelled,
+            match_items(items.unique(), values.index, f"{what}s")[pd.factorize(items)[0]],
+            -1,
+        )
         if (rows < 0).all():
             raise InputError(
                 f"No item id in the {what}s ({few(values.index)}) is among those of the votes "

@@ -13,7 +13,7 @@ import pandas as pd
 
 from blindens._util.errors import InputError
 from blindens._util.wording import counted, few, listed
-from blindens.data.ids import id_text, match_classes, match_ids
+from blindens.data.ids import id_text, lost_zeros, match_classes, match_items, unpadded
 from blindens.data.votes import Votes
 from blindens.fit.joins import by_item, join_labels
 from blindens.fit.labelling import Labelling
@@ -62,6 +62,7 @@ class Checks:
 
     Attributes:
         truth: Each item's true class, or -1.
+        answers: The same, also for checked items that have no label to audit.
         classes: The labelling's classes, then any that only the checks hold.
         pool: The items that the sample stands for, the most doubtful first.
         sample: The checked items of the pool, in its order.
@@ -71,6 +72,7 @@ class Checks:
     """
 
     truth: np.ndarray
+    answers: np.ndarray
     classes: pd.Index
     pool: np.ndarray
     sample: np.ndarray
@@ -91,6 +93,7 @@ def read_checks(checked: Any, votes: Votes) -> tuple[pd.Series, pd.Index, np.nda
         spelt = READERS[votes.kind].spelt(given, votes, "checked labels")
         _check_spelling(spelt, votes.classes, typed=isinstance(checked, str | PathLike))
     joined, truth = join_labels(given, votes, "checked labels")
+    _check_ids(given.index, votes.items, drawn=_column(checked, "picked", votes) is not None)
     notices = [*joined.notices[len(votes.notices) :], *_blank_rows(answers)]
     return given, joined.classes, truth, notices
 
@@ -99,6 +102,7 @@ def join_checks(checked: Any, labelling: Labelling) -> Checks:
     """Join the checked labels to the items, and refuse those that are no random sample."""
     votes, gold = labelling.votes, _gold(labelling)
     given, classes, truth, notices = read_checks(checked, votes)
+    answers = np.where(truth >= 0, truth, gold)
     if bare := int(np.sum((truth >= 0) & ~labelling.labelled)):
         notices.append(f"Left out {counted(bare, 'checked item')} with no label to audit.")
         truth[~labelling.labelled] = -1
@@ -120,6 +124,7 @@ def join_checks(checked: Any, labelling: Labelling) -> Checks:
         notices.append(f"Counted as known, but kept out of the random sample: {which}.")
     return Checks(
         truth=np.where(truth >= 0, truth, gold),
+        answers=answers,
         classes=classes,
         pool=pool,
         sample=pool[truth[pool] >= 0],
@@ -146,6 +151,27 @@ def _column(checked: Any, name: str, votes: Votes) -> pd.Series | None:
 
 def _gold(labelling: Labelling) -> np.ndarray:
     return np.full(len(labelling.labelled), -1) if labelling.gold is None else labelling.gold
+
+
+def _check_ids(given: pd.Index, items: pd.Index, *, drawn: bool) -> None:
+    """Checks that are dropped, or put on other items, leave no random sample.
+
+    Those that `to_check` has `drawn` must all match.
+    """
+    rows = match_items(given, items, "checked labels")
+    if drawn and len(lost := given[rows < 0]):
+        raise InputError(
+            f"The sheet has {counted(len(lost), 'item')} that the votes lack ({few(lost)}), so "
+            "the rest may be no random sample. If a spreadsheet changed the ids, fill in an .xlsx "
+            "sheet instead. Otherwise give the votes that the sheet was drawn from."
+        )
+    if (
+        items.dtype.kind not in "iu"
+        and not id_text(given.get_level_values(0)).str.match(r"0\d").any()
+    ):
+        keys = unpadded(items)
+        if len(unclear := given[unpadded(given).isin(keys[keys.duplicated()])]):
+            raise lost_zeros(unclear, "checked labels")
 
 
 def _check_spelling(given: pd.Series, classes: pd.Index, *, typed: bool) -> None:
@@ -180,8 +206,8 @@ def _blank_rows(answers: pd.Series | None) -> Iterator[str]:
 def _marked_likely_wrong(checked: Any, votes: Votes) -> np.ndarray:
     marked, picked = np.zeros(len(votes.items), bool), _column(checked, "picked", votes)
     if picked is not None:
-        rows = match_ids(picked.index[picked == PICKED["mistakes"]], votes.items)
-        marked[rows[rows >= 0]] = True
+        rows = match_items(picked.index, votes.items, "checked labels")
+        marked[rows[(rows >= 0) & (picked == PICKED["mistakes"]).to_numpy()]] = True
     return marked
 
 

@@ -10,7 +10,15 @@ import pandas as pd
 
 from blindens._util.errors import InputError
 from blindens._util.wording import counted, few
-from blindens.data.ids import id_text, match_classes, match_ids, noted, with_classes, with_items
+from blindens.data.ids import (
+    id_text,
+    match_classes,
+    match_ids,
+    match_items,
+    noted,
+    with_classes,
+    with_items,
+)
 from blindens.data.votes import Votes
 from blindens.io.kinds import READERS
 from blindens.io.side import read_features, read_mapping
@@ -73,7 +81,7 @@ def join_labels(labels: Any, votes: Votes, what: str) -> tuple[Votes, np.ndarray
     names, exact = pd.Index(names.tolist()), isinstance(labels, Mapping) or votes.open_ended
     if not exact and match_classes(pd.Index([-1]), votes.classes)[0] < 0:
         known = known[(id_text(names) != "-1")[value]]  # as among votes, -1 marks a gap
-    rows = match_ids(known.index, votes.items)
+    rows = match_items(known.index, votes.items, what)
     if len(rows) and (rows < 0).all():
         raise _nothing_matches(what, "item", known.index, votes.items)
     if (rows < 0).any():
@@ -157,7 +165,7 @@ def join_features(features: Any, votes: Votes) -> tuple[Votes, pd.DataFrame]:
         raise InputError(
             f"The features list {few(table.index[repeated])} twice. Keep a row per item."
         )
-    rows = match_ids(votes.items, table.index)
+    rows = match_items(votes.items, table.index, "features")
     if len(rows) and (rows < 0).all():
         raise _nothing_matches("features", "item", table.index, votes.items)
     if (rows < 0).any():

@@ -19,6 +19,7 @@ from blindens.io.cells import (
     encode_labels,
 )
 from blindens.io.classes import to_classes
+from blindens.io.names import is_unnamed
 from blindens.io.raw import ROLES, Long, Options, Table, Wide
 from blindens.io.values import blanks
 
@@ -198,7 +199,8 @@ def _wide(raw: Wide, label: Coded, options: Options, notices: list[str]) -> Vote
         )
     ids: dict[str, Any] = {"annotators": annotators, "classes": label.values}
     if len(item.values) == len(codes):
-        return Votes.from_matrix(codes, items=item.values, **ids)
+        saved_index = is_unnamed(raw.items.name) and item.values.equals(pd.RangeIndex(len(codes)))
+        return Votes.from_matrix(codes, items=None if saved_index else item.values, **ids)
     by_row = Votes.from_matrix(codes, **ids)
     row, annotator, vote = by_row.to_triples()
     notices.append(

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,18 @@ def paths_in(source: Any) -> list[Path] | None:
     if not (found := [Path(name) for name in glob.glob(str(path), recursive=True)]):  # noqa: PTH207
         raise InputError(f"There is no file {path}. Check the pattern.")
     return sorted(each for each in found if each.is_file())
+
+
+def would_list(source: Any, path: Path) -> bool:
+    """Whether a new file at `path` would lie in a folder of the source, or match its pattern."""
+    if isinstance(source, list | tuple):
+        return any(would_list(each, path) for each in source)
+    pattern, path = (Path(each).expanduser().resolve() for each in (source, path))
+    if pattern.exists():
+        return pattern in path.parents
+    if "**" in pattern.parts:
+        return fnmatchcase(path.as_posix(), pattern.as_posix().replace("**/", "*"))
+    return path.match(str(pattern))
 
 
 def _stem(path: Path) -> str:

@@ -244,7 +244,7 @@ def _workbook(data: bytes, path: Path) -> Table:
             rows, width = {}, 0
             for number, row in enumerate(sheet.iter_rows(values_only=True)):
                 if row.count(None) < len(row) and not all(map(is_blank, row)):
-                    rows[number], width = row, max(width, len(row))
+                    rows[number], width = tuple(map(_unescaped, row)), max(width, len(row))
                     documents.check_grid(len(rows), width, path)
             if rows and sheet.sheet_state == "visible":
                 sheets[sheet.title] = _sheet(rows, path)
@@ -291,6 +291,11 @@ def _annotators_sheets(sheets: dict[str, Table], table: Table) -> list[str]:
         and not (names.is_derived(title) or names.means(title, "split"))
     ]
     return alike if alike[1:] else []
+
+
+def _unescaped(cell: Any) -> Any:
+    """openpyxl undoes a workbook's escape of the underscore in shared strings, but not inline."""
+    return cell.replace("_x005F_x", "_x") if isinstance(cell, str) else cell
 
 
 def _sheet(rows: dict[int, tuple[Any, ...]], path: Path) -> Table:

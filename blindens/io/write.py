@@ -21,6 +21,8 @@ from blindens._util.files import atomic
 Write = Callable[[pd.DataFrame], None]
 TEXT_FORMS = (".csv", ".tsv", ".jsonl", ".ndjson")
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CHARACTERS = 2**20, 2**14, 2**15 - 1
+# What XML forbids, and the underscore of text that looks like the way a workbook spells those.
+UNSAFE = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)"
 BLOCK_CELLS = 2**20
 
 
@@ -162,16 +164,22 @@ def _workbook(file: Any, path: str | PathLike[str]) -> Iterator[Write]:
     book, rows = Workbook(write_only=True), 0
     sheet = book.create_sheet("blindens")
 
-    def cell(value: Any) -> Any:
+    def cell(value: Any, typed: bool = False) -> Any:
+        """An empty cell that is to be `typed` in gets the format of text too."""
         if value is None or value is pd.NA or value != value:
-            return None
+            return as_text(None) if typed else None
         if isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15):
             return value
-        text = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", _escaped, str(value))
+        text = re.sub(UNSAFE, _escaped, str(value))
         if len(text) > SHEET_CHARACTERS:
             raise InputError(f"{text[:30]!r} is too long for a cell of {path}. Write CSV instead.")
+        return as_text(text)
+
+    def as_text(text: str | None) -> Any:
         written = WriteOnlyCell(sheet, text)
-        written.data_type = "s"  # or else "=1+1" would be a formula, and "#N/A" an error
+        written.number_format = "@"  # or else, once it is edited, 01 is 1, and 1-2 a date
+        if text is not None:
+            written.data_type = "s"  # or else "=1+1" would be a formula, and "#N/A" an error
         return written
 
     def append(frame: pd.DataFrame) -> None:
@@ -179,10 +187,10 @@ def _workbook(file: Any, path: str | PathLike[str]) -> Iterator[Write]:
         check_size(path, rows + len(frame), frame.shape[1])
         if not rows:
             sheet.append([cell(name) for name in frame.columns])
-        rows += len(frame)
+        rows, typed = rows + len(frame), [dtype.kind == "O" for dtype in frame.dtypes]
         for block in _blocks(frame):
             for row in zip(*(column.tolist() for _, column in block.items()), strict=True):
-                sheet.append([cell(value) for value in row])
+                sheet.append(list(map(cell, row, typed)))
 
     try:
         yield append

@@ -57,11 +57,66 @@ def test_a_half_filled_sheet_gives_the_audit_of_the_library(run, path):
     result = blindens.aggregate("votes.csv", method="majority")
     audit = result.audit(TRUE[result.to_check(80)])
     assert f"{audit.accuracy.value:.1%}" in out and "40 of 120 rows" in out and "x less y" in out
-    assert read("labels.csv")["accepted"].tolist() == audit.accept(0.8).tolist()
+    written = read("labels.csv").set_index("item")
+    assert set(IDS[written["checked"]]) == set(sheet["item"][:80])
+    assert (written["label"] == result.labels.mask(written["checked"], TRUE)).all()
+    assert (written["label"] != result.labels).any()
+    assert (written["confidence"][written["checked"]] == 1).all()
+    assert written["accepted"].tolist() == (audit.accept(0.8) | written["checked"]).tolist()
     np.testing.assert_allclose(read("who.csv")["low"], audit.annotators["low"])
     np.testing.assert_allclose(read("shares.csv")["high"], audit.shares("about.csv")["high"])
     assert len(read("subsets.csv")) == 5 and "By system" in Path("page.html").read_text("utf-8")
     assert "answers in it" in run(f"to-check {VOTES} -o {path}", 2).err
+
+
+def test_a_checked_item_without_votes_is_written_with_its_check(run):
+    run(f"to-check {VOTES} -n 80 -o sheet.csv")
+    sheet, votes = fill("sheet.csv", 80), read("votes.csv").set_index("item")
+    votes.loc[bare := sheet["item"][0]] = None
+    votes.to_csv("votes.csv")
+    run(f"audit {VOTES} --checked sheet.csv -o labels.csv")
+    written = read("labels.csv").set_index("item").loc[bare]
+    assert written["checked"] and written["label"] == TRUE[bare]
+
+
+def test_ids_that_lost_their_zeros_in_a_spreadsheet_give_the_same_audit(run):
+    run(f"to-check {VOTES} -n 80 -o sheet.csv")
+    sheet = fill("sheet.csv", 80)
+    sheet.assign(item=sheet["item"].astype(int)).to_csv("opened.csv", index=False)
+    clean, opened = (run(f"audit {VOTES} --checked {x}.csv").out for x in ("sheet", "opened"))
+    assert opened == clean
+
+
+def test_a_sheet_whose_ids_are_unclear_or_unknown_is_refused(run):
+    run(f"to-check {VOTES} -n 80 -o sheet.csv")
+    sheet = fill("sheet.csv", 80)
+    sheet.assign(item=sheet["item"].mask(sheet.index < 9, "x" + sheet["item"])).to_csv(
+        "changed.csv", index=False
+    )
+    assert "9 items that the votes lack" in run(f"audit {VOTES} --checked changed.csv", 2).err
+    ids = pd.Index([f"{k // 2:0{3 + k % 2}}" for k in range(300)], name="item")
+    pd.DataFrame(NAMES[CODES], ids, list("abcde")).to_csv("votes.csv")
+    Path("checked.csv").write_text("item,label\n7,dog\n120,dog\n")
+    assert "lost their leading zeros" in run(f"audit {VOTES} --checked checked.csv", 2).err
+
+
+def test_only_a_blank_sheet_is_written_over(run):
+    Path("answers.csv").write_text(answers := "item,label\n001,dog\n")
+    assert "may hold answers" in run(f"to-check {VOTES} -o answers.csv", 2).err
+    assert Path("answers.csv").read_text() == answers
+    for count in 5, 9:
+        run(f"to-check {VOTES} -n {count} -o sheet.csv")
+    assert len(read("sheet.csv")) == 9
+
+
+@pytest.mark.parametrize("votes", ["js/*.csv", "js", "js/**/*.csv"])
+def test_an_output_may_not_become_an_annotator(run, votes):
+    Path("js").mkdir()
+    for name, column in read("votes.csv").set_index("item").items():
+        column.rename("label").to_csv(f"js/{name}.csv")
+    assert "Choose another" in run(f"aggregate {votes} --method majority -o js/out.csv", 2).err
+    assert not Path("js/out.csv").exists()
+    run(f"aggregate {votes} --method majority -o out.csv")
 
 
 def test_a_sheet_of_likely_mistakes_is_gold_and_no_sample(run):

@@ -193,3 +193,12 @@ def test_the_final_answers_to_questions_are_no_annotator(read):
 def test_the_correct_answer_is_the_gold():
     frame = pd.DataFrame({"question": "Why?", "answer": 0, "correct_answer": RIGHT}).reset_index()
     assert read_mapping(frame, kind="item").tolist() == RIGHT.tolist()
+
+
+@pytest.mark.parametrize("scale", [False, True])
+def test_classes_that_are_alike_in_pairs_do_not_look_like_a_scale(scale):
+    rng = np.random.default_rng(0)
+    truth, wrong = rng.integers(4, size=(500, 1)), rng.random((500, 5)) < 0.3
+    missed = (truth + rng.choice([-1, 1], (500, 5))).clip(0, 3) if scale else truth ^ 1
+    notices = read_votes(np.where(wrong, missed, truth)).notices
+    assert any("like a scale" in notice for notice in notices) == scale

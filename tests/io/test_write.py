@@ -4,12 +4,13 @@ import io
 import os
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import openpyxl
 import pandas as pd
 import pytest
 
-from blindens import InputError
+from blindens import InputError, read_votes
 from blindens._util.files import atomic, check_outputs
 from blindens.io.write import check_size, table_writer, write_table
 
@@ -63,6 +64,17 @@ def test_a_workbook_holds_no_formula_and_rounds_no_id(tmp_path):
     assert [cell.value for cell in sheet["B"]] == ["id", 1, 2, str(2**60 + 1)]
     with pytest.raises(InputError, match="CSV or Parquet"):
         check_size("t.xlsx", 2**20, 3)
+
+
+def test_a_workbook_keeps_as_text_what_a_spreadsheet_would_convert(tmp_path):
+    texts = ["01", "1-2", "10%", "tile_x0020_y", "_x005F_"]
+    frame = pd.DataFrame({"item": texts, "annotator": "a", "label": texts, "answer": None})
+    write_table(frame, path := tmp_path / "t.xlsx")
+    rows = openpyxl.load_workbook(path).active.iter_rows(min_row=2)
+    assert {cell.number_format for row in rows for cell in row} == {"@"}
+    assert b"tile_x005F_x0020_y" in ZipFile(path).read("xl/worksheets/sheet1.xml")
+    votes = read_votes(path, format="long")
+    assert set(votes.items) == set(votes.classes) == set(texts)
 
 
 def test_a_terminal_gets_no_control_characters(monkeypatch):

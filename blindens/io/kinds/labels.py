@@ -106,9 +106,13 @@ def _lie_on_a_scale(votes: Votes) -> bool:
     item, _, label = votes_on(votes, np.arange(min(len(votes.items), HINT_ITEMS)))
     order = np.argsort(item, kind="stable")
     item, label = item[order], label[order]
-    steps = np.abs(np.diff(label))[(np.diff(item) == 0) & (np.diff(label) != 0)]
-    if len(steps) < LEAST_DISPUTES:
+    disputed = (np.diff(item) == 0) & (np.diff(label) != 0)
+    if (disputes := int(disputed.sum())) < LEAST_DISPUTES:
         return False
+    lower = np.minimum(label[1:], label[:-1])[disputed & (np.abs(np.diff(label)) == 1)]
     shares = np.bincount(label) / len(label)
-    by_chance = 2 * shares[1:] @ shares[:-1] / (1 - shares @ shares)
-    return bool(np.mean(steps == 1) - by_chance > NEAR_MISSES * (1 - by_chance))
+    near = np.bincount(lower, minlength=len(shares) - 1)
+    by_chance = disputes * 2 * shares[1:] * shares[:-1] / (1 - shares @ shares)
+    # Classes that are merely alike in pairs leave a gap, where a scale has every step disputed.
+    unbroken = (near + 2 * np.sqrt(by_chance) >= by_chance).all()
+    return bool(unbroken and (near - by_chance).sum() > NEAR_MISSES * (disputes - by_chance.sum()))
