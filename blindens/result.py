@@ -316,6 +316,9 @@ class Model:
 
         It works for `auto`, `dependent`, `tree`, `dawid_skene` and `rules`. Earlier items keep the
         expected counts that they had, so the result is close to a refit, but not equal to it.
+
+        Raises:
+            InputError: If the model has already learnt from any of the items, by their ids.
         """
         with showing(progress), bar("Updating"):
             return Model(self._kind.update(self._fitted, votes))

@@ -28,6 +28,11 @@ def static(**options: Any) -> Any:
     return field(metadata={"static": True}, **options)
 
 
+def affords_matrices(annotators: int, classes: int, votes: int) -> bool:
+    """Whether there are at most 64 cells of confusion matrices for each vote, or few in all."""
+    return annotators * classes**2 <= max(64 * votes, 2**16)
+
+
 class FlatVotes(NamedTuple):
     """One entry per slot of storage. `weight` is 1 for a vote and 0 for an empty slot."""
 
@@ -79,19 +84,35 @@ class Panel:
         """The length of `flat()`: the number of votes, or somewhat more."""
         raise NotImplementedError
 
-    def tallies(self, weights: Float[Array, " M"] | None = None) -> Float[Array, "N K"]:
-        """Each item's votes per class, optionally with a weight per annotator."""
-        weights = jnp.ones(self.annotators) if weights is None else weights
-        if self.annotators * self.classes**2 > 64 * self.slots:  # the table would dwarf the votes
-            item, annotator, label, cast = self.flat()
-            return (
-                jnp.zeros((self.items, self.classes)).at[item, label].add(cast * weights[annotator])
-            )
-        return self.gather(weights[:, None, None] * jnp.eye(self.classes))
+    @property
+    def affords_matrices(self) -> bool:
+        """Whether a confusion matrix for each annotator takes memory in proportion to the votes."""
+        return affords_matrices(self.annotators, self.classes, self.slots)
 
-    def usage(self) -> Float[Array, "M K"]:
-        """Each annotator's votes per class."""
-        return self.scatter(jnp.ones((self.items, 1)))[..., 0]
+    def tallies(self, weights: Float[Array, "M *K"] | None = None) -> Float[Array, "N K"]:
+        """Each item's votes per class, optionally weighted by annotator, or annotator and vote."""
+        weights = jnp.ones(self.annotators) if weights is None else weights
+        table = jnp.broadcast_to(weights.T, (self.classes, self.annotators)).T
+        if self.affords_matrices:
+            return self.gather(table[..., None] * jnp.eye(self.classes))
+        item, annotator, label, cast = self.flat()
+        empty = jnp.zeros((self.items, self.classes))
+        return empty.at[item, label].add(cast * table[annotator, label])
+
+    def hits(self, posterior: Float[Array, "N K"]) -> Float[Array, "M K"]:
+        """The expected number of each annotator's votes for each class that are right."""
+        if self.affords_matrices:
+            return jnp.diagonal(self.scatter(posterior), axis1=1, axis2=2)
+        item, annotator, label, cast = self.flat()
+        cells, shape = annotator * self.classes + label, (self.annotators, self.classes)
+        right = cast * posterior[item, label]
+        return packing.long_sums(right, cells, shape[0] * shape[1]).reshape(shape)
+
+    def usage(self, counted: Float[Array, " N"] | None = None) -> Float[Array, "M K"]:
+        """Each annotator's votes per class, optionally on the items that are `counted`."""
+        return self.scatter(jnp.ones((self.items, 1)) if counted is None else counted[:, None])[
+            ..., 0
+        ]
 
     def votes_per_item(self) -> Float[Array, " N"]:
         """Each item's number of votes."""

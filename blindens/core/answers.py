@@ -23,7 +23,7 @@ from blindens.core.em import Convergence, iterate
 EASE = np.linspace(-4.5, 4.5, 7, dtype=np.float32)  # log odds
 VARIETY = np.array([3, 15, 100], np.float32)
 VARIETY_ITEMS = 5.0  # that hold the spread of variety to its start
-ABILITY_VARIANCE = 2.0
+ABILITY_VARIANCE = 0.4  # of the prior round the usual ability, in log odds
 HARD_VARIETY = 4.0  # how many times as varied the wrong answers to a hard item are, at most
 IMPOSSIBLE = -1e30
 

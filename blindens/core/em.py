@@ -74,6 +74,11 @@ def vote_shares(panel: Panel) -> Float[Array, "N K"]:
     return normalise(panel.tallies())
 
 
+def nearly_hard(shares: Float[Array, "N K"]) -> Float[Array, "N K"]:
+    """The labels that shares of votes stand for. Classes that tie, or nearly, split the item."""
+    return normalise((shares / shares.max(1, keepdims=True)) ** 8)
+
+
 def pin(posterior: Float[Array, "N K"], gold: Int[Array, " N"] | None) -> Float[Array, "N K"]:
     """Make the posterior certain on gold items. -1 marks the others."""
     if gold is None:

@@ -5,19 +5,21 @@
 The item's value t is standard normal. Annotator m is in group g, whose members share the error u,
 of variance shared[g], and has its own error e, of variance noise[m]. A vote may hold D numbers,
 each with its own offset and t. All is normal, so every step is exact and linear in the votes.
+But one wild vote would then count in full, so a vote far from the rest gets less weight.
 """
 
 from typing import NamedTuple, TypedDict
 
 import jax.numpy as jnp
-from jax.ops import segment_sum
+from jax import lax
+from jax.ops import segment_max, segment_sum
 from jaxtyping import Array, Float, Int
 
 from blindens._kernels.compiling import jit
 from blindens._kernels.packing import long_sums
 from blindens.core.em import Convergence, iterate
 
-LEAST_NOISE = 1e-4  # of the votes' variance, for annotators who agree exactly
+REWEIGHINGS = 3
 
 
 class Loadings(TypedDict):
@@ -30,10 +32,7 @@ class Loadings(TypedDict):
 
 
 class Numbers(NamedTuple):
-    """Votes, and cells: the votes of one group on one item. Padding has `cast` 0.
-
-    An item's prior has the precision `sure` about `known`: 1 and 0, unless it is gold.
-    """
+    """Votes with their weights, `cast`, and cells: the votes of one group on one item."""
 
     value: Float[Array, "V D"]
     cast: Float[Array, " V"]
@@ -41,8 +40,19 @@ class Numbers(NamedTuple):
     cell: Int[Array, " V"]
     cell_item: Int[Array, " V"]
     cell_group: Int[Array, " V"]
-    known: Float[Array, "N D"]
-    sure: Float[Array, " N"]
+    sure: Float[Array, " N"]  # the precision of each item's prior: 1
+
+
+class Typical(NamedTuple):
+    """The prior of an annotator: its slope, its noise, and the variance of its offset.
+
+    Its error is at least `floor` times the middle vote's.
+    """
+
+    slope: float
+    noise: float
+    offsets: float
+    floor: float = 0.6
 
 
 class Normal(NamedTuple):
@@ -61,7 +71,7 @@ def _beliefs(params: Loadings, votes: Numbers) -> tuple[Normal, Normal, Float[Ar
     heard = 1 / (1 + shared * precision)
     variance = 1 / (votes.sure + segment_sum(heard * precision, votes.cell_item, items))
     total = segment_sum(heard[:, None] * pull, votes.cell_item, items)
-    mean = variance[:, None] * (votes.sure[:, None] * votes.known + total)
+    mean = variance[:, None] * total
 
     t, doubt = mean[votes.cell_item], variance[votes.cell_item]
     seen = Normal(heard[:, None] * (t + shared[:, None] * pull), heard * (heard * doubt + shared))
@@ -69,52 +79,101 @@ def _beliefs(params: Loadings, votes: Numbers) -> tuple[Normal, Normal, Float[Ar
     return Normal(mean, variance), seen, error
 
 
+def _prior(votes: Numbers) -> Normal:
+    return Normal(jnp.zeros((len(votes.sure), votes.value.shape[1])), 1 / votes.sure)
+
+
+def _tamed(params: Loadings, votes: Numbers, t: Normal, reach: Array) -> Numbers:
+    """A vote that misses by more than `reach` standard deviations weighs as 1 / miss².
+
+    Weights are relative to the item's best vote, so votes that agree on a rare value keep theirs.
+    """
+    by, item = votes.annotator, votes.cell_item[votes.cell]
+    slope, shared = params["slope"][by], params["shared"][votes.cell_group[votes.cell]]
+    miss = ((votes.value - params["offset"][by] - slope[:, None] * t.mean[item]) ** 2).mean(1)
+    allowed = reach**2 * (params["noise"][by] + slope**2 * (t.variance[item] + shared))
+    weight = (votes.cast > 0) / jnp.maximum(miss / allowed, 1)
+    best = segment_max(weight, item, len(votes.sure))[item]
+    return votes._replace(cast=votes.cast * weight / jnp.maximum(best, 1e-30))
+
+
 @jit
-def item_values(params: Loadings, votes: Numbers) -> Normal:
-    """The posterior of each item's t."""
-    return _beliefs(params, votes)[0]
+def item_values(params: Loadings, votes: Numbers, reach: float) -> Normal:
+    """The posterior of each item's t. With an infinite `reach`, it is that of the normal model."""
+
+    def again(_: Array, t: Normal) -> Normal:
+        return _beliefs(params, _tamed(params, votes, t, jnp.asarray(reach)))[0]
+
+    return lax.fori_loop(0, REWEIGHINGS, again, _prior(votes))
 
 
-def _step(params: Loadings, votes: Numbers, smoothing: Array) -> Loadings:
-    """One step of EM. Each annotator is pulled toward the typical one by `smoothing` votes."""
+def _floored(noise: Array, shared: Array, slope: Array, count: Array, floor: float) -> Array:
+    """Annotators who look far more precise than the rest are as likely to share their errors.
+
+    So `noise` and the group's `shared` error together are at least a part of the middle vote's.
+    The middle is among those who follow the items, by a reliability of a fifth or more.
+    """
+    error = noise + slope**2 * shared
+    order = error.argsort()
+    below = (count * jnp.minimum(5 * slope**2 / (slope**2 + error), 1))[order].cumsum()
+    least = floor * error[order[jnp.argmax(below >= below[-1] / 2)]]
+    return noise + jnp.maximum(least - error, 0)
+
+
+def _step(
+    params: Loadings, votes: Numbers, typical: Typical, smoothing: Array
+) -> tuple[Loadings, Normal]:
+    """One step of EM, and the posterior that it used."""
     annotators = len(params["slope"])
 
     def total(x: Array) -> Array:
         return long_sums((votes.cast * x.T).T, votes.annotator, annotators)
 
-    _, seen, error = _beliefs(params, votes)
+    t, seen, error = _beliefs(params, votes)
     s, x, count = seen.mean[votes.cell], votes.value, total(jnp.ones_like(votes.cast))
     ss = total((s * s).mean(1) + seen.variance[votes.cell])
     xs, xx, sum_s, sum_x = total((x * s).mean(1)), total((x * x).mean(1)), total(s), total(x)
 
-    usual_slope, usual_noise = (count @ params[name] / count.sum() for name in ("slope", "noise"))
-    # Offsets are pulled in as far as the panel's spread of them warrants.
-    spread = count @ (params["offset"] ** 2).mean(1) / count.sum()
-    pulled = count + usual_noise / (spread + usual_noise / (1 + smoothing))
-    hold = smoothing * usual_noise
-    slope = (xs - (sum_x * sum_s).mean(1) / pulled + hold * usual_slope) / (
-        ss - (sum_s**2).mean(1) / pulled + hold
+    pulled, hold = count + typical.noise / typical.offsets, smoothing * typical.noise
+    firm = hold / typical.slope**2  # a slope is known to within a share of the typical one
+    # Votes that hardly vary cannot have the typical slope, however precise that would make them.
+    varied = jnp.maximum(xx - (sum_x**2).mean(1) / jnp.maximum(count, 1), 0)
+    varied = (varied / (typical.slope**2 + typical.noise) + 1) / jnp.maximum(count, 1)
+    expected = typical.slope * jnp.sqrt(jnp.minimum(2 * varied, 1))
+    slope = (xs - (sum_x * sum_s).mean(1) / pulled + firm * expected) / (
+        ss - (sum_s**2).mean(1) / pulled + firm
     )
     offset = (sum_x - slope[:, None] * sum_s) / pulled[:, None]
     cross = (offset * (count[:, None] * offset - 2 * (sum_x - slope[:, None] * sum_s))).mean(1)
     squares = jnp.maximum(xx - 2 * slope * xs + slope**2 * ss + cross, 0)
-    noise = jnp.maximum((squares + hold) / (count + smoothing), LEAST_NOISE)
+    of_group = total(params["shared"][votes.cell_group[votes.cell]]) / jnp.maximum(count, 1e-9)
+    noise = _floored((squares + hold) / (count + smoothing), of_group, slope, count, typical.floor)
 
     used = (segment_sum(votes.cast, votes.cell, len(votes.cell)) > 0).astype(float)
     errors, cells = (long_sums(y, votes.cell_group, annotators) for y in (used * error, used))
     shared = errors / jnp.maximum(cells, 1)
-    return {"offset": offset, "slope": slope, "noise": noise, "shared": shared}
+    return {"offset": offset, "slope": slope, "noise": noise, "shared": shared}, t
 
 
 @jit
 def fit_loadings(
-    start: Loadings, votes: Numbers, smoothing: float, max_iter: int, tol: float
+    start: Loadings,
+    votes: Numbers,
+    typical: Typical,
+    *,
+    smoothing: float,
+    reach: float,
+    max_iter: int,
+    tol: float,
 ) -> tuple[Loadings, Convergence]:
-    """EM, until no parameter moves by `tol`."""
+    """EM, until no parameter moves by `tol`. `smoothing` votes hold the `typical` prior."""
 
-    def step(params: Loadings) -> tuple[Loadings, Array]:
-        new = _step(params, votes, jnp.asarray(smoothing))
+    def step(state: tuple[Loadings, Normal]) -> tuple[tuple[Loadings, Normal], Array]:
+        params, tamed = state[0], _tamed(state[0], votes, state[1], jnp.asarray(reach))
+        new, t = _step(params, tamed, typical, jnp.asarray(smoothing))
         moves = [jnp.abs(new[name] - params[name]).max() for name in ("offset", "slope", "noise")]
-        return new, jnp.max(jnp.array(moves))
+        return (new, t), jnp.max(jnp.array(moves))
 
-    return iterate(step, start, max_iter=max_iter, tol=tol)
+    state = start, _prior(votes)
+    (params, _), ending = iterate(step, state, max_iter=max_iter, tol=tol)
+    return params, ending

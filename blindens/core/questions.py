@@ -13,16 +13,16 @@ from jaxtyping import Array, Float, Int
 from blindens._kernels.arrays import log, normalise, softmax
 from blindens._kernels.compiling import jit
 from blindens._kernels.packing import long_sums
-from blindens.core.em import Convergence, iterate, movement
+from blindens.core.em import Convergence, iterate, movement, nearly_hard
 
 EVEN = 60.0  # votes per class that pull a pooled matrix toward one accuracy for all classes
 BALANCE = 2.0  # items added to each class
-ANCHOR = 0.5  # of the balance stays with the shares of votes, or EM may lose a rare class
+ANCHOR = 0.5  # of what annotators are judged by stays with the pooled votes, or EM would drift
 TILT = 10.0  # votes that hold a ratio of observed to expected votes at 1
 
 
 class Matrices(TypedDict):
-    """For each question, P(vote | class) by annotator, and the balance of the classes."""
+    """For each question: how likely each annotator is to vote, and vote so; and the prior."""
 
     confusion: Float[Array, "Q M K K"]
     prior: Float[Array, "Q K"]
@@ -75,31 +75,36 @@ def fit_matrices(
     votes: Choices,
     offered: Float[Array, "Q K"],
     family: Int[Array, " Q"],
-    annotators: Float[Array, " M"],
+    pooling: Float[Array, "Q M"],
+    presence: Float[Array, "Q M K"],
+    intercept: Float[Array, "Q K"],
     smoothing: float,
     max_iter: int,
     tol: float,
 ) -> tuple[Matrices, Convergence]:
-    """EM. `offered` marks each question's classes, and questions of one `family` have the same."""
+    """EM. `offered` marks each question's classes, and questions of one `family` have the same.
+
+    It starts from shares of votes with the weights `pooling`, whose labels fix the class balance.
+    `presence` and `intercept` are what having voted at all adds to the log odds of each class.
+    """
     (questions, classes), items = offered.shape, len(votes.question)
-    shape, cast = (questions, len(annotators), classes), (votes.weight > 0).astype(float)
+    shape, cast = (questions, pooling.shape[1], classes), (votes.weight > 0).astype(float)
     cell = jnp.ravel_multi_index(
         (votes.question[votes.item], votes.annotator, votes.label), shape, mode="clip"
     )
-    tallies = jnp.zeros((items, classes)).at[votes.item, votes.label].add(votes.weight)
+    pooled = votes.weight * pooling[votes.question[votes.item], votes.annotator]
+    tallies = jnp.zeros((items, classes)).at[votes.item, votes.label].add(pooled)
     shares, real = normalise(tallies), tallies.sum(1, keepdims=True) > 0
     sampled = real & (votes.gold[:, None] < 0)
     known = votes.gold[:, None] == jnp.arange(classes)
+    sizes = long_sums(nearly_hard(shares + 1e-9) * sampled, votes.question, questions)
+    prior = normalise((sizes + BALANCE) * offered * jnp.exp(intercept))
 
     def estimate(chances: Array) -> Matrices:
-        chances = jnp.where(sampled, chances, known)
+        chances = jnp.where(sampled, chances + ANCHOR * (shares - chances), known)
         counts = long_sums(cast[:, None] * chances[votes.item], cell, shape[0] * shape[1] * classes)
-        anchored = chances + ANCHOR * (shares - chances)
-        sizes = long_sums(anchored * sampled, votes.question, questions)
-        return {
-            "confusion": _matrices(counts.reshape(*shape, classes), offered, family, smoothing),
-            "prior": normalise(sizes + BALANCE * offered),
-        }
+        confusion = _matrices(counts.reshape(*shape, classes), offered, family, smoothing)
+        return {"confusion": confusion * jnp.exp(presence)[:, :, None], "prior": prior}
 
     def step(carry: tuple[Matrices, Array]) -> tuple[tuple[Matrices, Array], Array]:
         chances = class_chances(carry[0], votes)

@@ -59,23 +59,23 @@ class Problem:
         features, gold = (None if x is None else x[rows] for x in (self.features, self.gold))
         return replace(self, panel=self.panel.take(rows), features=features, gold=gold)
 
-    def first_guess(self) -> Float[Array, "N K"]:
-        """Where EM starts: the shares of votes, and the class of each gold item.
+    def first_guess(self, weights: Float[Array, " M"] | None = None) -> Float[Array, "N K"]:
+        """Where EM starts: the shares of votes, perhaps weighted, and the gold items' classes.
 
         Gold is often the few labels that came out wrong, and then makes every annotator look worse
         than chance. So it may only choose between camps: if the annotators whom it bears out are
         many, and vote against the others on the items at large, EM starts from their votes alone.
         """
-        panel, tallies = self.panel, self.panel.tallies()
+        panel, pooled = self.panel, self.panel.tallies(weights)
         if self.gold is None:
-            return normalise(tallies)
-        seen = panel.scatter(jax.nn.one_hot(self.gold, panel.classes))
-        borne_out = 2 * jnp.trace(seen, axis1=1, axis2=2) > seen.sum((1, 2))
+            return normalise(pooled)
+        tallies, right = panel.tallies(), panel.hits(jax.nn.one_hot(self.gold, panel.classes))
+        borne_out = 2 * right.sum(1) > panel.usage((self.gold >= 0).astype(float)).sum(1)
         camp = panel.tallies(borne_out.astype(float))
         agreement = (_departures(camp) * _departures(tallies - camp)).sum(1)
         opposed = agreement.sum() < -OPPOSED_BY * jnp.sqrt((agreement**2).sum())
         follow = opposed & (camp.sum() >= LEAST_CAMP * tallies.sum())
-        return pin(normalise(jnp.where(follow, camp, tallies)), self.gold)
+        return pin(normalise(jnp.where(follow, camp, pooled)), self.gold)
 
     def _masks(self) -> Iterator[Bool[Array, " N"]]:
         """What an item must pass to be `sampled`."""

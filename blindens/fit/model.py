@@ -11,6 +11,7 @@ from blindens._util.errors import InputError
 from blindens.data.problem import Fit, Params, Problem, balance_of
 from blindens.features.encoder import FeatureEncoder
 from blindens.fit.prepare import Prepared
+from blindens.fit.seen import Seen
 from blindens.methods.base.method import Method
 from blindens.methods.table import name_of
 
@@ -37,6 +38,7 @@ class Fitted:
         summary: What the method chose.
         items: The number of items fitted so far.
         votes: The number of votes.
+        seen: Those items' ids.
     """
 
     kind: str = "labels"
@@ -54,6 +56,7 @@ class Fitted:
     summary: str = ""
     items: int = 0
     votes: int = 0
+    seen: Seen = field(default_factory=Seen)
 
 
 def fitted_from(method: Method, prepared: Prepared, fit: Fit) -> Fitted:
@@ -85,6 +88,13 @@ def fitted_from(method: Method, prepared: Prepared, fit: Fit) -> Fitted:
         summary=fit.summary,
         items=len(selection.items),
         votes=len(votes),
+        seen=Seen(
+            (
+                votes.items
+                if len(selection.items) == len(votes.items)
+                else votes.items[selection.items],
+            )
+        ),
     )
 
 

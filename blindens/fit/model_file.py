@@ -16,14 +16,15 @@ from blindens._util.files import atomic
 from blindens._util.version import __version__
 from blindens.data.kinds import checked_kind
 from blindens.features.encoder import FeatureEncoder
-from blindens.fit.migrations import migrated
+from blindens.fit.migrations import migrated, migrated_options
 from blindens.fit.model import Fitted
+from blindens.fit.seen import Seen
 from blindens.io import documents, files
 from blindens.io.tables import read_array
 from blindens.methods.base.method import Method
 from blindens.methods.table import EVERY_METHOD, build, name_of
 
-FORMAT, VERSION, HEADER = "blindens model", 2, "model.json"
+FORMAT, VERSION, HEADER = "blindens model", 3, "model.json"
 
 
 def check_savable(method: Method) -> None:
@@ -52,7 +53,7 @@ def save(model: Fitted, path: str | PathLike[str]) -> None:
         "groups": model.groups,
         "encoder": None if model.encoder is None else model.encoder.state(),
         "summary": model.summary,
-        "seen": {"items": model.items, "votes": model.votes},
+        "seen": {"items": model.items, "votes": model.votes, "runs": model.seen.runs},
     }
     header = {
         "format": FORMAT,
@@ -102,12 +103,12 @@ def load(path: str | PathLike[str]) -> Fitted:
 
 
 def _assemble(version: int, stored: dict[str, Any], archive: zipfile.ZipFile, path: Path) -> Fitted:
-    parts = {name: _decode(node, archive, path) for name, node in stored.items()}
+    parts = {name: _decode(node, archive, path, version) for name, node in stored.items()}
     model = Fitted(
         kind=checked_kind(parts["kind"]) if version > 1 else "labels",
         layout=parts["layout"] if version > 1 else {},
         method=parts["method"],
-        params=migrated(version, parts["method"], parts["params"]),
+        params=migrated(version, parts["method"], parts["params"], len(parts["fitted_classes"])),
         annotators=parts["annotators"],
         classes=parts["classes"],
         fitted_classes=parts["fitted_classes"],
@@ -119,6 +120,7 @@ def _assemble(version: int, stored: dict[str, Any], archive: zipfile.ZipFile, pa
         summary=parts["summary"],
         items=parts["seen"]["items"],
         votes=parts["seen"]["votes"],
+        seen=Seen((parts["seen"]["runs"],) if version > 2 else ()),
     )
     fitted = len(model.classes[model.fitted_classes])
     if not (
@@ -174,18 +176,19 @@ def _encode_ids(ids: pd.Index, arrays: list[np.ndarray]) -> Any:
     return _encode([plain(value) for value in ids.tolist()], arrays)
 
 
-def _decode(node: Any, archive: zipfile.ZipFile, path: Path) -> Any:
+def _decode(node: Any, archive: zipfile.ZipFile, path: Path, version: int) -> Any:
     if not isinstance(node, dict):
         return node
 
     def decode(part: Any) -> Any:
-        return _decode(part, archive, path)
+        return _decode(part, archive, path, version)
 
     ((kind, body),) = node.items()
     match kind:
         case "method":
             try:
-                return build(body["name"], **{k: decode(v) for k, v in body["options"].items()})
+                options = {key: decode(value) for key, value in body["options"].items()}
+                return build(body["name"], **migrated_options(version, body["name"], options))
             except InputError as error:
                 raise InputError(
                     f"{path.name} is damaged, or from a newer blindens. {error}"

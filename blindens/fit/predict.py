@@ -19,6 +19,7 @@ from blindens.data.votes import Votes
 from blindens.fit.joins import join_features, join_labels
 from blindens.fit.labelling import Labelling, place
 from blindens.fit.model import Fitted, overview
+from blindens.fit.seen import Seen
 from blindens.io.read import read_votes
 from blindens.methods.base.method import is_built_in
 
@@ -59,6 +60,14 @@ def update(model: Fitted, votes: Any) -> Fitted:
         )
     if not len(votes):
         return model
+    ids = votes.items[voted.items]
+    numbered = votes.wide and _are_row_numbers(votes.items)
+    if not numbered and len(again := ids[model.seen.holds(ids)]):
+        raise InputError(
+            f"The model has already learnt from {counted(len(again), 'item')} of these "
+            f"({few(again)}), and keeps no votes to add the new ones to. Aggregate the old and new "
+            "votes together. If they are other items under the same ids, give them new ids."
+        )
     annotators = model.annotators.append(votes.annotators[_strangers(model, votes, voted)])
     problem = _problem(replace(model, annotators=annotators), votes, voted.items, None)
     if model.prior_known:
@@ -80,6 +89,7 @@ def update(model: Fitted, votes: Any) -> Fitted:
         summary=fit.summary or model.summary,
         items=items,
         votes=model.votes + len(votes),
+        seen=model.seen if numbered else Seen((model.seen.runs, ids)),
     )
 
 
@@ -127,6 +137,12 @@ def _read(model: Fitted, votes: Any, features: Any) -> tuple[Votes, pd.DataFrame
     if model.encoder is None:
         return noted(votes, "The model was fitted without features, and ignores them."), None
     return join_features(features, votes)
+
+
+def _are_row_numbers(items: pd.Index) -> bool:
+    """Whether the items came without ids, so that every batch numbers them from 0."""
+    counted_off = isinstance(items, pd.RangeIndex) and items.name is None
+    return counted_off and items.equals(pd.RangeIndex(len(items)))
 
 
 def _strangers(model: Fitted, votes: Votes, voted: Selection) -> np.ndarray:

@@ -27,6 +27,7 @@ from blindens.fit.joins import keyed
 from blindens.fit.labelling import place
 from blindens.fit.model import Fitted, fitted_from
 from blindens.fit.prepare import Prepared, prepare
+from blindens.fit.seen import Seen, runs_of
 from blindens.fit.train import checked_key
 from blindens.io.chunks import read_chunks
 from blindens.io.write import table_writer
@@ -90,12 +91,14 @@ def fit_stream(
     found = [f"Found {describe(group)}, on a sample of {sample.shape[0]:,} items."]
     fit = replace(fit, summary=" ".join([*found * (groups is None), *sample.notices, *fit.notices]))
     model = replace(fitted_from(method, prepared, fit), items=census.items, votes=census.votes)
+    runs = []
     with table_writer(output) as write:
         for chunk, panel in chunks("Pass 4 of 4: labels"):
             rows = in_use(chunk).items
             posterior = method.posterior(fit.params, Problem(panel=panel))
             write(place(model, chunk, [(rows, np.asarray(posterior)[rows])]).to_frame())
-    return model
+            runs.append(runs_of(chunk.items[rows]))
+    return replace(model, seen=Seen(tuple(runs)))
 
 
 def _prepared_sample(census: Census, method: Method, groups: Any, class_prior: Any) -> Prepared:

@@ -93,7 +93,7 @@ class Trust(Roster):
         """For each annotator, the first of its set of copies, which may be itself."""
         found, fit = self._as_given, self.labelling.fit
         if fit is None or fit.voters is None:
-            voter = find_copies(found.votes, (len(found.ids), *self.votes.shape[1:]))
+            voter = find_copies(found.votes, (len(found.ids), *self.votes.shape[1:])).voter
         else:
             voter = len(fit.voters) + np.arange(len(self.votes.annotators))
             voter[self.votes.annotators.get_indexer(self.model.annotators)] = fit.voters

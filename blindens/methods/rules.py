@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from blindens._kernels.arrays import log, softmax
+from blindens._kernels.arrays import TINY, log, normalise, softmax
 from blindens._kernels.compiling import jit
 from blindens._util.options import option
 from blindens.core.em import with_rows
@@ -22,24 +22,30 @@ from blindens.stats.pairs import is_grid
 from blindens.stats.tally import usage_of
 
 PRIOR_VOTES = 5
+IMAGINED = 3  # votes at the expected precision, for each that no gold has checked
 LEAST_VOTES = 5  # to tell a rule by
 STRAYS = 0.2  # the share of a rule's votes that may be for other labels
 LEAST_WEIGHT = 0.05  # a rule that fires never counts against its own label
 
 
 class Firings(TypedDict):
-    """The items, and each rule's votes: all, those expected to be right, and those not on gold."""
+    """The expected items by class, and each rule's votes: all, the right, and those not on gold."""
 
-    items: Float[Array, ""]
+    classes: Float[Array, " K"]
     fired: Float[Array, "M K"]
     right: Float[Array, "M K"]
     unchecked: Float[Array, "M K"]
 
 
 class RuleWeights(TypedDict):
-    """What each annotator's vote for a class adds to that class's log-odds."""
+    """What each annotator's vote for a class adds to that class's log-odds.
 
-    weight: Float[Array, "M K"]
+    `auto` keeps its other weighted votes in this form too, with one weight for each annotator, and
+    perhaps what its `presence` adds to every class.
+    """
+
+    weight: Float[Array, "M *K"]
+    presence: NotRequired[Float[Array, "M K"]]
     prior: Float[Array, " K"]
     counts: NotRequired[Firings]
 
@@ -50,10 +56,11 @@ class Rules(EMMethod[RuleWeights]):
 
     A confusion matrix given a vote says nothing here, since a rule has only one vote to give. Its
     evidence is in firing, and a rule that fires on nearly every item tells nearly nothing. So its
-    precision starts from its coverage, and agreement with the other rules moves it at most half
-    way: rules overlap too rarely, and too selectively, to be trusted further. An annotator with
-    several labels is one rule per label. A precision already allows for the class balance, so a
-    known one only settles near ties.
+    precision starts from its coverage, and agreement with the other rules moves it at most a
+    quarter of the way: rules overlap too rarely, and too selectively, to be trusted further.
+    Precision is taken as if the classes were equally common. Otherwise the rules of whichever class
+    is ahead would look better, and that class would take every item. An annotator with several
+    labels is one rule per label. A known class balance only settles near ties.
 
     Attributes:
         trust: How far a rule that rarely fires is expected to be from chance toward certainty.
@@ -74,7 +81,7 @@ class Rules(EMMethod[RuleWeights]):
         problem, past = problem.packed(), params["counts"]
 
         def added(new: Array, old: Array) -> Array:
-            return new + (with_rows(old, len(new)) if new.ndim else old)
+            return new + with_rows(old, len(new))
 
         def m_step(posterior: Array, _: RuleWeights) -> RuleWeights:
             return self._weighed(problem, jax.tree.map(added, _firings(problem, posterior), past))
@@ -83,28 +90,42 @@ class Rules(EMMethod[RuleWeights]):
 
     def _weighed(self, problem: Problem, counts: Firings) -> RuleWeights:
         fired, chance = counts["fired"], 1 / problem.panel.classes
-        coverage = jnp.minimum(fired / counts["items"], 1)
+        coverage = jnp.minimum(fired / counts["classes"].sum(), 1)
         expected = chance + (1 - chance) * self.trust * (1 - coverage)
-        imagined = counts["unchecked"] + PRIOR_VOTES
-        precision = (counts["right"] + imagined * expected) / (fired + imagined)
+        balance = normalise(counts["classes"] + chance)
+        right, wrong = (
+            counts["right"] / balance,
+            (fired - counts["right"]) / jnp.maximum(1 - balance, 1e-6),
+        )
+        right = fired * right * chance / (right * chance + wrong * (1 - chance) + TINY)
+        imagined = IMAGINED * counts["unchecked"] + PRIOR_VOTES
+        precision = (right + imagined * expected) / (fired + imagined)
         weight = log(precision) - log(1 - precision + 1e-6) + np.log(max(1 / chance - 1, 1e-3))
         prior = softmax(LEAST_WEIGHT * known_or_even(problem))[0]
         return {"weight": jnp.maximum(weight, LEAST_WEIGHT), "prior": prior, "counts": counts}
 
     def log_scores(self, params: RuleWeights, problem: Problem) -> Float[Array, "N K"]:
-        table = params["weight"][..., None] * jnp.eye(problem.panel.classes)
-        return problem.panel.gather(table) + log(params["prior"])
+        panel = problem.panel
+        if "presence" not in params:
+            return panel.tallies(params["weight"]) + log(params["prior"])
+        table = (
+            params["weight"][:, None, None] * jnp.eye(panel.classes) + params["presence"][:, None]
+        )
+        return panel.gather(table) + log(params["prior"])
 
 
 def _firings(problem: Problem, posterior: Float[Array, "N K"]) -> Firings:
-    counts, sampled = problem.panel.scatter(posterior), problem.sampled()
-    fired = unchecked = counts.sum(2)
-    items = sampled.sum()
+    panel, classes = problem.panel, problem.class_counts(posterior)
+    fired = unchecked = panel.usage()
     if problem.gold is not None:
-        unchecked = problem.panel.scatter(sampled[:, None])[..., 0]
-        items += (problem.gold >= 0).sum()
-    right = jnp.diagonal(counts, axis1=1, axis2=2)
-    return {"items": items, "fired": fired, "right": right, "unchecked": unchecked}
+        unchecked = panel.usage(problem.sampled())
+        classes += jax.nn.one_hot(problem.gold, panel.classes).sum(0)
+    return {
+        "classes": classes,
+        "fired": fired,
+        "right": panel.hits(posterior),
+        "unchecked": unchecked,
+    }
 
 
 def look_like_rules(votes: Triples, shape: tuple[int, int, int]) -> bool:

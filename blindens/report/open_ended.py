@@ -40,7 +40,7 @@ def _what_came_out(trust: Roster) -> str:
         return f"{span}."
     return (
         f"{span}, with a typical standard error of {number(found['standard_error'].median())}. "
-        "That leaves out any error which the whole panel shares."
+        "That allows for some error that the whole panel shares, which its votes cannot measure."
     )
 
 

@@ -1,5 +1,7 @@
 """Annotators who are copies of each other, and counting them once."""
 
+from typing import NamedTuple
+
 import jax
 import numpy as np
 from jaxtyping import Int
@@ -8,7 +10,8 @@ from blindens._kernels.arrays import to_host
 from blindens._kernels.padded import PaddedPanel
 from blindens._kernels.panel import DensePanel, Panel, SparsePanel
 from blindens.data.votes import Triples
-from blindens.stats.dependence import FALSE_ALARM, Residuals
+from blindens.stats.dependence import FALSE_ALARM, Dependence, Residuals
+from blindens.stats.linkage import blocks
 from blindens.stats.tally import divergence, ratio
 
 LEAST_OVERLAP = 10  # shared items, below which a pair is not compared
@@ -17,8 +20,19 @@ COPY_RATIO = 25  # how many times less often they differ than either does from t
 BUDGET = 2**22  # votes x classes
 
 
-def find_copies(votes: Triples, shape: tuple[int, int, int]) -> Int[np.ndarray, " M"]:
-    """For each annotator, the number of the distinct voter that it is.
+class Copies(NamedTuple):
+    """For each annotator, the number of the distinct `voter` that it is.
+
+    Two voters cannot show whether the many are copies or simply right. So annotators who would
+    leave only two stay distinct voters, and are the same only in `alike`.
+    """
+
+    voter: Int[np.ndarray, " M"]
+    alike: Int[np.ndarray, " M"]
+
+
+def find_copies(votes: Triples, shape: tuple[int, int, int]) -> Copies:
+    """Who nearly always gives the same vote as another.
 
     Good annotators agree too, above all on easy items. So copies must differ far less often than
     they do from the others, on enough items for that to be no luck.
@@ -29,30 +43,52 @@ def find_copies(votes: Triples, shape: tuple[int, int, int]) -> Int[np.ndarray, 
     own = shared.diagonal().copy()
     np.fill_diagonal(shared, 0)
     differ = np.maximum(shared - agreed, 0)
-    alike = (shared >= LEAST_OVERLAP) & (differ <= COPY_UP_TO * shared)
-    if not alike.any():
-        return original
-
     shares = ratio(usage, usage.sum(1, keepdims=True))
     by_chance = shared * (1 - shares @ shares.T).clip(0)
+    alike = (shared >= LEAST_OVERLAP) & (differ <= COPY_UP_TO * shared)
+    crowded = _pasted(shared, differ, by_chance)
+    if not (alike.any() or crowded.any()):
+        return Copies(original, original)
+
     from_others = ratio((differ * ~alike).sum(1), (shared * ~alike).sum(1))
     usual = np.minimum(shared * np.minimum.outer(from_others, from_others), by_chance)
     copied = alike & (differ <= usual / COPY_RATIO)
     # Chernoff's bound, if independent annotators differed a quarter as often as is usual here.
     expected = np.maximum(usual / 4, by_chance / 10 * (differ == 0))[copied]
     luck = np.exp(differ[copied] - expected - divergence(differ[copied], expected))
-    copied[copied] = luck < FALSE_ALARM / (np.count_nonzero(shared >= LEAST_OVERLAP) / 2)
-    informative = (by_chance - differ > 4 * np.sqrt(by_chance + 1)).any(1)
-    first = components(copied)
+    copied[copied] = luck < FALSE_ALARM / max(np.count_nonzero(shared >= LEAST_OVERLAP) / 2, 1)
+    beyond = by_chance - differ
+    informative = (beyond > 4 * np.sqrt(by_chance + 1)).any(1)
+    if crowded.any() and (beyond * ~crowded).sum() > 4 * np.sqrt(2 * (by_chance * ~crowded).sum()):
+        copied, informative = copied | crowded, own > 0
+    merged = first = components(copied)
     if len(np.unique(first[informative])) < 3 and len(np.unique(first[own > 0])) > 1:
-        first = np.arange(len(first))  # two voters cannot show whether the many are copies or right
+        merged = np.arange(len(first))
 
     # Rules with one label each cannot differ; they are copies if they pick the same items.
     picky = (shares.max(1) == 1) & (own < len(np.unique(sample.votes.item)))
     same_items = alike & (shared >= (1 - COPY_UP_TO) * np.maximum.outer(own, own))
     rules = same_items & np.outer(picky, picky) & (shared >= 3 * LEAST_OVERLAP)
-    original[sample.watched] = sample.watched[components(rules | (first[:, None] == first))]
-    return np.unique(original, return_inverse=True)[1]
+
+    def numbered(first: np.ndarray) -> np.ndarray:
+        original[sample.watched] = sample.watched[components(rules | (first[:, None] == first))]
+        return np.unique(original, return_inverse=True)[1]
+
+    return Copies(numbered(merged), numbered(first))
+
+
+def _pasted(shared: np.ndarray, differ: np.ndarray, by_chance: np.ndarray) -> np.ndarray:
+    """The pairs within sets that pass as copies as a whole, though no pair shares enough items."""
+    spread = np.full(shared.shape, 0.25, np.float32)
+    agreement = Dependence(ratio(by_chance - differ, shared), shared, spread, 4 * spread)
+    pasted = np.zeros(shared.shape, bool)
+    for members in blocks(agreement, agreement):
+        rate = ratio(differ[members].sum(0), shared[members].sum(0), 1)
+        usual = np.median(np.delete(rate, members))
+        members = members[rate[members] < usual / 4]  # a stray would hide the rest
+        inside = np.ix_(members, members)
+        pasted[inside] = COPY_RATIO * differ[inside].sum() < usual * shared[inside].sum()
+    return pasted
 
 
 def components(linked: np.ndarray) -> np.ndarray:

@@ -4,20 +4,23 @@ It runs on the host, in NumPy: what it finds decides the shapes of later arrays.
 """
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
 
+from blindens._kernels.panel import affords_matrices
 from blindens.data.votes import Triples, renumbering
 from blindens.stats.pairs import Pairs, is_grid
-from blindens.stats.tally import usage_of
+from blindens.stats.tally import ratio, usage_of
 
 FALSE_ALARM = 0.01  # the chance that luck makes a group, or a flag of one kind, anywhere in a panel
 PAIR_BUDGET = 2**23  # votes x classes that the pairwise statistics look at
 PAIR_ANNOTATORS = 2048  # the busiest; the others are taken to be independent
 DRAWS = 16  # of each item's class, as far as they fit in...
 DRAW_BUDGET = 2**20  # ... so many votes x classes, and pairs of annotators
+FOLDED = 16  # the classes that votes are folded into, where they have too many
+FAINT = 0.05  # a correlation of votes; annotators with less cannot show that a group is wrong
 SLIGHT = 0.1  # a misfit, up to which the allowance for shared errors grows from nothing
 
 
@@ -36,13 +39,15 @@ class Dependence(NamedTuple):
     variance: Float[np.ndarray, "M M"]
     reach: Float[np.ndarray, "M M"]
 
-    def margin(self, overlap: np.ndarray, variance: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    def margin(self, overlap: Any, variance: Any, reach: Any, tried: float | None = None) -> Any:
         """How large chance can make a correlation, by Bernstein's bound over all pairs.
 
         A normal bound would not do: two good annotators who share a few items have rare, large
-        residuals, and one shared slip would look like dependence.
+        residuals, and one shared slip would look like dependence. `tried` is the logarithm of the
+        number of candidates, if they are not the pairs.
         """
-        level = np.log(max(np.count_nonzero(self.overlap) / 2, 1) / FALSE_ALARM)
+        tried = np.log(max(np.count_nonzero(self.overlap) / 2, 1)) if tried is None else tried
+        level = tried - np.log(FALSE_ALARM)
         overlap = np.maximum(overlap, 1e-9)
         return np.sqrt(2 * variance * level / overlap) + reach * level / (3 * overlap)
 
@@ -55,10 +60,24 @@ class Dependence(NamedTuple):
         chance = np.sqrt((self.variance * overlap).sum() * level) + reach * level / 3
         return float((self.correlation * overlap).sum() / 2), float(chance)
 
+    def mean(self, pairs: np.ndarray | bool = True, otherwise: float = 0.0) -> float:
+        """The correlation of these pairs together, or `otherwise` if they share no item."""
+        overlap = self.overlap * pairs
+        return float(ratio((self.correlation * overlap).sum(), overlap.sum(), otherwise))
+
+    def within(self, group: np.ndarray, groups: int) -> np.ndarray:
+        """By group: how much more its members' errors go together than those of other pairs."""
+        together = group[:, None] == group
+        usual, overlap = max(self.mean(~together), 0), self.overlap * together
+        above, below = (
+            np.bincount(group, (x * overlap).sum(1), groups) for x in (self.correlation, 1)
+        )
+        return np.clip((ratio(above, below) - usual) / max(1 - usual, 1e-9), 0, 1)
+
     def beyond_skill(self) -> "Dependence":
         """Less the part that comes of each annotator agreeing more or less with everyone."""
-        weighted = np.maximum(self.correlation, 0) * self.overlap
-        skill = weighted.sum(1) / np.maximum(self.overlap.sum(1), 1)
+        weighted = np.maximum((self.correlation * self.overlap).sum(1), 0)
+        skill = weighted / np.maximum(self.overlap.sum(1), 1)
         expected = np.outer(skill, skill) * self.overlap.sum() / (weighted.sum() + 1e-9)
         return self._replace(correlation=self.correlation - expected)
 
@@ -78,6 +97,9 @@ class Misfit(NamedTuple):
 class Residuals:
     """Measures dependence among the busiest annotators, on a sample of the items.
 
+    Among too many classes for a confusion matrix each, a vote is taken as its distance from the
+    item's class, modulo `FOLDED`. That keeps who is right, and who makes the same mistake.
+
     Attributes:
         cast: How many votes each annotator has.
         watched: The annotators that a `Dependence` covers, in its order.
@@ -95,6 +117,8 @@ class Residuals:
         grid = annotators <= PAIR_ANNOTATORS and is_grid(item, annotator, shape[:2])
         self.cast = np.full(annotators, items) if grid else np.bincount(annotator, None, annotators)
         self.watched = np.sort(np.argsort(-self.cast, kind="stable")[:PAIR_ANNOTATORS])
+        self._folded = classes > FOLDED and not affords_matrices(annotators, classes, len(item))
+        classes = FOLDED if self._folded else classes
         share = (budget or PAIR_BUDGET) / max(self.cast[self.watched].sum() * classes, 1)
         drawn = generator.random(items) < share
         self._rows = np.flatnonzero(drawn)
@@ -117,11 +141,15 @@ class Residuals:
 
     def given(self, labels: np.ndarray) -> Dependence:
         """Given a label beside each of `votes`."""
-        agreed = self._agreed if self._pairs.complete else None
+        if self._folded:
+            item, annotator, vote = self.votes
+            folded = (vote - labels) % FOLDED, np.zeros_like(labels)
+            return residual_dependence(item, annotator, *folded, self._shape, self._pairs)
+        agreed = self._same if self._pairs.complete else None
         return residual_dependence(*self.votes, labels, self._shape, self._pairs, agreed)
 
     @cached_property
-    def _agreed(self) -> np.ndarray:
+    def _same(self) -> np.ndarray:
         return self._pairs.agreed(self.votes.label, self._shape[2])
 
     @cached_property
@@ -148,14 +176,21 @@ class Residuals:
         return self.given(np.zeros(len(self.votes.item), np.int8))
 
     @cached_property
+    def agreed(self) -> tuple[float, float]:
+        """The `total` of the agreement. A pair that clearly votes in opposite ways adds to it."""
+        found = self.agreement
+        opposed = found._replace(correlation=-found.correlation).significant()
+        return found._replace(correlation=np.where(opposed, -1, 1) * found.correlation).total()
+
+    @cached_property
     def luck(self) -> float:
         """The share of the agreement that chance could make. At 1, EM has only noise to follow."""
-        agreed, chance = self.agreement.total()
+        agreed, chance = self.agreed
         return chance / agreed if agreed > chance else 1.0
 
     def misfit(self, dependence: Dependence) -> Misfit:
         """Where annotators agree no more than by chance, nothing is known of it."""
-        (left, chance), agreement = dependence.total(), self.agreement.total()[0]
+        (left, chance), agreement = dependence.total(), self.agreed[0]
         if agreement <= 0:
             return Misfit(0.0, 1.0, 1.0)
         bounds = np.array([left - chance, left, left + chance]) / agreement
@@ -164,7 +199,7 @@ class Residuals:
     def pair_counts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The items that each pair shares and agrees on, and each annotator's votes per class."""
         votes, (_, annotators, classes) = self.votes, self._shape
-        pairs = self._pairs
+        votes, pairs = votes._replace(label=votes.label % classes), self._pairs
         if not pairs.complete and (np.diff(pairs.cells) <= 0).any():  # repeats count once
             first = np.unique(pairs.cells, return_index=True)[1]
             votes = Triples(*(column[first] for column in votes))

@@ -1,14 +1,17 @@
 """Who errs together, where votes are numbers, free answers or replies to several questions."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import rel_entr
 
 from blindens.data.ballots import Ballots
 from blindens.stats.copies import COPY_RATIO, COPY_UP_TO, LEAST_OVERLAP, components
-from blindens.stats.dependence import Dependence
+from blindens.stats.dependence import FALSE_ALARM, Dependence
 from blindens.stats.groups import ROUNDS, clustered
+from blindens.stats.linkage import blocks
 from blindens.stats.tally import ratio
 
 WATCHED = 512  # the busiest annotators; the others are taken to be independent
@@ -16,6 +19,7 @@ PAIRS = 2**23  # products that one statistic may take
 SLIGHT = 0.1  # a correlation of errors; a group with less would change no weight to speak of
 STRONG = 0.5  # a group then shares as much error as each member has of its own
 REACH = 3.0  # how far a product of two standard scores commonly goes
+OFTEN = 0.4  # the share of their items on which two must match, to share one vote
 FIRST_ECHO = 0.7  # a group is worth more than one vote, but not much more
 
 
@@ -23,7 +27,7 @@ def _beyond(dependence: Dependence, least: float) -> Dependence:
     """The same, but it counts only where it is so much more than chance allows."""
 
     class Marked(Dependence):
-        def margin(self, *figures: np.ndarray) -> np.ndarray:
+        def margin(self, *figures: Any) -> Any:
             return super().margin(*figures) + least
 
     return Marked(*dependence)
@@ -31,8 +35,7 @@ def _beyond(dependence: Dependence, least: float) -> Dependence:
 
 def _mean(dependence: Dependence, pairs: np.ndarray | bool) -> float:
     """The correlation of these pairs, or 0 if it is negative."""
-    overlap = dependence.overlap * pairs
-    return max(0, float(ratio((dependence.correlation * overlap).sum(), overlap.sum())))
+    return max(0, dependence.mean(pairs))
 
 
 class Pairs:
@@ -83,6 +86,13 @@ class Pairs:
             found.clip(-1, 1), overlap, *np.full((2, *found.shape), [[[1]], [[REACH]]])
         )
 
+    def directions(self, values: np.ndarray) -> np.ndarray:
+        """-1 for each annotator who clearly runs against more than it runs with, and else 1."""
+        found, sign = self.correlation(values), np.ones(self.ballots.annotators, np.float32)
+        clear = found._replace(correlation=abs(found.correlation)).significant()
+        sign[self.watched[(np.sign(found.correlation) * clear).sum(1) < 0]] = -1
+        return sign
+
     def coincidence(self, label: np.ndarray, counted: np.ndarray | None = None) -> Dependence:
         """How often two annotators give the same vote, where both votes are `counted`."""
         counted = np.ones(len(label)) if counted is None else counted
@@ -90,16 +100,32 @@ class Pairs:
         found = ratio(self._sums(counted, counted, same), overlap)
         return Dependence(found, overlap, *np.full((2, *found.shape), [[[0.25]], [[1]]]))
 
-    def originals(self) -> np.ndarray:
-        """For each annotator, the first of its copies, who differ far less than others do."""
+    def originals(self, *, numbers: bool = False) -> np.ndarray:
+        """For each annotator, the first of its copies, who differ far less than others do.
+
+        Where votes are `numbers`, so are those who often match to the last digit, as others do not.
+        """
         same, first = self.coincidence(self.ballots.label), np.arange(self.ballots.annotators)
         differ, met = 1 - same.correlation, same.overlap >= 2 * LEAST_OVERLAP
         alike = met & (differ <= COPY_UP_TO)
         usual = ratio((differ * same.overlap * ~alike).sum(1), (same.overlap * ~alike).sum(1))
         usual = np.minimum.outer(usual, usual)
         copied = alike & (COPY_RATIO * differ <= usual) & (usual * same.overlap >= LEAST_OVERLAP)
+        if numbers:
+            copied |= self._matching(same)
         first[self.watched] = self.watched[components(copied)]
         return first
+
+    def _matching(self, same: Dependence) -> np.ndarray:
+        """Luck matches two votes as often as other pairs do, or these two on unrelated items."""
+        ones, often = np.ones(len(self.ballots)), same.correlation >= OFTEN
+        cast = np.bincount(self._row, minlength=len(self.watched))
+        luck = ratio(self._sums(ones, ones, self.ballots.label), np.outer(cast, cast))
+        luck = np.maximum(luck, same.mean(~often, 1)).clip(1 / max(len(ones), 2), 1)
+        rate = same.correlation
+        surprise = same.overlap * (rel_entr(rate, luck) + rel_entr(1 - rate, 1 - luck))
+        beyond = surprise > np.log((np.count_nonzero(same.overlap) or 1) / FALSE_ALARM)
+        return often & beyond & (rate >= COPY_RATIO * luck)
 
     def groups(
         self,
@@ -114,11 +140,12 @@ class Pairs:
         `errors` gives what a fit with some groups leaves unexplained, and the rounds are those of
         `Survey.find_groups`. An `exact` fit undoes a false group, so it may also try the ablest.
         """
-        known, groups = (
-            (agreement, self.watched, self.ballots.annotators),
+        groups, seeds = (
             np.arange(self.ballots.annotators),
+            blocks(agreement.beyond_skill(), agreement),
         )
-        if len(self.watched) < 3 or not errors(groups).significant().any():
+        known = agreement, seeds, self.watched, len(groups)
+        if len(self.watched) < 3 or not (seeds or errors(groups).significant().any()):
             return groups
         for start in [agreement.beyond_skill(), agreement][: 1 + exact]:
             groups = clustered(start, *known)[0]
@@ -130,9 +157,21 @@ class Pairs:
                 before, groups = groups, clustered(_beyond(left, least - max(raised, 0)), *known)[0]
                 if (before == groups).all():
                     break
+            groups = self._witnessed(groups, agreement)
             if groups.max() < len(groups) - 1:
                 break
         return groups
+
+    def _witnessed(self, groups: np.ndarray, agreement: Dependence) -> np.ndarray:
+        """Less each group whose outsiders agree with nobody: it may be all who do the work."""
+        own, kept = groups[self.watched], np.bincount(groups) > 1
+        for group in np.flatnonzero(kept):
+            outside = own != group
+            among, luck = agreement.total(np.outer(outside, outside))
+            across, chance = agreement.total(outside[:, None] != outside)
+            kept[group] = among > luck or across > chance * np.sqrt(np.sum(~outside))
+        each = np.arange(len(groups))
+        return joined(np.where(kept[groups], groups, len(groups) + each), each)
 
     def _apart(self, groups: np.ndarray) -> np.ndarray:
         return groups[self.watched, None] != groups[self.watched]
@@ -141,16 +180,6 @@ class Pairs:
         """Whether no pair from two groups still errs together, or in opposite ways."""
         left = _beyond(errors._replace(correlation=abs(errors.correlation)), SLIGHT).significant()
         return not (left & self._apart(groups)).any()
-
-    def echo(self, errors: Dependence, groups: np.ndarray) -> np.ndarray:
-        """By group: how much more its members' errors go together than those of other pairs."""
-        group, weighted = groups[self.watched], errors.correlation * errors.overlap
-        within = ~self._apart(groups)
-        usual = _mean(errors, ~within)
-        above, below = (
-            np.bincount(group, (x * within).sum(1), len(groups)) for x in (weighted, errors.overlap)
-        )
-        return np.clip((ratio(above, below) - usual) / max(1 - usual, 1e-9), 0, 1)
 
 
 def first_echo(groups: np.ndarray) -> np.ndarray:
@@ -165,3 +194,9 @@ def discounts(ballots: Ballots, groups: np.ndarray, echo: np.ndarray) -> np.ndar
     group = groups[ballots.annotator]
     cell = ballots.cells(group)[0]
     return 1 / (1 + (np.bincount(cell)[cell] - 1) * echo[group])
+
+
+def joined(groups: np.ndarray, original: np.ndarray) -> np.ndarray:
+    """The groups, numbered as they first appear, with each copy in that of its `original`."""
+    _, first, group = np.unique(groups[original], return_index=True, return_inverse=True)
+    return first.argsort().argsort()[group]

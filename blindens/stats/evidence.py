@@ -1,7 +1,4 @@
-"""Votes beside the posterior that they are judged by, on a sample of items if they are many.
-
-SciPy is imported only for large inputs: on small ones, importing it takes longer than the sums.
-"""
+"""Votes beside the posterior that they are judged by, on a sample of items if they are many."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +8,7 @@ import pandas as pd
 
 from blindens.data.votes import Triples, Votes
 from blindens.stats.dependence import Dependence, Residuals
-from blindens.stats.tally import BLOCK, ratio, subset, votes_on
+from blindens.stats.tally import ratio, subset, sums_over_items, votes_on
 
 MOST_VOTES = 5_000_000  # beyond, trust is estimated from a sample of items
 
@@ -130,14 +127,4 @@ class Evidence:
     @cached_property
     def seen(self) -> np.ndarray:
         """Annotators x classes: the expected number of votes on items of each class."""
-        item, annotator, _ = self.votes
-        if self.posterior.shape[1] <= 4 or len(item) * self.posterior.shape[1] <= 2**25:
-            return np.stack([self.by_annotator(column[item]) for column in self.posterior.T], 1)
-        from scipy import sparse
-
-        shape = self.annotators, len(self.ids)
-        voted = sparse.csc_array((np.ones(len(item)), (annotator, item)), shape)
-        total = np.zeros((self.annotators, self.posterior.shape[1]))
-        for start in range(0, len(self.ids), step := max(1, 8 * BLOCK // total.shape[1])):
-            total += voted[:, start : start + step] @ self.posterior[start : start + step]
-        return total
+        return sums_over_items(self.votes, self.annotators, self.posterior)

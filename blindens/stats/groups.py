@@ -15,7 +15,7 @@ from blindens.data.problem import Fit, Problem
 from blindens.data.selection import OnHost, on_host
 from blindens.data.votes import Triples
 from blindens.stats.dependence import Dependence, Residuals
-from blindens.stats.linkage import cluster
+from blindens.stats.linkage import blocks, cluster
 from blindens.stats.shrunk_em import fit_shrunk
 from blindens.stats.tree_em import TreeEM
 
@@ -71,7 +71,7 @@ class Survey:
         self.residuals = Residuals(votes, shape, self._generator)
         self.two_camps = False
         self._fits: dict[tuple[int, ...], Fit] = {}
-        self.supports_tree = panel.items >= panel.classes**2
+        self.supports_tree = panel.items >= panel.classes**2 and panel.affords_matrices
         self._independent = independent or (lambda: shrunk(self.problem))
 
     @cached_property
@@ -109,7 +109,9 @@ class Survey:
         known = tuple(groups.tolist())
         if known not in self._fits:
             # A group is worth more than one vote, but not much more.
-            weights = np.bincount(groups)[groups] ** -0.75
+            watched = groups[self.residuals.watched]
+            alike = self.residuals.agreement._replace(correlation=watched[:, None] == watched)
+            weights = self.residuals.design_effect(alike) ** -0.75
             fit = self._shrunk(self.problem, weights, max_iter=START_STEPS)
             if self.supports_tree:
                 fit = TreeEM().fit_near(self.problem, known, fit.probabilities)
@@ -124,12 +126,13 @@ class Survey:
         """
         annotators, watched = self.problem.panel.annotators, self.residuals.watched
         groups = np.arange(annotators)
-        if not (self._plainly_grouped() or self.unexplained.significant().any()):
-            return groups
         agreement = self.residuals.agreement
+        seeds = blocks(agreement.beyond_skill(), agreement)
+        if not (seeds or self._plainly_grouped() or self.unexplained.significant().any()):
+            return groups
 
         def regrouped(dependence: Dependence) -> np.ndarray:
-            found, self.two_camps = clustered(dependence, agreement, watched, annotators)
+            found, self.two_camps = clustered(dependence, agreement, seeds, watched, annotators)
             return found
 
         groups = regrouped(agreement.beyond_skill())
@@ -150,11 +153,15 @@ def _distinct(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def clustered(
-    dependence: Dependence, agreement: Dependence, watched: np.ndarray, annotators: int
+    dependence: Dependence,
+    agreement: Dependence,
+    seeds: list[np.ndarray],
+    watched: np.ndarray,
+    annotators: int,
 ) -> tuple[np.ndarray, bool]:
     """Everyone's group, numbered as they first appear, and whether they are just two camps."""
     everyone = np.arange(annotators) + 2 * len(watched)
-    found, two_camps = _rooted(cluster(dependence), agreement)
+    found, two_camps = _rooted(cluster(dependence, seeds), agreement)
     everyone[watched] = _split_again(found, agreement) if two_camps else found
     _, first, group = np.unique(everyone, return_index=True, return_inverse=True)
     return first.argsort().argsort()[group], two_camps
@@ -173,8 +180,7 @@ def _rooted(groups: np.ndarray, agreement: Dependence) -> tuple[np.ndarray, bool
     largest = groups == sizes.argmax()
 
     def mean(rows: np.ndarray, columns: np.ndarray) -> float:
-        overlap = agreement.overlap * np.outer(rows, columns)
-        return (agreement.correlation * overlap).sum() / overlap.sum() if overlap.any() else np.inf
+        return agreement.mean(np.outer(rows, columns), np.inf)
 
     within, outside = mean(largest, largest), mean(~largest, ~largest)
     weak_link = mean(largest, ~largest) < WEAK_LINK * np.sqrt(max(within * outside, 0))

@@ -113,13 +113,18 @@ def shrunk_m_step(
 
 
 def shrunk_confusion(
-    counts: Float[Array, "M K K"], weights: Array, strength: Array, *, fixed: Any
+    counts: Float[Array, "M K K"],
+    weights: Array,
+    strength: Array,
+    *,
+    fixed: Any,
+    skill_votes: Any = SKILL_VOTES,
 ) -> tuple[Float[Array, "M K K"], Float[Array, ""]]:
     """The matrices that fit expected counts of [vote, class], and the strength of their pull.
 
     Unless it is `fixed`, the strength moves toward the greatest marginal likelihood.
     """
-    target = _target(counts, weights)
+    target = _target(counts, weights, skill_votes)
     steps = jnp.where(fixed, 0, 3 if counts.size < 2**18 else 1)
     strength = _strength(counts, target, weights, strength, steps)
     return confusion_from(counts, strength * target), strength
@@ -133,7 +138,9 @@ def weighted_log_scores(params: Weighted, panel: Panel) -> Float[Array, "N K"]:
     return panel.gather(table) + log(params["prior"])
 
 
-def _target(counts: Float[Array, "M K K"], weights: Array) -> Float[Array, "M K K"]:
+def _target(
+    counts: Float[Array, "M K K"], weights: Array, skill_votes: Any
+) -> Float[Array, "M K K"]:
     """The pooled confusion matrix, with its odds of an error scaled to each annotator's."""
     classes = counts.shape[1]
     pooled = einsum("m,mvk->vk", weights, counts)
@@ -144,7 +151,7 @@ def _target(counts: Float[Array, "M K K"], weights: Array) -> Float[Array, "M K 
     expected = (per_class * (1 - jnp.diagonal(pooled))).sum(1) / (cast + TINY)
     expected = jnp.clip(expected, 1e-6, 1 - 1e-6)
     errors = jnp.maximum(cast - jnp.trace(counts, axis1=1, axis2=2), 0)
-    odds = (errors + SKILL_VOTES * expected) / (cast - errors + SKILL_VOTES * (1 - expected))
+    odds = (errors + skill_votes * expected) / (cast - errors + skill_votes * (1 - expected))
     ratio = odds * (1 - expected) / expected
     return normalise(pooled * jnp.where(jnp.eye(classes, dtype=bool), 1, ratio[:, None, None]), 1)
 

@@ -1,7 +1,7 @@
 """Counting votes on the host."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -84,7 +84,7 @@ def divergence(share: np.ndarray, expected: np.ndarray) -> np.ndarray:
     return share * np.log(np.maximum(share, 1e-30) / np.maximum(expected, 1e-30))
 
 
-def ratio(above: np.ndarray, below: np.ndarray, otherwise: float = 0.0) -> np.ndarray:
+def ratio(above: Any, below: Any, otherwise: float = 0.0) -> np.ndarray:
     """A quotient that is `otherwise` where the divisor is not positive."""
     return np.where(below > 0, above / np.where(below > 0, below, 1), otherwise)
 
@@ -93,3 +93,20 @@ def usage_of(votes: Triples, annotators: int, classes: int) -> np.ndarray:
     """Annotators x classes: the votes for each class."""
     cells = votes.annotator.astype(np.int64) * classes + votes.label
     return np.bincount(cells, minlength=annotators * classes).reshape(annotators, classes)
+
+
+def sums_over_items(votes: Triples, annotators: int, table: np.ndarray) -> np.ndarray:
+    """Annotators x columns: the sum of the rows of `table` that each annotator's items have.
+
+    SciPy is imported only for large inputs: on small ones, importing it takes longer than the sums.
+    """
+    (item, annotator, _), width = votes, table.shape[1]
+    if width <= 4 or len(item) * width <= 2**25:
+        return np.stack([np.bincount(annotator, x[item], annotators) for x in table.T], 1)
+    from scipy import sparse
+
+    voted = sparse.csc_array((np.ones(len(item)), (annotator, item)), (annotators, len(table)))
+    total = np.zeros((annotators, width))
+    for start in range(0, len(table), step := max(1, 8 * BLOCK // width)):
+        total += voted[:, start : start + step] @ table[start : start + step]
+    return total

@@ -13,6 +13,7 @@ from jaxtyping import Array, Bool, Float, Int
 from blindens._kernels.arrays import einsum, log, normalise, to_host
 from blindens._kernels.cells import Cells, split
 from blindens._kernels.compiling import jit
+from blindens._kernels.simplex import best_permutation
 from blindens._kernels.sizes import extended
 from blindens._util.options import option
 from blindens.core.em import Convergence, confusion_from, iterate, movement
@@ -78,7 +79,21 @@ class TreeEM:
     def fit_near(
         self, problem: Problem, groups: tuple[int, ...], posterior: Array
     ) -> Fit[FittedTree]:
-        """Start from a rough posterior of the classes, which spares Algorithm 1."""
+        """Start from a rough posterior of the classes, which spares Algorithm 1.
+
+        The likelihood is the same whatever the classes are called, so EM can end with two names
+        swapped. Unless gold names them, they get the names that the groups most often give them.
+        """
+        found = self._fit_near(problem, groups, posterior)
+        named = to_host(found.params["group_confusion"]).sum(0)
+        if problem.gold is not None or (named.argmax(0) == np.arange(len(named))).all():
+            return found
+        order = to_host(best_permutation(jnp.asarray(named)))
+        if (order == np.arange(len(order))).all():
+            return found
+        return self._fit_near(problem, groups, to_host(found.probabilities)[:, order])
+
+    def _fit_near(self, problem: Problem, groups: tuple[int, ...], posterior: Any) -> Fit:
         count = max(groups) + 1
 
         def fit(wider: Problem) -> Fit[FittedTree]:

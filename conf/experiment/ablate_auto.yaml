@@ -15,7 +15,6 @@ methods:
   - {name: auto, label: no tree, without: [tree]}
   - {name: auto, label: no blend, without: [blend]}
   - {name: auto, label: no weights, without: [weights]}
-  - {name: auto, label: no mace, without: [mace]}
   - {name: auto, label: no one_coin, without: [one_coin]}
   - {name: auto, label: no caution, without: [caution]}
   - {name: auto, label: no flattening, without: [flattening]}

@@ -92,7 +92,11 @@ def test_stream_and_update(run):
     Path("groups.csv").write_text("annotator,group\na,1\nb,2\nc,3\nd,4\ne,4\nf,4\n")
     _, err = run("aggregate votes.csv --stream --groups groups.csv -o labels.csv --save model")
     assert "dependent" in err and (labels("labels.csv")["label"] == NAMES[TRUTH]).mean() > 0.9
-    assert "240 items" in run("update model votes.csv --save newer --platform cpu").err
+    assert "already learnt from 120 items" in run("update model votes.csv --save newer", 2).err
+    assert not Path("newer").exists()
+    more = pd.read_csv("votes.csv", dtype=str)
+    more.assign(item="new " + more["item"]).to_csv("more.csv", index=False)
+    assert "240 items" in run("update model more.csv --save newer --platform cpu").err
     assert "overwrite the model" in run("update model votes.csv --save model", 2).err
 
 

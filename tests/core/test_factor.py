@@ -1,6 +1,6 @@
 import numpy as np
 
-from blindens.core.factor import Numbers, fit_loadings
+from blindens.core.factor import Numbers, Typical, fit_loadings
 
 
 def one_step(votes):
@@ -13,12 +13,12 @@ def one_step(votes):
         cell=np.arange(votes.size),
         cell_item=item,
         cell_group=annotator,
-        known=np.zeros((items, 1)),
         sure=np.ones(items),
     )
     ones = np.ones(annotators)
     start = {"offset": 0 * ones[:, None], "slope": ones, "noise": ones / 100, "shared": 0 * ones}
-    return fit_loadings(start, numbers, 0.0, 1, 0.0)[0]
+    options = {"smoothing": 0.0, "reach": np.inf, "max_iter": 1, "tol": 0.0}
+    return fit_loadings(start, numbers, Typical(1.0, 0.01, 1.0), **options)[0]
 
 
 def test_a_precise_annotators_noise_does_not_drift_over_a_million_votes():

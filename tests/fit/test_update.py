@@ -40,3 +40,32 @@ def test_gold_of_a_new_class_is_refused():
     model = blindens.aggregate(VOTES, method="dawid_skene").model
     with pytest.raises(blindens.InputError, match=r"no vote for 7.*cannot add a class"):
         model.update(with_gold(VOTES[:3], [0, 1, 7]))
+
+
+@pytest.mark.parametrize("ids", [np.arange(400) * 3, [f"item {k}" for k in range(400)]])
+def test_more_votes_on_items_already_learnt_from_are_refused(ids, tmp_path):
+    votes = pd.DataFrame(VOTES, pd.Index(ids, name="item"))
+    blindens.aggregate(votes[:200], method="dawid_skene").model.save(tmp_path / "model")
+    model = blindens.load(tmp_path / "model").update(votes[200:300])
+    for again, count in (votes[190:], 110), (votes[:7].rename(str), 7):
+        with pytest.raises(blindens.InputError, match=f"learnt from {count} items.*together"):
+            model.update(again)
+    assert model.update(votes[300:])._fitted.items == 400
+
+
+def test_a_column_of_ids_from_zero_is_known_again_but_a_saved_index_is_not(tmp_path):
+    votes, path = pd.DataFrame(VOTES).add_prefix("judge "), tmp_path / "votes.csv"
+    model = blindens.aggregate(votes, method="dawid_skene").model
+    votes.to_csv(path)
+    assert model.update(path)._fitted.items == 800
+    votes.rename_axis("item").to_csv(path)
+    for again in path, votes.rename_axis("item"):
+        with pytest.raises(blindens.InputError, match="learnt from 400 items"):
+            model.update(again)
+
+
+def test_an_id_that_lost_its_zeros_is_known_again():
+    votes = pd.DataFrame(VOTES).rename_axis("item")
+    model = blindens.aggregate(votes.rename("{:04}".format), method="dawid_skene").model
+    with pytest.raises(blindens.InputError, match="learnt from 5 items"):
+        model.update(votes[42:47])

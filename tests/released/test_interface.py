@@ -15,6 +15,7 @@ stubs = cache(interface.stubs)
 
 # The released default, "clusters", gave labels far worse than majority vote on weak features.
 CORRECTED = {"CLA.__init__: Parameter default was changed readout"}
+GONE_PARTS = {"anchor", "subtypes", "temperature", "doubt"}  # of auto; each needs an upgrade step
 
 
 def recorded(lines):
@@ -54,4 +55,7 @@ def test_every_flag_and_key_is_kept(lines):
 def test_every_method_and_choice_is_accepted():
     for line in recorded(words.choices):
         name, cls, options = line.split(maxsplit=2)
+        if gone := GONE_PARTS.intersection(json.loads(options).get("without", ())):
+            assert f"`{gone.pop()}`" in (RECORD.parents[2] / "CHANGELOG.md").read_text("utf-8")
+            continue
         assert type(build(name, **json.loads(options))) is getattr(methods, cls)

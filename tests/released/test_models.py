@@ -53,3 +53,18 @@ def test_a_file_is_updated_as_it_was(path):
     updated = blindens.load(path).update(table("update"))
     assert updated.annotators[-1] == "newcomer"
     assert_predicts(updated, CASES[path], "updated", atol=1e-3)  # EM stops at a tolerance
+
+
+@files_with("updated_by_its_rule")
+def test_an_update_by_a_newer_rule_goes_the_same_way(path):
+    case = CASES[path]
+    updated = blindens.load(path).update(table("update")).predict(table(case["votes"]))
+    then, before = (pd.DataFrame(case[key]) for key in ("updated_by_its_rule", "probabilities"))
+    assert abs(updated.probabilities - then).mean(axis=None) < 0.9 * abs(before - then).mean(
+        axis=None
+    )
+
+
+def test_parts_of_auto_that_were_renamed_or_removed_are_migrated():
+    method = blindens.load(FOLDER / "v2" / "auto-without.model").method
+    assert method.without == ("caution", "flattening")

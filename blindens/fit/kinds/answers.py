@@ -17,6 +17,7 @@ from blindens.fit.kinds.open_ended import OpenTrust
 from blindens.fit.labelling import Labelling
 from blindens.fit.model import Fitted
 from blindens.fit.roster import CONSTANT, DUPLICATE
+from blindens.io.kinds.answers import keys_of
 from blindens.methods.kinds.base import Verdict
 from blindens.stats import accuracy, metrics
 from blindens.stats.agreement import Agreement, within_strata
@@ -128,7 +129,9 @@ class Answers(BallotKind):
         return {}
 
     def filled(self, laid: Laid, votes: Any, model: Fitted) -> Ballots:
-        return laid.ballots
+        """A vote's `value` is a hash of its answer, the same in any file and any spelling."""
+        keys = pd.util.hash_array(keys_of(votes.classes).to_numpy(object), categorize=False)
+        return replace(laid.ballots, value=keys[laid.ballots.label])
 
     def placed(self, verdict: Verdict, laid: Laid, **parts: Any) -> Labelling:
         ballots, gold = laid.ballots, parts.get("gold")

@@ -71,7 +71,8 @@ class RatingTrust(OpenTrust):
     @cached_property
     def _lines(self) -> Lines:
         (item, annotator, label), found = self.votes.to_triples(), self.labelling
-        doubt = np.nan_to_num(found.error**2) * bool(self.model.params)  # a mean is not drawn in
+        # What all voters share does not blur their lines, and a plain mean is not drawn in.
+        doubt = np.nan_to_num(found.error**2 - self.model.params.get("doubt", np.inf)).clip(0)
         vote = found.votes.scores[label]
         return lines(annotator, len(self.votes.annotators), vote, found.expected[item], doubt[item])
 

@@ -1,31 +1,37 @@
-"""The average of models that `auto` takes where no one model describes the votes.
+"""The average of models that `auto` takes, unless a tree of groups describes the votes.
 
-A better likelihood is then no sign of better labels, so the shares are set by rule. Each rule
-follows the misfit: the share of the annotators' agreement that the class does not explain.
-Faint votes are overfitted, which hides a misfit, so the share that luck could make counts too.
+A better likelihood is no sign of better labels, so the shares are set by rule. The rule follows the
+misfit: the share of the annotators' agreement that the class does not explain.
 """
 
 from collections.abc import Collection
-from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import jax
 import numpy as np
-from jaxtyping import ArrayLike, Float, PRNGKeyArray
+from jaxtyping import PRNGKeyArray
 
 from blindens._kernels.arrays import to_host
 from blindens.data.problem import Fit, Problem
-from blindens.methods.auto.mixture import Flattening, Mixture, member
-from blindens.methods.auto.models import RECIPES, Learner, learn
-from blindens.methods.base.method import too_old_to_update
+from blindens.data.selection import on_host
+from blindens.methods.auto.learner import Learner
+from blindens.methods.auto.mixture import Mixture, member
+from blindens.methods.auto.models import MAX_ITER, learn
+from blindens.methods.base.method import Method, too_old_to_update
+from blindens.methods.rules import Rules
 from blindens.methods.shrunk import Shrunk
 from blindens.methods.tree import Tree
-from blindens.stats.dependence import SLIGHT, Misfit
+from blindens.stats.dependence import Misfit
+from blindens.stats.standing import standing
 
 HOPELESS = 0.45  # the misfit from which no model is followed beyond its first step
-SHARED_ERRORS = 0.07  # how far even a unanimous item is flattened
-PER_DISSENT = 0.6  # and how much further, per share of weighted votes against its label
-MOST_FLATTENING = 0.9
+SHARES = {"confusion": 0.5, "one_coin": 0.25, "one_step": 0.25}
+# The method whose posterior reads each member. `Rules` takes any weighted vote.
+METHODS: dict[str, Method] = {
+    "confusion": Shrunk(),
+    "one_step": Shrunk(),
+    "one_coin": Rules(),
+    "tree": Tree(),
+}
 
 
 class Blend(NamedTuple):
@@ -41,59 +47,32 @@ class Blend(NamedTuple):
 def fit_blend(learner: Learner, tree: Fit | None, without: Collection[str]) -> Blend:
     """`tree` is the two-level model of the groups that the user gave, if any."""
     survey, residuals = learner.survey, learner.survey.residuals
+    if "blend" in without:
+        without = {*without, "one_coin", "one_step", "caution"}
     effect = residuals.design_effect(survey.unexplained)
     typical = float(np.average(effect, weights=residuals.cast))
     weights = None if "weights" in without else typical / effect
-    fits: dict[str, Fit] = {"one_step": learner.fit("one_step")}
-    misfit = residuals.misfit(survey.dependence(fits["one_step"]))
-    allowed = misfit.estimate + residuals.luck
-
-    others = [name for name in ("mace", "one_coin") if name not in without]
-    shares = {"confusion": 1.0} | dict.fromkeys(others, min(allowed / SLIGHT, 1))
+    fits: dict[str, Fit] = {"one_coin": learner.coins(weights)}
+    misfit, caution = residuals.misfit(survey.unexplained), 0.0
+    if learner.has_matrices:
+        fits |= {"confusion": learner.first, "one_step": learner.matrices(max_iter=1)}
+        misfit = residuals.misfit(survey.dependence(fits["one_step"]))
+        caution = 0.0 if "caution" in without else min(misfit.least / HOPELESS, 1) ** 2
+    shares = {name: SHARES[name] for name in fits if name not in without or len(fits) == 1}
     if tree is not None:
         fits["tree"], shares["tree"] = tree, sum(shares.values()) / 2
-    drift = max(min(misfit.least / HOPELESS, 1), residuals.luck) ** 2
-    caution = 0.0 if "caution" in without else drift
     shares = {name: (1 - caution) * x / sum(shares.values()) for name, x in shares.items()}
-    shares["one_step"] = caution
-    average = np.zeros(fits["one_step"].probabilities.shape, fits["one_step"].probabilities.dtype)
-    for name in sorted(shares, key=lambda name: name not in fits):
-        fit = fits[name] if name in fits else learner.fit(name, weights)
-        average += np.float32(shares[name]) * to_host(fit.probabilities)
-        fit = fits[name] = _lean(fit)
+    if caution:
+        shares["one_step"] += caution
+    average: Any = sum(
+        np.float32(x) * to_host(fits[name].probabilities) for name, x in shares.items()
+    )
     members = {
-        name: member(Tree() if name == "tree" else Shrunk(), fits[name].params, share)
+        name: member(METHODS[name], fits[name].params, share)
         for name, share in shares.items()
         if share > 0
     }
-    mixture: Mixture = {"members": members}
-    if "flattening" not in without:
-        mixture["flattening"] = flattening_for(allowed, fits["confusion"])
-    return Blend(mixture, misfit, typical, fits, average)
-
-
-def flattening_for(misfit: float, confusion: Fit) -> Flattening:
-    """The allowance for errors that the panel shares, which go with dissent."""
-    degree = min(misfit / SLIGHT, 1)
-    return {
-        "least": degree * SHARED_ERRORS,
-        "per_dissent": degree * PER_DISSENT,
-        "most": MOST_FLATTENING,
-        "weights": vote_weights(confusion.params["counts"]),
-    }
-
-
-def _lean(fit: Fit) -> Fit:
-    """Without its posterior, which among many classes is most of the memory."""
-    return replace(fit, probabilities=jax.device_put(np.empty((0, 0), np.float32)))
-
-
-def vote_weights(counts: Float[ArrayLike, "M K K"]) -> np.ndarray:
-    """Each annotator's log-odds of being right, so that a spammer's dissent counts for little."""
-    counts = np.asarray(counts)
-    right, cast = np.trace(counts, axis1=1, axis2=2), counts.sum((1, 2))
-    odds = (right + 1) / (np.maximum(cast - right, 0) + 1) * (counts.shape[1] - 1)
-    return np.log(np.maximum(odds, 1.01), dtype=np.float32)
+    return Blend({"members": members}, misfit, typical, fits, average)
 
 
 def updated(
@@ -101,20 +80,17 @@ def updated(
 ) -> tuple[Mixture, dict[str, Fit]]:
     """The mixture once each member has taken in a batch of new items, and each one's fit."""
     fits: dict[str, Fit] = {}
+    pooling = standing(*on_host(problem.panel)).weights
     for name, one in mixture["members"].items():
         if "counts" not in one["params"]:
             raise too_old_to_update()
-        if name in RECIPES:
-            fits[name] = learn(problem, RECIPES[name], one["params"], resume=True)  # type: ignore[arg-type]
+        if "skill_votes" in one["params"]:
+            steps = 1 if name == "one_step" else MAX_ITER
+            fits[name] = learn(problem, one["params"], pooling, max_iter=steps, resume=True)
         else:
             fits[name] = one["method"].update(one["params"], problem, key)
     new = mixture.copy()
     new["members"] = {
         name: {**one, "params": fits[name].params} for name, one in mixture["members"].items()
     }
-    if "flattening" in mixture:
-        weights = vote_weights(
-            next(fits[name] for name in fits if name in RECIPES).params["counts"]
-        )
-        new["flattening"] = {**mixture["flattening"], "weights": weights}
     return new, fits

@@ -6,100 +6,219 @@ from typing import NamedTuple
 import numpy as np
 
 from blindens._kernels.arrays import to_host
-from blindens.data.problem import Fit
-from blindens.methods.auto.blend import fit_blend, flattening_for
+from blindens.data.problem import Fit, balance_of
+from blindens.methods.auto.blend import fit_blend
+from blindens.methods.auto.learner import Learner, scaled
 from blindens.methods.auto.mixture import Mixture, member
-from blindens.methods.auto.models import Learner, scaled
+from blindens.methods.auto.plain import Plain, fit_plain
 from blindens.methods.base.method import Method
-from blindens.methods.shrunk import Shrunk
+from blindens.methods.rules import Rules, look_like_rules
 from blindens.methods.tree import Tree
+from blindens.stats.dependence import FAINT
+from blindens.stats.flattening import flattening_for
 from blindens.stats.groups import Survey, describe
+from blindens.stats.standing import SWAYED
 
-UNEXPLAINED = 0.1  # the share of the dependence that a tree may leave, and still be believed
-UNSETTLED = 0.3  # a misfit that the summary warns of, and that independence must rule out
+UNEXPLAINED = 0.2  # the share of the dependence that groups may leave, and still be believed
+ONE_SOURCE = 0.4  # a correlation of errors; a group of any size is then worth under three votes
+UNSETTLED = 0.3  # a misfit that the summary warns of
+RULES_EFFECT = 2.0  # rules are made of the features, which are thus heard twice
+CHECK = "The votes cannot settle who is right, so check some items."
 
 
 class Choice(NamedTuple):
-    """A fitted mixture, why it was chosen, the groups, and the fit of each of its members."""
+    """A fitted mixture, and how it came about.
+
+    Attributes:
+        name: The kind of model.
+        mixture: Its members, fitted to the votes of the `speaker`s.
+        reason: Why it was chosen, in a sentence or two.
+        groups: Each voter's group.
+        speaker: Each voter's number in the mixture. Those who repeat one source share it.
+        fits: The fit of each member.
+        average: Of the members' posteriors, on the sample.
+        effect: The design effect that the model leaves.
+        plain: Plain voting, if it has a share.
+    """
 
     name: str
     mixture: Mixture
     reason: str
     groups: np.ndarray
+    speaker: np.ndarray
     fits: Mapping[str, Fit]
-    average: np.ndarray  # of the members' posteriors, on the sample
-    effect: float = 1.0  # the design effect that the model leaves
-
-
-def alone(
-    name: str, method: Method, fit: Fit, reason: str, groups: np.ndarray, key: str = ""
-) -> Choice:
-    """The choice of one model, which the mixture holds under `key` or else its name."""
-    key = key or name
-    mixture: Mixture = {"members": {key: member(method, fit.params)}}
-    return Choice(name, mixture, reason, groups, {key: fit}, np.array(to_host(fit.probabilities)))
+    average: np.ndarray
+    effect: float = 1.0
+    plain: Plain | None = None
 
 
 def choose(
-    learner: Learner, voter: np.ndarray, given: np.ndarray | None, without: Collection[str]
+    learner: Learner,
+    voter: np.ndarray,
+    alike: np.ndarray,
+    given: np.ndarray | None,
+    without: Collection[str],
 ) -> Choice:
-    """An exact model where the votes show that one holds, and otherwise the blend.
+    """Rules or the two-level model where the votes show that one holds, and otherwise the blend.
 
-    `given` groups are those of the distinct voters, and `voter` says which each annotator is.
+    `voter` says which distinct voter each annotator is. `given` holds those voters' groups, and
+    `alike` is the same for any that may be copies or may be right.
     """
-    survey = learner.survey
+    survey, each = learner.survey, np.arange(len(alike))
+    if "rules" not in without and look_like_rules(*learner.votes) and not _informed(learner):
+        reason = "Annotators give one label or abstain, so auto weighs them as rules, by precision."
+        fit = scaled(Rules().fit(learner.sample, learner.key), learner.scale)
+        choice = _only("rules", Rules(), fit, reason, each)._replace(effect=RULES_EFFECT)
+        return _allowing(choice, learner, 1.0, np.ones(len(each)), without)
+
     groups = survey.find_groups() if given is None else given
-    grouped = groups.max() + 1 < len(groups)
-    found, tree = f"{'Found' if given is None else 'Given'} {describe(groups[voter])}", None
-    if grouped and "tree" not in without and survey.supports_tree:
-        fit = scaled(survey.fit_grouped(groups), learner.scale)
-        tree = None if given is None else fit
-        # Three groups fit the top level whatever their dependence, so it takes four to test it.
-        testable = groups.max() >= 3 or given is not None
-        # A tree has no account of who votes.
-        if testable and not learner.presence and _explains(survey, fit, groups):
-            reason = f"{found}; they explain the dependence, so auto decodes the two-level model."
-            if survey.two_camps:
-                reason += (
-                    " The votes cannot settle which of two camps is right: auto takes those who "
-                    "agree the most to be echoing each other. Check some items."
-                )
-            return alone("tree", Tree(), fit, reason, groups)
+    if alike.max() < each.max() and given is None and learner.sample.gold is None:
+        doubt = f"Some annotators give the same votes, and may be copies or simply right. {CHECK}"
+        choice = _blend(learner, doubt, groups, without)
+        return _with_plain(choice, learner, without, doubt=doubt, alike=alike)
+    if groups.max() == each.max():
+        return _with_plain(_blend(learner, "", groups, without), learner, without)
+    found = f"{'Found' if given is None else 'Given'} {describe(groups[voter])}"
+    return _with_groups(learner, groups, found, given is not None, without)
 
-    total, chance = survey.unexplained.total()
-    unrefuted = total <= chance and not grouped
-    misfit = survey.residuals.misfit(survey.unexplained)
-    if (unrefuted and misfit.most < UNSETTLED) or "blend" in without:
-        why = (
-            "The votes show no sign that annotators err together"
-            if unrefuted
-            else "The blend is off"
-        )
-        reason = f"{why}, so auto weighs each annotator by its own confusion matrix."
-        fit = learner.exact()
-        choice = alone("independent", Shrunk(), fit, reason, groups, "confusion")
-        if misfit.estimate and not {"blend", "flattening"} & set(without):
-            choice.mixture["flattening"] = flattening_for(misfit.estimate, fit)
-        return choice
 
+def _with_groups(
+    learner: Learner, groups: np.ndarray, found: str, given: bool, without: Collection[str]
+) -> Choice:
+    survey, each = learner.survey, np.arange(len(groups))
+    fit = scaled(survey.fit_grouped(groups), learner.scale)
+    explained, closeness = _explained(survey, fit, groups)
+    has_tree, close = survey.supports_tree and "tree" not in without, closeness >= ONE_SOURCE
+    doubt = ""
+    if explained and has_tree and _needs_tree(learner, groups, given):
+        reason = f"{found}; they explain the dependence, so auto decodes the two-level model."
+        choice = _only("tree", Tree(), fit, reason + _camps(survey), groups)
+        choice = _allowing(choice, learner, 0.0, np.ones(len(groups)), without)
+    elif not (explained and close.any()) or "copies" in without:
+        reason = f"{found}, though not so closely or so exclusively that a group counts once."
+        choice = _blend(learner, reason, groups, without, fit if has_tree and given else None)
+    elif given or _can_overrule(survey, ~close[groups]):
+        reason = f"{found}. A group that repeats one source counts once.{_camps(survey)}"
+        sources = np.where(close[groups], groups, len(groups) + each)
+        learner = learner.merged(speaker := np.unique(sources, return_inverse=True)[1])
+        choice = _blend(learner, reason, groups, without)._replace(speaker=speaker)
+    else:
+        doubt = f"{found}. They may instead be the only experts. {CHECK}"
+        choice = _blend(learner, doubt, groups, without)
+    return _with_plain(choice, learner, without, doubt=doubt)
+
+
+def _blend(
+    learner: Learner,
+    reason: str,
+    groups: np.ndarray,
+    without: Collection[str],
+    tree: Fit | None = None,
+) -> Choice:
     mixture, misfit, effect, fits, average = fit_blend(learner, tree, without)
-    why = "Errors are shared across the panel"
-    if unrefuted:
-        why = "The votes are too few to show whether annotators err together"
-    elif grouped:
-        why = f"{found}, but they could not be shown to explain all shared errors"
-    reason = f"{why}, so auto averages several models and discounts annotators who echo others."
+    how = "an average of several models" if learner.has_matrices else "one accuracy each"
+    reason = f"{reason} Auto weighs the annotators by {how}.".strip()
+    if learner.sway >= SWAYED:
+        reason += " Who votes on an item tells of its class, and auto counts that too."
     if misfit.least >= UNSETTLED:
         reason += (
             f" The labels leave {misfit.estimate:.0%} of the annotators' agreement unexplained, so "
-            "the votes cannot settle who is right: auto stays near majority vote. Check some items."
+            f"auto stays near majority vote. {CHECK}"
         )
-    return Choice("blend", mixture, reason, groups, fits, average, effect)
+    choice = Choice("blend", mixture, reason, groups, np.arange(len(groups)), fits, average, effect)
+    left = learner.survey.residuals.misfit(learner.survey.unexplained).estimate
+    return _allowing(choice, learner, left, learner.standing.weights, without)
 
 
-def _explains(survey: Survey, tree: Fit, groups: np.ndarray) -> bool:
-    """Whether little dependence is left between the groups, or within them given their labels."""
+def _only(name: str, method: Method, fit: Fit, reason: str, groups: np.ndarray) -> Choice:
+    mixture: Mixture = {"members": {name: member(method, fit.params)}}
+    average = np.array(to_host(fit.probabilities))
+    return Choice(name, mixture, reason, groups, np.arange(len(groups)), {name: fit}, average)
+
+
+def _allowing(
+    choice: Choice, learner: Learner, misfit: float, weights: np.ndarray, without: Collection[str]
+) -> Choice:
+    """With the allowance for errors that the panel shares."""
+    if "flattening" in without:
+        return choice
+    sample = learner.sample
+    known = sample.class_prior
+    balance = balance_of(choice.average, sample.gold) if known is None else to_host(known)
+    flattening = flattening_for(misfit, balance, weights)
+    return choice._replace(mixture={**choice.mixture, "flattening": flattening})
+
+
+def _with_plain(
+    choice: Choice,
+    learner: Learner,
+    without: Collection[str],
+    *,
+    doubt: str = "",
+    alike: np.ndarray | None = None,
+) -> Choice:
+    """`doubt` says why the votes cannot show who is right, if they cannot."""
+    plain = None if "plain" in without else fit_plain(learner, alike, settled=not doubt)
+    if plain is None or plain["member"]["share"] < 0.5:
+        return choice._replace(plain=plain)
+    reason = f"{doubt} {on_plain(plain['member']['share'])}".strip()
+    return choice._replace(name="plain", reason=reason, plain=plain)
+
+
+def on_plain(share: float) -> str:
+    """The sentence for a `share` of plain voting that is most of the weight."""
+    return (
+        f"The votes do not show who is more accurate, so {share:.0%} of the weight goes to plain "
+        "voting."
+    )
+
+
+def _informed(learner: Learner) -> bool:
+    """Whether most votes rise and fall with the others, as those of rules with one label cannot.
+
+    A crowd with many who always give one answer would otherwise pass for rules.
+    """
+    residuals = learner.survey.residuals
+    return residuals.luck < 1 and bool(
+        np.average(learner.standing.weights > 0.5, weights=residuals.cast) > 0.5
+    )
+
+
+def _can_overrule(survey: Survey, outside: np.ndarray) -> bool:
+    """Whether the annotators `outside` the groups agree enough to tell a source from the truth."""
+    watched = outside[survey.residuals.watched]
+    return survey.residuals.agreement.mean(np.outer(watched, watched), 1) >= FAINT
+
+
+def _explained(survey: Survey, fit: Fit, groups: np.ndarray) -> tuple[bool, np.ndarray]:
+    """Whether the groups explain the dependence, and how closely each one's errors go together.
+
+    They do if little is left between them, or within them given their hidden labels. If much is,
+    what a group shares may as well be truth that the others miss.
+    """
     watched = groups[survey.residuals.watched]
-    apart, dependence = watched[:, None] != watched, survey.dependence(tree)
-    left = dependence.total(apart), survey.dependence_in_groups(tree).total(~apart)
-    return sum(max(x - chance, 0) for x, chance in left) <= UNEXPLAINED * dependence.total()[0]
+    apart, dependence = watched[:, None] != watched, survey.dependence(fit)
+    left = [dependence.total(apart)]
+    if survey.supports_tree:
+        left.append(survey.dependence_in_groups(fit).total(~apart))
+    unexplained = sum(max(x - chance, 0) for x, chance in left)
+    return unexplained <= UNEXPLAINED * dependence.total()[0], dependence.within(
+        watched, len(groups)
+    )
+
+
+def _needs_tree(learner: Learner, groups: np.ndarray, given: bool) -> bool:
+    """The two-level model drifts more easily than the blend, so it must have much to offer.
+
+    Most votes must be in groups. Three groups fit the top level whatever their dependence, so it
+    takes four to test it. And it has no account of who votes.
+    """
+    in_groups = np.average(np.bincount(groups)[groups] > 1, weights=learner.survey.residuals.cast)
+    return (given or (in_groups > 0.5 and groups.max() >= 3)) and learner.sway < SWAYED
+
+
+def _camps(survey: Survey) -> str:
+    return survey.two_camps * (
+        " The votes cannot settle which of two camps is right: auto takes those who agree the most "
+        "to be echoing each other. Check some items."
+    )

@@ -10,27 +10,19 @@ import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens._kernels.arrays import to_host
+from blindens._kernels.panel import affords_matrices
 from blindens.data.padding import by_blocks, padded
 from blindens.data.problem import Fit, Params, Problem, Size, balance_of
-from blindens.data.selection import OnHost, on_host
+from blindens.data.selection import on_host
 from blindens.methods.auto.blend import updated
-from blindens.methods.auto.choice import Choice, alone, choose
+from blindens.methods.auto.choice import Choice, choose, on_plain
+from blindens.methods.auto.learner import Learner
 from blindens.methods.auto.mixture import Mixture, averaged, flattened
-from blindens.methods.auto.models import Learner, scaled
-from blindens.methods.auto.plain import (
-    Checks,
-    Plain,
-    ample,
-    checks_of,
-    fit_plain,
-    plain_posterior,
-    plain_share,
-)
+from blindens.methods.auto.plain import Plain, plain_posterior, with_votes
 from blindens.methods.base.method import Method
-from blindens.methods.rules import Rules, look_like_rules
 from blindens.stats.copies import find_copies, merge_copies
+from blindens.stats.dependence import Residuals
 from blindens.stats.groups import group_notices, sample_of, with_newcomers
-from blindens.stats.presence import presence_matters
 
 Part = Literal[
     "rules",
@@ -39,22 +31,15 @@ Part = Literal[
     "tree",
     "blend",
     "weights",
-    "mace",
     "one_coin",
     "caution",
     "flattening",
     "plain",
-    "anchor",
-    "doubt",
-    "temperature",
-    "subtypes",  # accepted, and without effect
 ]
-RULES_EFFECT = 2.0  # rules are made of the features, which are thus heard twice
-SYNONYMS = {"anchor": "caution", "doubt": "flattening", "temperature": "flattening"}
 
 
 class AutoParams(TypedDict):
-    """Which distinct voter each annotator is, the model of their votes, and that of features."""
+    """Which voter each annotator counts as, the model of their votes, and that of features."""
 
     voter: np.ndarray
     mixture: Mixture
@@ -65,7 +50,7 @@ class AutoParams(TypedDict):
 
 @dataclass(frozen=True, kw_only=True)
 class Auto(Method[AutoParams]):
-    """Use an exact model where the votes show that one holds, and a cautious average elsewhere.
+    """Start from the pooled votes, and leave them only as far as the votes give reason to.
 
     Attributes:
         without: Parts to switch off, for ablations.
@@ -80,24 +65,30 @@ class Auto(Method[AutoParams]):
 
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[AutoParams]:
         sample = sample_of(replace(problem, features=None, groups=None), key)
-        cast, voter = on_host(sample.panel), np.arange(sample.panel.annotators)
+        cast = on_host(sample.panel)
+        voter = alike = np.arange(sample.panel.annotators)
         if "copies" not in self.without:
-            voter = find_copies(*cast)
+            voter, alike = find_copies(*cast)
+        firsts = np.unique(voter, return_index=True)[1]
         if copies := len(voter) - voter.max() - 1:
             sample = replace(sample, panel=merge_copies(sample.panel, voter))
             cast = on_host(sample.panel)
         given = None
         if problem.groups is not None:
-            firsts = np.unique(voter, return_index=True)[1]
             given = np.unique(np.array(problem.groups)[firsts], return_inverse=True)[1]
         scale = problem.panel.items / sample.panel.items
-        choice, checks = self._choose(sample, cast, voter, given, scale, key)
+        learner = Learner(sample, cast, scale, key, presence="presence" not in self.without)
+        choice = choose(learner, voter, alike[firsts], given, self.without)
 
-        params: AutoParams = {"voter": voter, "mixture": choice.mixture}
-        if checks is not None:
-            params["plain"] = fit_plain(checks, problem.class_prior)
+        params: AutoParams = {"voter": choice.speaker[voter], "mixture": choice.mixture}
+        if choice.plain is not None:
+            params["plain"] = choice.plain
         posterior: Any = (
-            _decoded(params, padded(Problem(panel=sample.panel)), choice.average)
+            _decoded(
+                params,
+                padded(Problem(panel=merge_copies(sample.panel, choice.speaker))),
+                choice.average,
+            )
             if scale == 1
             else _by_votes(params, problem)
         )
@@ -112,7 +103,7 @@ class Auto(Method[AutoParams]):
 
             known = problem.class_prior
             params["prior"] = balance_of(posterior, problem.gold) if known is None else known
-            merged = replace(problem, panel=merge_copies(problem.panel, voter))
+            merged = replace(problem, panel=merge_copies(problem.panel, params["voter"]))
             params["features"], posterior, sentence = fit_features(
                 merged, posterior, params["prior"], key, choice.effect
             )
@@ -126,37 +117,6 @@ class Auto(Method[AutoParams]):
             notices=_notices(choice, given),
             summary=" ".join(sentences),
         )
-
-    def _choose(
-        self,
-        sample: Problem,
-        votes: OnHost,
-        voter: np.ndarray,
-        given: np.ndarray | None,
-        scale: float,
-        key: PRNGKeyArray,
-    ) -> tuple[Choice, Checks | None]:
-        without = {SYNONYMS.get(part, part) for part in self.without}
-        if "rules" not in without and look_like_rules(*votes):
-            reason = (
-                "Annotators give one label or abstain, so auto weighs them as rules, by precision."
-            )
-            fit, apart = scaled(Rules().fit(sample, key), scale), np.arange(sample.panel.annotators)
-            return alone("rules", Rules(), fit, reason, apart)._replace(effect=RULES_EFFECT), None
-
-        presence = "presence" not in without and presence_matters(*votes)
-        learner = Learner(sample, votes, scale, key, presence=presence)
-        choice = choose(learner, voter, given, without)
-        if presence:
-            reason = "Who votes on an item tells of its class, and auto counts that too."
-            choice = choice._replace(reason=f"{choice.reason} {reason}")
-        if "plain" in without or ample(votes):
-            return choice, None
-        checks = checks_of(votes, sample.gold)
-        if not (share := plain_share(checks)):
-            return choice, None
-        reason = _on_plain(share) if share > 0.9 else f"{choice.reason} {_on_plain(share)}"
-        return choice._replace(name="plain" if share >= 0.5 else choice.name, reason=reason), checks
 
     def posterior(self, params: AutoParams, problem: Problem) -> Float[Array, "N K"]:
         posterior = jax.device_put(_by_votes(params, problem))
@@ -176,15 +136,13 @@ class Auto(Method[AutoParams]):
         new: AutoParams = {**params, "voter": voter}
         new["mixture"], fits = updated(params["mixture"], merged, key)
         if "plain" in params:
-            checks = checks_of(on_host(merged.panel), problem.gold, params["plain"]["checks"])
-            new["plain"] = fit_plain(checks, problem.class_prior)
+            residuals = Residuals(*on_host(merged.panel), np.random.default_rng(0))
+            new["plain"] = with_votes(params["plain"], residuals)
         probabilities = jax.device_put(by_blocks(partial(_by_votes, new), problem))
         summary = ""
-        if _plain_share(params):
-            share = _plain_share(new)
-            summary = (
-                _on_plain(share) if share else "There are now votes enough to weigh each annotator."
-            )
+        if _plain_share(params) >= 0.5:
+            share, enough = _plain_share(new), "There are now votes enough to weigh each annotator."
+            summary = on_plain(share) if share >= 0.5 else enough
         return Fit(
             params=new,
             probabilities=probabilities,
@@ -193,6 +151,8 @@ class Auto(Method[AutoParams]):
         )
 
     def memory(self, size: Size) -> int:
+        if not affords_matrices(size.annotators, size.classes, size.votes):
+            size = size._replace(items=size.items + size.annotators, annotators=0)
         return 2 * super().memory(size)
 
 
@@ -212,13 +172,6 @@ def _decoded(params: AutoParams, merged: Problem, average: np.ndarray) -> np.nda
 
 def _plain_share(params: AutoParams) -> float:
     return params["plain"]["member"]["share"] if "plain" in params else 0.0
-
-
-def _on_plain(share: float) -> str:
-    return (
-        "The votes are too few, or by too few voters, to tell who is more accurate, so "
-        f"{share:.0%} of the weight goes to plain voting."
-    )
 
 
 def _diagnostics(params: AutoParams, fits: Mapping[str, Fit]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from blindens._kernels.panel import Panel
 from blindens._kernels.sizes import extended
 from blindens.data.problem import Params, Problem
 from blindens.methods.base.method import Method
+from blindens.stats.flattening import Flattening, flatten
 
 
 class Member(TypedDict):
@@ -21,18 +22,6 @@ class Member(TypedDict):
     params: Params
     share: float
     temperature: float
-
-
-class Flattening(TypedDict):
-    """How far an item's probabilities move toward even ones, which changes no label.
-
-    It is `least`, plus `per_dissent` times the share of weighted votes against the label.
-    """
-
-    least: float
-    per_dissent: float
-    most: float
-    weights: Float[np.ndarray, " M"]
 
 
 class Mixture(TypedDict):
@@ -73,13 +62,12 @@ def averaged(mixture: Mixture, problem: Problem) -> Float[np.ndarray, "N K"]:
 
 def flattened(mixture: Mixture, problem: Problem, posterior: np.ndarray) -> np.ndarray:
     """Make the average less confident, in place, where annotators dissent from its label."""
-    items, classes = posterior.shape
-    if "flattening" in mixture and classes > 1:
-        flattening, panel = mixture["flattening"], problem.panel
-        shares = to_host(_shares(panel, extended(flattening["weights"], panel.annotators)))[:items]
-        dissent = 1 - np.take_along_axis(shares, posterior.argmax(1)[:, None], 1)
-        way = flattening["least"] + flattening["per_dissent"] * dissent * classes / (classes - 1)
-        posterior += np.minimum(way, flattening["most"]) * (1 / classes - posterior)
+    if "flattening" in mixture:
+        flattening, panel, shares = mixture["flattening"], problem.panel, None
+        if flattening["per_dissent"]:
+            weights = extended(flattening["weights"], panel.annotators, 1)
+            shares = to_host(_shares(panel, weights))[: len(posterior)]
+        flatten(flattening, posterior, shares)
     return posterior
 
 

@@ -1,98 +1,107 @@
-"""Plain voting, for votes too few to tell one annotator from another."""
+"""Plain voting, for votes that do not show who is the more accurate."""
 
 from typing import TypedDict
 
 import numpy as np
-from jaxtyping import ArrayLike
 
 from blindens._kernels.arrays import to_host
 from blindens._kernels.sizes import extended
 from blindens.data.problem import Problem
-from blindens.data.selection import OnHost
 from blindens.data.votes import Triples
+from blindens.methods.auto.learner import Learner
 from blindens.methods.auto.mixture import Member, member, opinion
 from blindens.methods.rules import Rules
-from blindens.stats.tally import usage_of
+from blindens.stats.credibility import from_sums
+from blindens.stats.dependence import Residuals
+from blindens.stats.standing import SWAYED
+from blindens.stats.tally import ratio, usage_of
 
-HALF_AT = 200  # votes that others can check; with so many, plain voting has half of the weight
-TWO_VOTERS = 0.95  # the share of the votes from which the two busiest are the whole panel
+DOUBT = 3  # so the share is whole once luck could make three fifths of the agreement
 LEAST_SHARE = 0.01  # less would cost a pass over the votes, and change nothing
-USUAL_SKILL = 0.5  # halfway from chance to certainty, which is worth...
-USUAL_PAIRS = 5  # ... this many pairs of votes
-
-
-class Checks(TypedDict):
-    """What plain voting is fitted to."""
-
-    usage: np.ndarray  # annotators x classes, on items that are not gold
-    pairs: float  # of votes on one item
-    agreeing: float  # of those pairs
-    checked: float  # votes on items that have another, or are gold
-    on_gold: float
 
 
 class Plain(TypedDict):
-    """Plain voting with its share of the weight, and the counts that an update goes on from."""
+    """Plain voting with its share of the weight, and the totals that an update adds to.
+
+    `agreement` is that of all pairs of votes, and `chance` the square of what luck could make it.
+    """
 
     member: Member
-    checks: Checks
+    agreement: float
+    chance: float
 
 
-def checks_of(votes: OnHost, known: ArrayLike | None, past: Checks | None = None) -> Checks:
-    """Count the votes, on top of the `past` ones. `known` holds the gold items' classes."""
-    (item, _, vote), (items, annotators, classes) = votes
-    gold = np.zeros(items, bool) if known is None else to_host(known) >= 0
-    sampled = votes[0] if known is None else Triples(*(x[~gold[item]] for x in votes[0]))
-    usage = usage_of(sampled, annotators, classes)
-    alike, cast = (
-        np.bincount(item.astype(np.int64) * classes + vote),
-        np.bincount(item, minlength=items),
+def fit_plain(learner: Learner, alike: np.ndarray | None = None, *, settled: bool) -> Plain | None:
+    """One accuracy for all. Unless the votes have `settled` who is right, it gets all the weight.
+
+    Annotators who are `alike` each have a vote, but add no more confidence than one would.
+    """
+    residuals, known = learner.survey.residuals, learner.sample.class_prior
+    ample = _is_panel(residuals) and DOUBT * residuals.luck**2 < LEAST_SHARE
+    if (settled and ample) or _gold_tells_apart(learner):
+        return None
+    distinct, (_, annotators, classes) = (
+        learner if alike is None else learner.merged(alike),
+        learner.votes[1],
     )
-    past = past or {"usage": usage[:0], "pairs": 0, "agreeing": 0, "checked": 0, "on_gold": 0}
-    usage[: len(past["usage"])] += past["usage"]
-    return {
-        "usage": usage,
-        "pairs": past["pairs"] + float(cast @ (cast - 1) / 2),
-        "agreeing": past["agreeing"] + float(alike @ (alike - 1) / 2),
-        "checked": past["checked"] + float(cast[(cast > 1) | gold].sum()),
-        "on_gold": past["on_gold"] + float(cast[gold].sum()),
-    }
+    skill, once = distinct.standing.skill, len(distinct.votes[0].item) / len(learner.votes[0].item)
+    weight = once * np.log(1 + classes * skill / (1 - skill))
+    balance = _balance(learner.votes[0], annotators, classes) if known is None else to_host(known)
+    params = {"weight": np.full(annotators, weight, np.float32)}
+    prior = weight * balance  # one more vote, split among the classes, which can only break a tie
+    if learner.sway >= SWAYED:  # which luck has already been taken out of
+        params["presence"], prior = learner.standing.presence, prior + learner.standing.intercept
+    params["prior"] = (np.exp(prior) / np.exp(prior).sum()).astype(np.float32)
+    chance = 0.0 if settled else float(np.finfo(np.float32).max)
+    return with_votes(
+        {"member": member(Rules(), params), "agreement": 0, "chance": chance}, residuals
+    )
 
 
-def ample(votes: OnHost) -> bool:
-    """Whether so many votes are beyond two an item that the share is 0, without counting more."""
-    cast, items = len(votes[0].item), votes[1][0]
-    return cast - 2 * items > max(HALF_AT / LEAST_SHARE**0.5, (1 - TWO_VOTERS) * cast)
+def _is_panel(residuals: Residuals) -> bool:
+    """However well two annotators agree, it takes a third to show which is the better."""
+    return len(residuals.cast) > 2
 
 
-def plain_share(checks: Checks) -> float:
-    """With under three voters, only gold can tell their accuracies apart."""
-    cast = np.sort(checks["usage"].sum(1))
-    enough = cast[-2:].sum() < TWO_VOTERS * cast.sum()
-    share = 1 / (1 + ((checks["checked"] if enough else checks["on_gold"]) / HALF_AT) ** 2)
-    return share if share >= LEAST_SHARE else 0.0
+def _gold_tells_apart(learner: Learner) -> bool:
+    """Whether the annotators' records on the gold items differ beyond chance."""
+    if learner.sample.gold is None:
+        return False
+    item, annotator, label = learner.votes[0]
+    known = to_host(learner.sample.gold)[item]
+    right, by = (label == known)[known >= 0], annotator[known >= 0]
+    cast, hits = np.bincount(by), np.bincount(by, right - right.sum() / max(len(right), 1))
+    spread = ratio(ratio(hits**2, cast).sum(), right.var() if len(right) else 0)
+    return _beyond_chance(float(spread), int(np.count_nonzero(cast)) - 1)
 
 
-def fit_plain(checks: Checks, class_prior: ArrayLike | None) -> Plain:
-    """One accuracy for all, from how often pairs agree. The commoner class wins a tie, no more."""
-    usage = checks["usage"]
-    classes = usage.shape[1]
-    # Votes that are right with probability s, and otherwise guess, agree s² of the way from chance.
-    beyond = (checks["agreeing"] * classes - checks["pairs"]) / max(classes - 1, 1)
-    squared = (beyond + USUAL_PAIRS * USUAL_SKILL**2) / (checks["pairs"] + USUAL_PAIRS)
-    skill = np.sqrt(np.clip(squared, 0.01, 0.999))
-    weight = np.log(1 + classes * skill / (1 - skill))
-    balance = usage.sum(0) / max(usage.sum(), 1) if class_prior is None else np.asarray(class_prior)
-    prior = np.exp(weight * balance / 2)
-    params = {
-        "weight": np.full(usage.shape, weight, np.float32),
-        "prior": (prior / prior.sum()).astype(np.float32),
-    }
-    return {"member": member(Rules(), params, plain_share(checks)), "checks": checks}
+def _beyond_chance(chi_squared: float, freedom: int) -> bool:
+    return bool(freedom > 0 and chi_squared > freedom + 3 * np.sqrt(2 * freedom))
+
+
+def _balance(votes: Triples, annotators: int, classes: int) -> np.ndarray:
+    """The shares of votes, which break ties, or zeros if chance or habits could explain them."""
+    usage, count = usage_of(votes, annotators, classes), len(votes.label)
+    shares, cast = usage.sum(0) / count, usage.sum(1)
+    habits = from_sums(usage - np.outer(cast, shares), count * (1 - shares @ shares), cast).between
+    uneven = float(classes * (shares @ shares - habits) - 1)
+    return shares * _beyond_chance(count * uneven, classes - 1)
+
+
+def with_votes(plain: Plain, residuals: Residuals) -> Plain:
+    """After more votes. The share is `DOUBT` times the square of `Residuals.luck`, or 1."""
+    agreement, chance = residuals.agreed if _is_panel(residuals) else (0.0, 0.0)
+    agreement, chance = plain["agreement"] + agreement, plain["chance"] + chance**2
+    share = min(DOUBT * chance / agreement**2, 1) if agreement > 0 else 1.0
+    one: Member = {**plain["member"], "share": share if share >= LEAST_SHARE else 0.0}
+    return {"member": one, "agreement": agreement, "chance": chance}
 
 
 def plain_posterior(plain: Plain, problem: Problem) -> np.ndarray:
     """Its opinion of these items."""
-    one = plain["member"]
-    weight = extended(one["params"]["weight"], problem.panel.annotators)
-    return opinion({**one, "params": {**one["params"], "weight": weight}}, problem)
+    one, count = plain["member"], problem.panel.annotators
+    params = dict(one["params"])
+    params["weight"] = extended(params["weight"], count, params["weight"].max())
+    if "presence" in params:
+        params["presence"] = extended(params["presence"], count)
+    return opinion({**one, "params": params}, problem)

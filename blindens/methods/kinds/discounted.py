@@ -11,9 +11,11 @@ from blindens.core.em import Convergence
 from blindens.data.ballots import Ballots
 from blindens.data.problem import P
 from blindens.methods.kinds.base import Hints, KindMethod, Learnt
-from blindens.stats.dependence import Dependence
-from blindens.stats.echoes import Pairs, first_echo
+from blindens.stats.dependence import FAINT, Dependence
+from blindens.stats.echoes import Pairs, first_echo, joined
 from blindens.stats.groups import describe
+
+COPY = 0.9  # the echo of copies: just under 1, so that they still win a tie
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,8 +50,8 @@ class Discounted(KindMethod[P]):
         """How far its errors go together, given a truth that each item's `luck` draws."""
 
     def learn(self, ballots: Ballots, hints: Hints) -> Learnt:
-        fixed, sample = self.start(ballots), ballots.sample(hints.generator, ballots.classes or 4)
-        groups, summary = hints.groups, ""
+        sample = ballots.sample(hints.generator, ballots.classes or 4)
+        fixed, groups, summary = self.start(sample), hints.groups, ""
         pairs = Pairs(sample, hints.generator, max(1, ballots.classes))
         luck, seen = hints.generator.random(pairs.ballots.items), dict[bytes, Dependence]()
 
@@ -59,12 +61,19 @@ class Discounted(KindMethod[P]):
                 seen[key] = self.errors(self.estimate(params, pairs.ballots)[0], pairs, luck)
             return seen[key]
 
+        copied = np.zeros(ballots.annotators, bool)
         if groups is None and self.find_groups:
-            groups = pairs.groups(self.agreement(pairs), errors, self.least_echo)
+            groups = pairs.groups(agreement := self.agreement(pairs), errors, self.least_echo)
+            # A fit may take copies to be always right, and so leave no errors to group them by.
+            first = pairs.originals()
+            if agreement.mean(first[pairs.watched, None] != first[pairs.watched]) >= FAINT:
+                groups = joined(groups, first)
+                copied = np.bincount(groups, np.bincount(first)[first] == 1, len(groups)) == 0
             summary = f"It found {describe(groups)}."
         groups = np.arange(ballots.annotators) if groups is None else groups
         echo = first_echo(groups)
         if echo.any() and len(pairs.watched) > 1:
-            echo = pairs.echo(errors(groups), groups)
+            echo = errors(groups).within(groups[pairs.watched], len(groups))
+            echo[copied & (first_echo(groups) > 0)] = COPY
         params, ending = self.estimate(fixed | {"group": groups, "echo": echo}, sample)
         return Learnt(params, groups, ending, summary)

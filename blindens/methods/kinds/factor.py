@@ -5,38 +5,47 @@ from typing import Any, ClassVar, TypedDict
 
 import jax
 import numpy as np
-import pandas as pd
 
 from blindens._util.options import option
 from blindens.core.em import Convergence
-from blindens.core.factor import Loadings, Normal, Numbers, fit_loadings, item_values
+from blindens.core.factor import Loadings, Normal, Numbers, Typical, fit_loadings, item_values
 from blindens.data.ballots import Ballots, padded
 from blindens.methods.kinds.base import Hints, KindMethod, Learnt, Verdict
 from blindens.stats.dependence import Dependence
-from blindens.stats.echoes import SLIGHT, STRONG, Pairs
+from blindens.stats.echoes import SLIGHT, STRONG, Pairs, discounts
+from blindens.stats.gold import NO_SAMPLE, is_typical, line_through
 from blindens.stats.groups import describe
+from blindens.stats.intervals import mean_by
+from blindens.stats.scales import Units, levels, tame, typical, units
 from blindens.stats.tally import ratio
 
-OWN_SCALE = 3.0  # times the typical spread; beyond, an annotator is on a scale of its own
-LEAST_FOR_SCALE = 5  # votes
-GOLD_DOUBT = 3.0  # items' worth of belief that the panel's scale is the gold's
-GOLD_PRECISION = 100.0
+REACH = 3.0  # standard deviations; a vote that misses by more loses weight
+SHARED_ERROR = 0.4  # the variance that all voters are taken to share, over that of one's own
 
 
 class FactorParams(TypedDict):
-    """A vote is read as (x - origin) / unit. An item's value is centre + scale * t, in `range`.
+    """How votes become a value.
 
-    To that comes its annotators' mean `lift`: how much higher their whole team rates.
+    A vote is read as (x - origin) / unit, less the `level` of its item: how high the items of its
+    annotators tend to lie. The item's value is centre + scale * stretch * t + lift, where `lift` is
+    that level on the labels' scale, and `stretch` says how widely such items vary. Each of those
+    three is a mean over the item's annotators. The value is kept within `range`, and `doubt` is
+    added to its variance. Annotators with the same `voter` are copies.
     """
 
     loadings: Loadings
     group: np.ndarray
+    voter: np.ndarray
     origin: np.ndarray
     unit: np.ndarray
+    level: np.ndarray
+    reach: float
     centre: np.ndarray
     scale: float
-    range: np.ndarray
+    stretch: np.ndarray
     lift: np.ndarray
+    range: np.ndarray
+    doubt: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,79 +67,87 @@ class Factor(KindMethod[FactorParams]):
     tol: float = option(1e-3, least=0)
 
     def learn(self, ballots: Ballots, hints: Hints) -> Learnt:
-        origin, unit, usual = _units(ballots)
         sample = ballots.sample(hints.generator)
-        learnt = self.learn_numbers(sample, origin, unit, usual, hints)
-        params = learnt.params
-        ends = ballots.value[usual[ballots.annotator]]
+        own = units(sample, kept := tame(sample))
+        learnt = self.learn_numbers(sample, own, kept, hints)
+        params, ends = learnt.params, ballots.value[own.usual[ballots.annotator]]
         params["range"] = np.array([ends.min(), ends.max()])
-        # Between teams that share no item, a harsher team and a worse batch look alike.
-        team, say = _teams(sample), _say(params, sample, usual)
-        level = (origin[:, 0] + unit * params["loadings"]["offset"][:, 0]) - params["centre"]
-        params["lift"] = ratio(np.bincount(team, say * level), np.bincount(team, say))[team]
-        if (teams := len(np.unique(team[say > 0]))) > 1:
-            apart = f"{teams:,} teams share no item, and are taken to be equally harsh."
-            learnt = learnt._replace(summary=f"{learnt.summary} {apart}".strip())
+        if sample.per_item.max() == 1:  # nothing shows any noise, so each vote stands
+            params["scale"] /= drawn_in(params, sample)
         if (gold := sample.is_gold()).any():
-            params = self._with_gold(params, sample, gold)
+            if (taught := self._with_gold(params, sample, gold)) is None:
+                return learnt._replace(summary=f"{learnt.summary} {NO_SAMPLE}".strip())
+            params = taught
         return learnt._replace(params=params)
 
-    def learn_numbers(
-        self,
-        ballots: Ballots,
-        origin: np.ndarray,
-        unit: np.ndarray,
-        usual: np.ndarray,
-        hints: Hints,
-    ) -> Learnt:
-        """The fit without gold. The values come out on the scale of the `usual` annotators."""
-        params: Any = {"origin": origin, "unit": unit}
-        groups, summary = hints.groups, ""
+    def learn_numbers(self, ballots: Ballots, own: Units, kept: np.ndarray, hints: Hints) -> Learnt:
+        """The fit without gold, on the usual annotators' scale.
+
+        Only the `kept` votes show where each annotator's items lie.
+        """
+        origin, unit, usual = own
+        params: Any = {"origin": origin, "unit": unit, "level": 0 * origin, "reach": REACH}
+        params["level"] = levels(ballots, _standard(params, ballots), kept)
+        prior = typical(ballots, _standard(params, ballots), kept)
+        pairs = Pairs(ballots, hints.generator, origin.shape[1])
+        groups, summary, params["voter"] = hints.groups, "", pairs.originals(numbers=True)
         if groups is None and self.find_groups:
-            groups, summary = self._groups(params, ballots, hints.generator)
+            groups, summary = self._groups(params, pairs, prior, hints.generator)
         groups = np.arange(ballots.annotators) if groups is None else groups
-        params, ending = self._fitted(params, ballots, groups)
+        params, ending = self._fitted(params, ballots, groups, prior)
 
         offset, slope = params["loadings"]["offset"], params["loadings"]["slope"]
         say = _say(params, ballots, usual)
         params["centre"] = np.average(origin + unit[:, None] * offset, 0, say)
         params["scale"] = float(np.average(unit * slope, 0, say))
+        # A team whose items vary more has steeper slopes, as one with higher items has offsets.
+        steep = ratio(slope, np.average(slope, 0, say), 1)[ballots.annotator, None]
+        follows = kept & (steep[:, 0] > 0)
+        params["stretch"] = 1 + levels(
+            ballots, steep - ratio(steep[follows].sum(), follows.sum()), follows
+        )
+        params["lift"] = np.average(unit, 0, say) * params["level"]
+        noise, shared = params["loadings"]["noise"], params["loadings"]["shared"][groups]
+        params["doubt"] = SHARED_ERROR * float(
+            np.average(unit**2 * (noise + slope**2 * shared), 0, say)
+        )
         return Learnt(params, groups, ending, summary)
 
     def _fitted(
-        self, params: Any, ballots: Ballots, groups: np.ndarray, known: Normal | None = None
+        self, params: Any, ballots: Ballots, groups: np.ndarray, prior: Typical
     ) -> tuple[Any, Convergence]:
         params, count = params | {"group": groups}, len(groups)
-        start = params.get("loadings") or {
+        start = {
             "offset": np.zeros_like(params["origin"]),
-            "slope": np.full(count, 0.7),
-            "noise": np.full(count, 0.5),
+            "slope": np.full(count, prior.slope),
+            "noise": np.full(count, prior.noise),
             "shared": 0.3 * (np.bincount(groups, minlength=count) > 1),
         }
-        options = self.smoothing, self.max_iter, self.tol
+        options = {"smoothing": self.smoothing, "max_iter": self.max_iter, "tol": self.tol}
+        votes = _numbers(params, ballots)
         found, ending = jax.device_get(
-            fit_loadings(_padded(start), _numbers(params, ballots, known), *options)
+            fit_loadings(_padded(start), votes, prior, reach=REACH, **options)
         )
         return params | {"loadings": {name: x[:count] for name, x in found.items()}}, ending
 
     def _groups(
-        self, params: Any, ballots: Ballots, generator: np.random.Generator
+        self, params: Any, pairs: Pairs, prior: Typical, generator: np.random.Generator
     ) -> tuple[np.ndarray, str]:
-        pairs = Pairs(ballots, generator, ballots.value.shape[1])
-        sample, values = pairs.ballots, _standard(params, pairs.ballots)
+        sample, values = pairs.ballots, _standard(params, pairs.ballots).clip(-2 * REACH, 2 * REACH)
         luck = generator.standard_normal((sample.items, values.shape[1]))
+        sign = pairs.directions(values)[sample.annotator, None]
 
         def errors(groups: np.ndarray) -> Dependence:
             """Given a value drawn from each item's posterior, which leaves none correlated."""
-            fitted = self._fitted(params, sample, groups)[0]
-            mean, variance = standard_values(fitted, sample)
+            fitted = self._fitted(params, sample, groups, prior._replace(floor=0.0))[0]
+            mean, variance = _standard_values(fitted, sample)
             drawn = (mean + np.sqrt(variance)[:, None] * luck)[sample.item]
             slope = fitted["loadings"]["slope"][sample.annotator, None]
-            return pairs.correlation(values - slope * drawn)
+            return pairs.correlation(sign * (values - slope * drawn))
 
         # Where groups leave much unexplained, what one shares may as well be truth that the others
         # miss. Only plain echoes are then discounted.
-        agreement = pairs.correlation(values)
+        agreement = pairs.correlation(sign * values)
         groups = pairs.groups(agreement, errors, SLIGHT, exact=True)
         if groups.max() == len(groups) - 1 or pairs.explained(errors(groups), groups):
             return groups, f"It found {describe(groups)}."
@@ -140,113 +157,84 @@ class Factor(KindMethod[FactorParams]):
             "less sure, and has fewer independent votes, than the figures say."
         )
 
-    def _with_gold(self, params: Any, ballots: Ballots, gold: np.ndarray) -> FactorParams:
-        """Put the values on the gold's scale, and then refit with the gold items held there."""
-        known, (t, variance) = ballots.gold[gold], standard_values(params, ballots)
-        lifted, line = (
-            (ballots.gold - _lifts(params, ballots)),
-            np.append(params["centre"], params["scale"]),
-        )
-        line = _line_through(lifted[gold], t[gold, 0], line, 1 - float(variance.mean()))
-        ends = line[0] + ratio(params["range"] - params["centre"], params["scale"]) * line[1]
-        on_scale = params["range"][0] <= known.min() <= known.max() <= params["range"][1]
-        ends = params["range"] if on_scale else np.array([min(*ends, *known), max(*ends, *known)])
-        params = params | {"centre": line[:1], "scale": float(line[1]), "range": ends}
-        if not line[1]:
-            return params
-        held = np.where(gold, (lifted - line[0]) / line[1], 0).clip(-6, 6)
-        known_t = Normal(held[:, None], np.where(gold, 1 / GOLD_PRECISION, 1))  # type: ignore[arg-type]
-        return self._fitted(params, ballots, params["group"], known_t)[0]
+    def _with_gold(self, params: Any, ballots: Ballots, gold: np.ndarray) -> FactorParams | None:
+        """The values on the gold's scale, or None if the gold is no random sample."""
+        (blind, variance), known = pooled(params, ballots), ballots.gold[gold]
+        line = line_through(known, blind[gold, 0], float(np.sqrt(variance.mean())))
+        if line is None or not is_typical(blind, gold):
+            return None
+        (shift, slope), ends = line, params["range"]
+        if not ends[0] <= known.min() <= known.max() <= ends[1]:
+            ends = np.concatenate([shift + slope * ends, known])
+        return params | {
+            "centre": shift + slope * params["centre"],
+            "scale": float(slope * params["scale"]),
+            "lift": slope * params["lift"],
+            "range": np.array([ends.min(), ends.max()]),
+            "doubt": float(slope**2 * params["doubt"]),
+        }
 
     def infer(self, params: FactorParams, ballots: Ballots) -> Verdict:
-        mean, variance = standard_values(params, ballots)
-        value = (
-            params["centre"] + params["scale"] * mean[:, 0].astype(float) + _lifts(params, ballots)
-        )
+        value, variance = pooled(params, ballots)
         # New votes may all lie beyond those of the fit.
         starts = np.cumsum(ballots.per_item) - ballots.per_item
         least, most = (f.reduceat(ballots.value[:, 0], starts) for f in (np.minimum, np.maximum))
-        value = value.clip(
+        value = value[:, 0].clip(
             np.minimum(params["range"][0], most), np.maximum(params["range"][1], least)
         )
-        return Verdict(value[:, None], abs(params["scale"]) * np.sqrt(variance))
+        return Verdict(value[:, None], np.sqrt(variance + params["doubt"]))
 
 
-def _line_through(
-    known: np.ndarray, t: np.ndarray, line: np.ndarray, reliability: float
-) -> np.ndarray:
-    """The centre and the scale that gold speaks for, from the panel's `line`."""
-    if t.var() < reliability / 2 or np.ptp(known) == 0:
-        # Gold from one part of the scale says nothing of the slope, and was picked by its truth.
-        gaps = known - line[0] - line[1] * t / max(reliability, 0.5)
-        return line + np.array([gaps.sum() / (len(gaps) + GOLD_DOUBT), 0])
-    # Gold that lies on a line leaves no doubt, even if that line is far from the panel's.
-    design = np.stack([np.ones(len(t)), t], 1)
-    scatter, gaps = (
-        np.linalg.lstsq(design, known)[1].sum() / max(len(t) - 2, 1),
-        known - design @ line,
-    )
-    doubt = GOLD_DOUBT * (ratio(scatter, np.mean(gaps**2), 1).clip(0, 1) if len(t) > 4 else 1)
-    return line + np.linalg.solve(design.T @ design + (doubt + 1e-9) * np.eye(2), design.T @ gaps)
+def pooled(params: Any, ballots: Ballots) -> tuple[np.ndarray, np.ndarray]:
+    """Each item's value on the labels' scale, and its variance under the model."""
+    mean, variance = _standard_values(params, ballots)
+    scale = params["scale"] * _by_item(params["stretch"], ballots)
+    value = params["centre"] + scale * mean + _by_item(params["lift"], ballots)
+    return value, scale[:, 0] ** 2 * variance
+
+
+def drawn_in(params: Any, ballots: Ballots) -> float:
+    """The share of an item's departure from the mean that its posterior mean keeps."""
+    return max(1 - float(_standard_values(params, ballots).variance.mean()), 0.25)
+
+
+def reliability(params: Any) -> np.ndarray:
+    """The share of each annotator's variance that follows the items, and is never quite 0."""
+    slope, noise = params["loadings"]["slope"], params["loadings"]["noise"]
+    return np.maximum(slope, 0) ** 2 / (slope**2 + noise) + 1e-6
 
 
 def _say(params: Any, ballots: Ballots, usual: np.ndarray) -> np.ndarray:
     """An annotator has a say in the scale as far as it follows the items."""
-    slope, noise = params["loadings"]["slope"], params["loadings"]["noise"]
-    votes = np.bincount(ballots.annotator, minlength=len(slope)) * usual
-    return votes * (np.maximum(slope, 0) ** 2 / (slope**2 + noise) + 1e-6)
+    return np.bincount(ballots.annotator, minlength=len(usual)) * usual * reliability(params)
 
 
-def _teams(ballots: Ballots) -> np.ndarray:
-    """For each annotator, a number that it shares with all whom a chain of items links it to."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import connected_components
-
-    by, same = ballots.annotator, np.diff(ballots.item) == 0
-    links = csr_array((same[same], (by[:-1][same], by[1:][same])), (ballots.annotators,) * 2)
-    return connected_components(links, directed=False)[1]
+def _by_item(table: np.ndarray, ballots: Ballots) -> np.ndarray:
+    """The mean of its annotators' rows."""
+    columns = (mean_by(ballots.item, x[ballots.annotator], ballots.items) for x in table.T)
+    return np.stack(list(columns), 1)
 
 
-def _lifts(params: Any, ballots: Ballots) -> np.ndarray:
-    return np.bincount(ballots.item, params["lift"][ballots.annotator]) / ballots.per_item
-
-
-def standard_values(params: Any, ballots: Ballots) -> Any:
+def _standard_values(params: Any, ballots: Ballots) -> Any:
     """The posterior of each item's t, on the host."""
-    found = jax.device_get(item_values(_padded(params["loadings"]), _numbers(params, ballots)))
-    return Normal(*(column[: ballots.items] for column in found))
-
-
-def _units(ballots: Ballots) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each annotator's origin and unit, and whether those are the panel's."""
-    votes = pd.Series(ballots.value[:, 0], copy=False).groupby(ballots.annotator)
-    own = votes.agg(["mean", "std", "size"]).reindex(range(ballots.annotators))
-    mean, spread, count = own.fillna(0).to_numpy().T
-    usual, judged = np.ones(len(mean), bool), (count >= LEAST_FOR_SCALE) & (spread > 0)
-    if judged.any():
-        middle, typical = (np.quantile(x[judged], 0.5, method="higher") for x in (mean, spread))
-        far = abs(mean - middle) > OWN_SCALE * (typical + spread)
-        usual = ~judged | (~far & (spread < OWN_SCALE * typical) & (OWN_SCALE * spread > typical))
-        usual |= not (usual & judged).any()
-    weight = count * usual
-    centre = np.average(mean, weights=weight)
-    width = np.sqrt(np.average(spread**2 + (mean - centre) ** 2, weights=weight)) or 1.0
-    return np.where(usual, centre, mean)[:, None], np.where(usual, width, spread), usual
+    found = item_values(_padded(params["loadings"]), _numbers(params, ballots), params["reach"])
+    return Normal(*(column[: ballots.items] for column in jax.device_get(found)))
 
 
 def _standard(params: Any, ballots: Ballots) -> np.ndarray:
-    by = ballots.annotator
-    return (ballots.value - params["origin"][by]) / params["unit"][by, None]
+    by, level = ballots.annotator, params["level"]
+    values = (ballots.value - params["origin"][by]) / params["unit"][by, None]
+    return values - _by_item(level, ballots)[ballots.item] if level.any() else values
 
 
 def _padded(loadings: Any) -> Any:
     return {name: padded(x, name == "noise") for name, x in loadings.items()}
 
 
-def _numbers(params: Any, ballots: Ballots, known: Any = None) -> Numbers:
+def _numbers(params: Any, ballots: Ballots) -> Numbers:
     group, values = params["group"][ballots.annotator], _standard(params, ballots)
     cell, first = ballots.cells(group)
-    known = known or Normal(np.zeros((ballots.items, values.shape[1])), np.ones(ballots.items))  # type: ignore[arg-type]
-    by_vote = values, np.ones(len(cell)), ballots.annotator, cell, ballots.item[first], group[first]
-    by_item = padded(known.mean), padded(1 / known.variance, 1)
-    return Numbers(*(padded(column, like=len(cell)) for column in by_vote), *by_item)  # type: ignore[arg-type,call-arg]
+    weight = discounts(ballots, params["voter"], np.bincount(params["voter"]) > 1)
+    by_vote = values, weight, ballots.annotator, cell, ballots.item[first], group[first]
+    columns = (padded(column, like=len(cell)) for column in by_vote)
+    return Numbers(*columns, padded(np.ones(ballots.items), 1))  # type: ignore[arg-type,call-arg]

@@ -10,15 +10,22 @@ from blindens._util.options import option
 from blindens.core.em import Convergence
 from blindens.core.questions import Choices, Matrices, class_chances, fit_matrices
 from blindens.data.ballots import Ballots, padded
+from blindens.data.votes import Triples
 from blindens.methods.kinds.base import Verdict
 from blindens.methods.kinds.discounted import Discounted
+from blindens.methods.kinds.plain import Plurality
 from blindens.stats.dependence import Dependence
 from blindens.stats.echoes import Pairs, discounts
+from blindens.stats.flattening import Flattening, flatten, flattening_for
+from blindens.stats.standing import standing
 from blindens.stats.tally import ratio
+
+MISFIT = 0.05  # what flattening assumes, since few votes on each question cannot measure it
 
 
 class HierarchicalParams(TypedDict):
     model: Matrices
+    flattening: Flattening
     group: np.ndarray
     echo: np.ndarray
 
@@ -36,7 +43,25 @@ class Hierarchical(Discounted[HierarchicalParams]):
     tol: float = option(1e-4, least=0)
 
     def start(self, ballots: Ballots) -> dict[str, Any]:
-        return {"offered": ballots.offered}
+        """Each annotator's standing on each question."""
+        (questions, classes), count = ballots.offered.shape, ballots.annotators
+        pooling, presence = np.ones((questions, count)), np.zeros((questions, count, classes))
+        intercept, asked = np.zeros((questions, classes)), ballots.question[ballots.item]
+        order = np.argsort(asked, stable=True)
+        for question, own in enumerate(np.split(order, np.cumsum(np.bincount(asked))[:-1])):
+            items, item = np.unique(ballots.item[own], return_inverse=True)
+            width = int(np.sum(ballots.offered[question] >= 0))
+            found = standing(
+                Triples(item, ballots.annotator[own], ballots.label[own]),
+                (len(items), count, width),
+            )
+            pooling[question] = found.weights
+            presence[question, :, :width], intercept[question, :width] = (
+                found.presence,
+                found.intercept,
+            )
+        standings = (x.astype(np.float32) for x in (pooling, presence, intercept))
+        return {"offered": ballots.offered, "standing": tuple(standings)}
 
     def estimate(self, params: Any, ballots: Ballots) -> tuple[HierarchicalParams, Convergence]:
         offered = params["offered"]
@@ -46,24 +71,31 @@ class Hierarchical(Discounted[HierarchicalParams]):
                 _choices(params, ballots),
                 (offered >= 0).astype(np.float32),
                 family,
-                np.zeros(ballots.annotators, np.float32),
+                *params["standing"],
                 self.smoothing,
                 self.max_iter,
                 self.tol,
             )
         )
-        return {"model": found, "group": params["group"], "echo": params["echo"]}, ending
+        return {
+            "model": found,
+            "flattening": flattening_for(MISFIT, found["prior"], np.ones(ballots.annotators)),
+            "group": params["group"],
+            "echo": params["echo"],
+        }, ending
 
     def infer(self, params: HierarchicalParams, ballots: Ballots) -> Verdict:
-        chances = class_chances(params["model"], _choices(params, ballots))
-        return Verdict(np.asarray(chances)[: ballots.items])
+        chances, flattening = _chances(params, ballots), params["flattening"]
+        shares = Plurality().infer({}, ballots).value
+        flatten({**flattening, "toward": flattening["toward"][ballots.question]}, chances, shares)
+        return Verdict(chances)
 
     def agreement(self, pairs: Pairs) -> Dependence:
         return _correlation(pairs, pairs.ballots.question)
 
     def errors(self, params: HierarchicalParams, pairs: Pairs, luck: np.ndarray) -> Dependence:
         ballots = pairs.ballots
-        drawn = (luck[:, None] > self.infer(params, ballots).value.cumsum(1)[:, :-1]).sum(1)
+        drawn = (luck[:, None] > _chances(params, ballots).cumsum(1)[:, :-1]).sum(1)
         return _correlation(pairs, ballots.question * ballots.classes + drawn)
 
 
@@ -74,6 +106,10 @@ def _correlation(pairs: Pairs, given: np.ndarray) -> Dependence:
     cell, hot = np.unique(key, return_inverse=True)[1], np.eye(ballots.classes)[ballots.label]
     means = np.stack([ratio(np.bincount(cell, x), np.bincount(cell)) for x in hot.T], 1)
     return pairs.correlation(hot - means[cell])
+
+
+def _chances(params: HierarchicalParams, ballots: Ballots) -> np.ndarray:
+    return np.array(class_chances(params["model"], _choices(params, ballots)))[: ballots.items]
 
 
 def _choices(params: Any, ballots: Ballots) -> Choices:

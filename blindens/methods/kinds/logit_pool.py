@@ -9,15 +9,23 @@ from scipy.special import log_softmax, softmax
 from blindens._util.options import option
 from blindens.data.ballots import Ballots
 from blindens.methods.kinds.base import Hints, Learnt, Verdict
-from blindens.methods.kinds.factor import Factor, standard_values
+from blindens.methods.kinds.factor import Factor, drawn_in, pooled, reliability
+from blindens.stats.gold import NO_SAMPLE, is_typical
+from blindens.stats.scales import Units
 
 HARD = 0.99  # an annotator with this share of certain votes gives labels, and has no sharpness
+UNSURE = 1.5  # the variance of the pooled log odds at which the plain mean would get all the weight
+MOST_PLAIN = 0.9  # the rest keeps a zero in the mean from being a veto
+FOLLOWS = 0.1  # the reliability from which a voter counts in full in that mean
 GOLD_VARIANCE = 0.5  # of the prior on the log of the sharpening, and on each class's shift
 
 
 @dataclass(frozen=True, kw_only=True)
 class LogitPool(Factor):
     """A weighted mean of logits, as sharp as those of the voters who follow the items.
+
+    Logits forget how much the voters disagreed. So the less sure their mean is, the more of the
+    weight goes to the plain mean of those voters' probabilities, which does not.
 
     Attributes:
         floor: The probability that is spread over the classes first, so that no zero is a veto.
@@ -29,27 +37,57 @@ class LogitPool(Factor):
 
     def learn(self, ballots: Ballots, hints: Hints) -> Learnt:
         given = ballots.sample(hints.generator, ballots.classes)
-        sample, count = replace(given, value=logits(given.value, self.floor)), given.annotators
+        sample, count = self._in_logits(given), given.annotators
         certain = np.bincount(given.annotator, given.value.max(1) == 1, count)
         soft = certain < HARD * np.bincount(given.annotator, minlength=count)
         usual = soft | (not soft.any())
         own = sample.value[usual[given.annotator]]
         origin = np.tile(own.mean(0, dtype=float), (count, 1))
         unit = np.full(count, float(np.sqrt(own.var(0).mean())) or 1.0)
-        learnt = self.learn_numbers(sample, origin, unit, usual, hints)
+        learnt = self.learn_numbers(
+            sample, Units(origin, unit, usual), usual[given.annotator], hints
+        )
 
-        params, (t, variance) = learnt.params, standard_values(learnt.params, sample)
-        # The posterior mean of t is drawn in, which would make all probabilities timid.
-        params["scale"] /= max(1 - float(variance.mean()), 0.25)
+        params = learnt.params
+        params["scale"] /= drawn_in(params, sample)  # or all probabilities would be timid
+        # Log odds are the difference of two logits, and K logits that sum to 0 have K - 1 free.
+        params |= {
+            "unsure": UNSURE * (1 - 1 / max(ballots.classes, 2)) / 2,
+            "sharpening": 1.0,
+            "shift": np.zeros(ballots.classes),
+        }
         if (gold := sample.is_gold()).any():
-            params |= _calibrated(params, t[gold], sample.gold[gold])
+            blind, known = self._log_odds(params, given), sample.gold[gold]
+            if _is_sample(blind, gold, known):
+                params |= _calibrated(blind[gold], known)
+            else:
+                learnt = learnt._replace(summary=f"{learnt.summary} {NO_SAMPLE}".strip())
         if hints.class_prior is not None:
-            params["centre"] = _balanced(params, t, hints.class_prior)
+            params["shift"] += _balancing(self._log_odds(params, given), hints.class_prior)
         return learnt._replace(params=params)
 
     def infer(self, params: Any, ballots: Ballots) -> Verdict:
-        t = standard_values(params, replace(ballots, value=logits(ballots.value, self.floor))).mean
-        return Verdict(softmax(params["centre"] + params["scale"] * t, 1).astype(np.float32))
+        return Verdict(softmax(self._log_odds(params, ballots), 1).astype(np.float32))
+
+    def _log_odds(self, params: Any, ballots: Ballots) -> np.ndarray:
+        mean, variance = pooled(params, replace(ballots, value=logits(ballots.value, self.floor)))
+        pool, share = softmax(mean, 1), np.minimum(variance / params["unsure"], MOST_PLAIN)
+        weight = _weights(params)[ballots.annotator]
+        plain = np.stack([np.bincount(ballots.item, weight * x) for x in ballots.value.T], 1)
+        pool += share[:, None] * (plain / np.bincount(ballots.item, weight)[:, None] - pool)
+        return params["sharpening"] * np.log(pool + 1e-300) + params["shift"]
+
+    def _in_logits(self, ballots: Ballots) -> Ballots:
+        """Each distinct vote gets a label of its own, by which copies are known."""
+        value = logits(ballots.value, self.floor)
+        label = np.unique(value @ np.sqrt(np.arange(ballots.classes) + 2.0), return_inverse=True)[1]
+        return replace(ballots, value=value, label=label)
+
+
+def _weights(params: Any) -> np.ndarray:
+    """One who hardly follows the items counts for less, as far as another clearly does."""
+    follows = reliability(params) / FOLLOWS
+    return 1 - np.maximum(1 - follows, 0) * np.clip(follows.max() - 1, 0, 1)
 
 
 def logits(probabilities: np.ndarray, floor: float) -> np.ndarray:
@@ -58,29 +96,42 @@ def logits(probabilities: np.ndarray, floor: float) -> np.ndarray:
     return logs - logs.mean(1, keepdims=True)
 
 
-def _calibrated(params: Any, t: np.ndarray, gold: np.ndarray) -> dict[str, Any]:
-    """The sharpening and the shifts that are likeliest given the gold."""
+def _is_sample(blind: np.ndarray, gold: np.ndarray, known: np.ndarray) -> bool:
+    """Corrections show as gold that the pool gets right under half as often as it expects to.
+
+    Gold of one class could only teach that every item is of that class.
+    """
+    if (known == known[0]).all():
+        return False
+    chances = softmax(blind, 1)
+    confidence, right = chances.max(1), np.mean(blind[gold].argmax(1) == known)
+    return right > confidence[gold].mean() / 2 and is_typical(np.c_[chances, confidence], gold)
+
+
+def _calibrated(blind: np.ndarray, gold: np.ndarray) -> dict[str, Any]:
+    """The likeliest sharpening and shifts, as far as they fit the gold better than luck would."""
     from scipy.optimize import minimize
 
-    pooled, right = params["centre"] + params["scale"] * t, np.eye(t.shape[1])[gold]
+    right = np.eye(blind.shape[1])[gold]
 
     def loss(x: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = log_softmax(np.exp(x[0]) * pooled + x[1:], 1)
+        logs = log_softmax(np.exp(x[0]) * blind + x[1:], 1)
         excess = np.exp(logs) - right
-        gradient = np.append(np.exp(x[0]) * (excess * pooled).sum(), excess.sum(0))
+        gradient = np.append(np.exp(x[0]) * (excess * blind).sum(), excess.sum(0))
         return x @ x / (2 * GOLD_VARIANCE) - (logs * right).sum(), gradient + x / GOLD_VARIANCE
 
-    x = minimize(loss, np.zeros(1 + t.shape[1]), jac=True, method="L-BFGS-B").x
-    sharpening = float(np.exp(x[0]))
-    return {"centre": sharpening * params["centre"] + x[1:], "scale": sharpening * params["scale"]}
+    start = np.zeros(1 + blind.shape[1])
+    best = minimize(loss, start, jac=True, method="L-BFGS-B")
+    x = best.x * (1 - blind.shape[1] / max(2 * (loss(start)[0] - best.fun), blind.shape[1]))
+    return {"sharpening": float(np.exp(x[0])), "shift": x[1:]}
 
 
-def _balanced(params: Any, t: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """The centre at which the mean probability of each class is the known one."""
-    centre = params["centre"]
+def _balancing(blind: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """The shift of the logits at which the mean probability of each class is the known one."""
+    shift = np.zeros(len(prior))
     for _ in range(200):
-        mean = softmax(centre + params["scale"] * t, 1).mean(0)
-        centre = centre + np.log((prior + 1e-12) / (mean + 1e-12))
+        mean = softmax(blind + shift, 1).mean(0)
+        shift += np.log((prior + 1e-12) / (mean + 1e-12))
         if abs(mean - prior).max() < 1e-4:
             break
-    return centre
+    return shift

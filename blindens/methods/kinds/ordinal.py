@@ -15,8 +15,9 @@ from blindens.methods.auto.method import Auto, AutoParams
 from blindens.methods.base.method import Method
 from blindens.methods.kinds.base import Hints
 from blindens.methods.kinds.factor import Factor, FactorParams
+from blindens.stats.tally import ratio
 
-NEAR_MISSES = 0.75, 1.25  # times what chance gives: where the share starts, and where it is whole
+NEAR_MISSES = 1, 3  # the votes' correlation over their kappa, from a share of 0 to one of 1
 LEAST_ERROR = 0.15  # of a step between classes
 
 
@@ -33,8 +34,8 @@ class OrdinalParams(TypedDict):
 class Ordinal(Method[OrdinalParams]):
     """Some annotators know the class or guess, and `auto` suits them. Others misjudge a score.
 
-    Those show in votes that fall next to the label more often than by chance. For them, `factor`
-    is fitted on the classes' ranks, with each annotator's harshness, scale and noise.
+    Those show in votes that correlate by more than their exact agreement explains. For them,
+    `factor` is fitted on the classes' ranks, with each annotator's harshness, scale and noise.
 
     Attributes:
         share: The weight of that model, from 0 to 1. Left out, the near misses decide.
@@ -48,7 +49,7 @@ class Ordinal(Method[OrdinalParams]):
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[OrdinalParams]:
         fit: Any = Auto().fit(problem, key)
         posterior, (ballots, rows) = np.array(fit.probabilities), _ballots(problem, None)
-        share = _share(ballots, posterior[rows]) if self.share is None else self.share
+        share = _share(ballots, posterior.shape[1]) if self.share is None else self.share
         params: OrdinalParams = {"auto": fit.params, "share": share}
         if not share:
             summary = f"Few votes just miss, so they are weighed as classes. {fit.summary}"
@@ -61,14 +62,12 @@ class Ordinal(Method[OrdinalParams]):
         )
         known = replace(ballots, gold=np.where(gold < 0, np.nan, gold)[rows])
         learnt = Factor().learn(known, Hints(generator, groups))
-        params["scores"] = learnt.params
+        params["scores"] = learnt.params | {"doubt": 0.0}  # `auto` has its own allowance
         value, error = _scores(params, ballots)
-        params["cuts"] = _cuts(
-            value + error * generator.standard_normal(len(value)), ballots, problem
-        )
+        params["cuts"] = _cuts(generator.normal(value, error), ballots, problem)
         free = gold[rows] < 0
         posterior[rows[free]] = _mixed(params, posterior[rows], value, error)[free]
-        summary = f"Votes often just miss, so a model of scores gets {share:.0%} of the weight."
+        summary = f"Some votes just miss, so a model of scores gets {share:.0%} of the weight."
         if share > 0.5:  # the groups that are shown are those of the heavier model
             fit = replace(fit, groups=tuple(learnt.params["group"][:-1].tolist()))
             summary = f"{summary} {learnt.summary}".strip()
@@ -114,14 +113,18 @@ def _ballots(problem: Problem, annotators: int | None) -> tuple[Ballots, np.ndar
     return ballots, np.flatnonzero(voted)
 
 
-def _share(ballots: Ballots, posterior: np.ndarray) -> float:
-    classes = posterior.shape[1]
-    label = posterior.argmax(1)[ballots.item]
-    votes, labels = (np.bincount(x, minlength=classes) / len(label) for x in (ballots.label, label))
-    by_chance = votes[1:] @ labels[:-1] + votes[:-1] @ labels[1:]
-    if classes < 3 or not by_chance:
+def _share(ballots: Ballots, classes: int) -> float:
+    """Votes that are known or guessed have a correlation equal to their kappa. Near misses add."""
+    ballots = ballots.sample(np.random.default_rng(0))
+    ballots = ballots.take(ballots.per_item > 1)
+    if classes < 3 or not len(ballots):
         return 0.0
-    near = np.mean(abs(ballots.label - label) == 1) / by_chance
+    item, rank, others = ballots.item, ballots.label, ballots.per_item[ballots.item] - 1
+    cell, usage = ballots.cells(rank)[0], np.bincount(rank) / len(rank)
+    agreed, centred = np.mean((np.bincount(cell)[cell] - 1) / others), rank - rank.mean()
+    kappa = ratio(agreed - usage @ usage, 1 - usage @ usage)
+    covariance = np.mean(centred * (np.bincount(item, centred)[item] - centred) / others)
+    near = ratio(covariance, rank.var() * max(kappa, 1e-3))
     return round(float(np.interp(near, NEAR_MISSES, (0, 1))), 2)
 
 

@@ -75,9 +75,17 @@ def by_method(votes, truth, but=(), **options):
     return accuracy(blindens.aggregate(votes, **options).probabilities, votes, truth, but)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_equal_rules_with_stray_votes_get_the_majoritys_labels(seed):
+    """Their ties can only be settled by luck."""
+    votes, _ = draw(stray_votes, seed)
+    against, towards = tallies(votes, 2).T
+    agreed = blindens.aggregate(votes).labels == (towards > against)
+    assert agreed[towards != against].all()
+
+
 @pytest.mark.parametrize(
-    "panel",
-    [stray_votes, rules_beside_classifiers, rules_that_emit_both_labels, two_teams, abstainers],
+    "panel", [rules_beside_classifiers, rules_that_emit_both_labels, two_teams, abstainers]
 )
 @pytest.mark.parametrize("seed", range(5))
 def test_who_votes_on_an_item_is_evidence(panel, seed):
@@ -200,9 +208,9 @@ def test_an_update_keeps_the_camp_that_gold_chose():
 
 
 def test_one_busy_annotator_beside_a_crowd_is_not_a_panel_of_two():
-    votes, _ = draw(lambda rng, truth: voters(rng, truth, [0.9] + [0.7] * 9), 0)
+    votes, truth = draw(lambda rng, truth: voters(rng, truth, [0.9] + [0.7] * 9), 0)
     votes[:, 1:][np.random.default_rng(0).random((ITEMS, 9)) < 0.94] = -1
-    assert blindens.aggregate(votes).diagnostics["shares"].get("plain", 0) < 0.1
+    assert by_method(votes, truth) > by_vote(votes, truth) + 0.025
 
 
 def test_a_constant_voter_does_not_make_a_panel_one_of_rules():
@@ -214,7 +222,7 @@ def test_a_constant_voter_does_not_make_a_panel_one_of_rules():
 def test_repeated_votes_make_no_copies():
     (item, annotator, label), shape = (votes := crowd(300, 2000)[0]).to_triples(), votes.shape
     repeated = Triples(*(column.repeat(5) for column in (item, annotator, label)))
-    assert len(np.unique(find_copies(repeated, shape))) == 300
+    assert len(np.unique(find_copies(repeated, shape).voter)) == 300
 
 
 def test_a_small_family_is_found_beside_a_large_one():
