@@ -14,20 +14,19 @@ from .outcome import Outcome
 from .tabular import Number, Table, with_margin
 
 LEAST_SCORED = 100  # votes, for an annotator's real accuracy to be known
+SURE = 0.99
 
 
 def record(result: Result, dataset: Dataset) -> dict[str, Any]:
-    """The mean confidence, and how well the annotators' ranges hold their real accuracies."""
+    """How true the confidence is, and how well the annotators' ranges hold their accuracies."""
     votes, (item, annotator, vote) = result.votes, result.votes.to_triples()
     rows = match_ids(votes.items, dataset.truth.index)
     codes, labels = pd.factorize(dataset.truth)
     truth, scored = match_classes(labels, votes.classes)[codes][rows], rows[item] >= 0
-    confidence = result.probabilities.max(axis=1).to_numpy()[np.unique(item[scored])]
+    known = np.unique(item[scored])
     # Sets of the catalogue share a source if they share a credit.
-    found = {
-        "origin": dataset.credit or dataset.suite or dataset.name,
-        "confidence": confidence.mean(),
-    }
+    found: dict[str, Any] = {"origin": dataset.credit or dataset.suite or dataset.name}
+    found |= confidence_scores(result.probabilities.to_numpy()[known], truth[known])
 
     cast = np.bincount(annotator[scored], minlength=len(votes.annotators))
     right = np.bincount(annotator[scored], (vote == truth[item])[scored], len(cast))
@@ -36,6 +35,22 @@ def record(result: Result, dataset: Dataset) -> dict[str, Any]:
         low, high = table["accuracy_low"], table["accuracy_high"]
         found |= {"coverage": ((low <= real) & (real <= high)).mean(), "width": (high - low).mean()}
     return found
+
+
+def confidence_scores(probabilities: np.ndarray, truth: np.ndarray) -> dict[str, float]:
+    """The mean confidence, its log loss as the chance that a label is right, and the sure labels.
+
+    A tie earns its share. The confidence is held within 0.001 and 0.999 for the log loss.
+    """
+    confidence = probabilities.max(1)
+    top, held = probabilities == confidence[:, None], confidence.clip(0.001, 0.999)
+    right = (top & (np.arange(top.shape[1]) == truth[:, None])).sum(1) / top.sum(1)
+    sure = right[confidence >= SURE]
+    return {
+        "confidence": confidence.mean(),
+        "confidence_loss": -np.mean(right * np.log(held) + (1 - right) * np.log(1 - held)),
+        "right_when_sure": sure.mean() if len(sure) else np.nan,
+    }
 
 
 def report(outcome: Outcome) -> None:
@@ -56,6 +71,8 @@ def report(outcome: Outcome) -> None:
         columns["Worst loss to majority"] = accuracy.rsub(accuracy[baseline.iloc[0]], axis=0).max()
     columns |= {
         "Confidence gap": by_set("gap").mean(),
+        "Log loss of the confidence": by_set("confidence_loss").groupby(source).mean().mean(),
+        f"Right at {SURE}, on the worst set": by_set("right_when_sure").min(),
         "Coverage of annotators": by_set("coverage").mean(),
         "Width": by_set("width").mean(),
     }

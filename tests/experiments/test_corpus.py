@@ -39,6 +39,13 @@ def test_sets_of_one_source_count_as_one(sweep):
     assert "majority" in comparison and "sources" not in comparison
 
 
+def test_the_confidence_is_scored_as_the_chance_that_the_label_is_right():
+    probabilities = np.array([[1, 0], [0.995, 0.005], [0.5, 0.5], [0.2, 0.8]])
+    found = corpus.confidence_scores(probabilities, np.array([1, 0, 0, -1]))
+    assert found["confidence_loss"] == pytest.approx(-np.log([0.001, 0.995, 0.5, 0.2]).mean())
+    assert found["right_when_sure"] == 0.5
+
+
 def test_a_gain_that_rests_on_one_source_vanishes_when_it_is_left_out():
     scores = pd.DataFrame({"plain": [0.8, 0.8, 0.8], "lucky": [0.99, 0.79, 0.79]})
     assert scores["lucky"].mean() > scores["plain"].mean()
