@@ -110,9 +110,8 @@ class Panel:
 
     def usage(self, counted: Float[Array, " N"] | None = None) -> Float[Array, "M K"]:
         """Each annotator's votes per class, optionally on the items that are `counted`."""
-        return self.scatter(jnp.ones((self.items, 1)) if counted is None else counted[:, None])[
-            ..., 0
-        ]
+        counted = jnp.ones(self.items) if counted is None else counted
+        return self.scatter(counted[:, None])[..., 0]
 
     def votes_per_item(self) -> Float[Array, " N"]:
         """Each item's number of votes."""

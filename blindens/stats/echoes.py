@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import rel_entr
 
 from blindens.data.ballots import Ballots
 from blindens.stats.copies import COPY_RATIO, COPY_UP_TO, LEAST_OVERLAP, components
 from blindens.stats.dependence import FALSE_ALARM, Dependence
-from blindens.stats.groups import ROUNDS, clustered
+from blindens.stats.groups import ROUNDS, clustered, in_order
 from blindens.stats.linkage import blocks
-from blindens.stats.tally import ratio
+from blindens.stats.tally import divergence, ratio
 
 WATCHED = 512  # the busiest annotators; the others are taken to be independent
 PAIRS = 2**23  # products that one statistic may take
@@ -123,7 +122,7 @@ class Pairs:
         luck = ratio(self._sums(ones, ones, self.ballots.label), np.outer(cast, cast))
         luck = np.maximum(luck, same.mean(~often, 1)).clip(1 / max(len(ones), 2), 1)
         rate = same.correlation
-        surprise = same.overlap * (rel_entr(rate, luck) + rel_entr(1 - rate, 1 - luck))
+        surprise = same.overlap * (divergence(rate, luck) + divergence(1 - rate, 1 - luck))
         beyond = surprise > np.log((np.count_nonzero(same.overlap) or 1) / FALSE_ALARM)
         return often & beyond & (rate >= COPY_RATIO * luck)
 
@@ -140,14 +139,12 @@ class Pairs:
         `errors` gives what a fit with some groups leaves unexplained, and the rounds are those of
         `Survey.find_groups`. An `exact` fit undoes a false group, so it may also try the ablest.
         """
-        groups, seeds = (
-            np.arange(self.ballots.annotators),
-            blocks(agreement.beyond_skill(), agreement),
-        )
+        groups, excess = np.arange(self.ballots.annotators), agreement.beyond_skill()
+        seeds = blocks(excess, agreement)
         known = agreement, seeds, self.watched, len(groups)
         if len(self.watched) < 3 or not (seeds or errors(groups).significant().any()):
             return groups
-        for start in [agreement.beyond_skill(), agreement][: 1 + exact]:
+        for start in [excess, agreement][: 1 + exact]:
             groups = clustered(start, *known)[0]
             for _ in range(ROUNDS):
                 left = errors(groups)
@@ -170,8 +167,7 @@ class Pairs:
             among, luck = agreement.total(np.outer(outside, outside))
             across, chance = agreement.total(outside[:, None] != outside)
             kept[group] = among > luck or across > chance * np.sqrt(np.sum(~outside))
-        each = np.arange(len(groups))
-        return joined(np.where(kept[groups], groups, len(groups) + each), each)
+        return in_order(np.where(kept[groups], groups, len(groups) + np.arange(len(groups))))
 
     def _apart(self, groups: np.ndarray) -> np.ndarray:
         return groups[self.watched, None] != groups[self.watched]
@@ -194,9 +190,3 @@ def discounts(ballots: Ballots, groups: np.ndarray, echo: np.ndarray) -> np.ndar
     group = groups[ballots.annotator]
     cell = ballots.cells(group)[0]
     return 1 / (1 + (np.bincount(cell)[cell] - 1) * echo[group])
-
-
-def joined(groups: np.ndarray, original: np.ndarray) -> np.ndarray:
-    """The groups, numbered as they first appear, with each copy in that of its `original`."""
-    _, first, group = np.unique(groups[original], return_index=True, return_inverse=True)
-    return first.argsort().argsort()[group]

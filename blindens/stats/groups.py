@@ -127,7 +127,7 @@ class Survey:
         annotators, watched = self.problem.panel.annotators, self.residuals.watched
         groups = np.arange(annotators)
         agreement = self.residuals.agreement
-        seeds = blocks(agreement.beyond_skill(), agreement)
+        seeds = blocks(excess := agreement.beyond_skill(), agreement)
         if not (seeds or self._plainly_grouped() or self.unexplained.significant().any()):
             return groups
 
@@ -135,7 +135,7 @@ class Survey:
             found, self.two_camps = clustered(dependence, agreement, seeds, watched, annotators)
             return found
 
-        groups = regrouped(agreement.beyond_skill())
+        groups = regrouped(excess)
         for _ in range(ROUNDS):
             before = groups
             groups = regrouped(self.dependence(self.fit_grouped(groups)))
@@ -163,8 +163,13 @@ def clustered(
     everyone = np.arange(annotators) + 2 * len(watched)
     found, two_camps = _rooted(cluster(dependence, seeds), agreement)
     everyone[watched] = _split_again(found, agreement) if two_camps else found
-    _, first, group = np.unique(everyone, return_index=True, return_inverse=True)
-    return first.argsort().argsort()[group], two_camps
+    return in_order(everyone), two_camps
+
+
+def in_order(groups: np.ndarray) -> np.ndarray:
+    """The same groups, numbered as they first appear."""
+    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+    return first.argsort().argsort()[group]
 
 
 def _rooted(groups: np.ndarray, agreement: Dependence) -> tuple[np.ndarray, bool]:

@@ -12,8 +12,8 @@ from blindens.data.ballots import Ballots
 from blindens.data.problem import P
 from blindens.methods.kinds.base import Hints, KindMethod, Learnt
 from blindens.stats.dependence import FAINT, Dependence
-from blindens.stats.echoes import Pairs, first_echo, joined
-from blindens.stats.groups import describe
+from blindens.stats.echoes import Pairs, first_echo
+from blindens.stats.groups import describe, in_order
 
 COPY = 0.9  # the echo of copies: just under 1, so that they still win a tie
 
@@ -67,7 +67,7 @@ class Discounted(KindMethod[P]):
             # A fit may take copies to be always right, and so leave no errors to group them by.
             first = pairs.originals()
             if agreement.mean(first[pairs.watched, None] != first[pairs.watched]) >= FAINT:
-                groups = joined(groups, first)
+                groups = in_order(groups[first])
                 copied = np.bincount(groups, np.bincount(first)[first] == 1, len(groups)) == 0
             summary = f"It found {describe(groups)}."
         groups = np.arange(ballots.annotators) if groups is None else groups
