@@ -10,13 +10,13 @@ from blindens.data.problem import Fit, balance_of
 from blindens.methods.auto.blend import fit_blend
 from blindens.methods.auto.learner import Learner, scaled
 from blindens.methods.auto.mixture import Mixture, member
-from blindens.methods.auto.plain import Plain, fit_plain
+from blindens.methods.auto.plain import Plain, fit_plain, gold_records
 from blindens.methods.base.method import Method
 from blindens.methods.rules import Rules, look_like_rules
 from blindens.methods.tree import Tree
 from blindens.stats.dependence import FAINT
 from blindens.stats.flattening import flattening_for
-from blindens.stats.groups import Survey, describe
+from blindens.stats.groups import Survey, describe, in_order
 from blindens.stats.standing import SWAYED
 
 UNEXPLAINED = 0.2  # the share of the dependence that groups may leave, and still be believed
@@ -72,10 +72,8 @@ def choose(
         return _allowing(choice, learner, 1.0, np.ones(len(each)), without)
 
     groups = survey.find_groups() if given is None else given
-    if alike.max() < each.max() and given is None and learner.sample.gold is None:
-        doubt = f"Some annotators give the same votes, and may be copies or simply right. {CHECK}"
-        choice = _blend(learner, doubt, groups, without)
-        return _with_plain(choice, learner, without, doubt=doubt, alike=alike)
+    if alike.max() < each.max() and given is None:
+        return _with_sources(learner, alike, groups, "Some annotators give the same votes", without)
     if groups.max() == each.max():
         return _with_plain(_blend(learner, "", groups, without), learner, without)
     found = f"{'Found' if given is None else 'Given'} {describe(groups[voter])}"
@@ -89,7 +87,6 @@ def _with_groups(
     fit = scaled(survey.fit_grouped(groups), learner.scale)
     explained, closeness = _explained(survey, fit, groups)
     has_tree, close = survey.supports_tree and "tree" not in without, closeness >= ONE_SOURCE
-    doubt = ""
     if explained and has_tree and _needs_tree(learner, groups, given):
         reason = f"{found}; they explain the dependence, so auto decodes the two-level model."
         choice = _only("tree", Tree(), fit, reason + _camps(survey), groups)
@@ -97,15 +94,37 @@ def _with_groups(
     elif not (explained and close.any()) or "copies" in without:
         reason = f"{found}, though not so closely or so exclusively that a group counts once."
         choice = _blend(learner, reason, groups, without, fit if has_tree and given else None)
-    elif given or _can_overrule(survey, ~close[groups]):
-        reason = f"{found}. A group that repeats one source counts once.{_camps(survey)}"
-        sources = np.where(close[groups], groups, len(groups) + each)
-        learner = learner.merged(speaker := np.unique(sources, return_inverse=True)[1])
-        choice = _blend(learner, reason, groups, without)._replace(speaker=speaker)
     else:
-        doubt = f"{found}. They may instead be the only experts. {CHECK}"
-        choice = _blend(learner, doubt, groups, without)
-    return _with_plain(choice, learner, without, doubt=doubt)
+        sources = in_order(np.where(close[groups], groups, len(groups) + each))
+        known = given or _can_overrule(survey, ~close[groups])
+        return _with_sources(learner, sources, groups, found, without, known=known)
+    return _with_plain(choice, learner, without)
+
+
+def _with_sources(
+    learner: Learner,
+    sources: np.ndarray,
+    groups: np.ndarray,
+    found: str,
+    without: Collection[str],
+    *,
+    known: bool = False,
+) -> Choice:
+    """Voters who share one of the `sources` repeat each other, or else are the only experts.
+
+    Unless they are `known` to repeat, only gold can tell: by their record beside the others'.
+    """
+    records = gold_records(learner)
+    if not known and records[np.bincount(sources)[sources] > 1].sum() >= 1:
+        return _blend(learner, f"{found}, and the gold bears them out.", groups, without)
+    if known or records.any():
+        reason = f"{found}. A group that repeats one source counts once.{_camps(learner.survey)}"
+        learner = learner.merged(sources)
+        choice = _blend(learner, reason, groups, without)._replace(speaker=sources)
+        return _with_plain(choice, learner, without)
+    doubt = f"{found}. They may repeat one source, or be the only experts. {CHECK}"
+    choice = _blend(learner, doubt, groups, without)
+    return _with_plain(choice, learner, without, doubt=doubt, alike=sources)
 
 
 def _blend(
@@ -158,7 +177,7 @@ def _with_plain(
     alike: np.ndarray | None = None,
 ) -> Choice:
     """`doubt` says why the votes cannot show who is right, if they cannot."""
-    plain = None if "plain" in without else fit_plain(learner, alike, settled=not doubt)
+    plain = None if "plain" in without else fit_plain(learner, alike)
     if plain is None or plain["member"]["share"] < 0.5:
         return choice._replace(plain=plain)
     reason = f"{doubt} {on_plain(plain['member']['share'])}".strip()

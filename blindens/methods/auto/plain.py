@@ -31,14 +31,16 @@ class Plain(TypedDict):
     chance: float
 
 
-def fit_plain(learner: Learner, alike: np.ndarray | None = None, *, settled: bool) -> Plain | None:
-    """One accuracy for all. Unless the votes have `settled` who is right, it gets all the weight.
+def fit_plain(learner: Learner, alike: np.ndarray | None = None) -> Plain | None:
+    """One accuracy for all.
 
-    Annotators who are `alike` each have a vote, but add no more confidence than one would.
+    It gets all the weight if some annotators are `alike`, and may be either copies or experts.
+    Those each have a vote, but add no more confidence than one would.
     """
+    settled = alike is None
     residuals, known = learner.survey.residuals, learner.sample.class_prior
     ample = _is_panel(residuals) and DOUBT * residuals.luck**2 < LEAST_SHARE
-    if (settled and ample) or _gold_tells_apart(learner):
+    if (settled and ample) or gold_records(learner).any():
         return None
     distinct, (_, annotators, classes) = (
         learner if alike is None else learner.merged(alike),
@@ -63,16 +65,22 @@ def _is_panel(residuals: Residuals) -> bool:
     return len(residuals.cast) > 2
 
 
-def _gold_tells_apart(learner: Learner) -> bool:
-    """Whether the annotators' records on the gold items differ beyond chance."""
+def gold_records(learner: Learner) -> np.ndarray:
+    """Each annotator's hits on the gold beyond the panel's, or zeros if chance explains them.
+
+    A hit counts for less as the annotator gives that label anyway, since gold may be of one class.
+    """
+    (item, annotator, label), (_, annotators, classes) = learner.votes
     if learner.sample.gold is None:
-        return False
-    item, annotator, label = learner.votes[0]
+        return np.zeros(annotators)
     known = to_host(learner.sample.gold)[item]
-    right, by = (label == known)[known >= 0], annotator[known >= 0]
-    cast, hits = np.bincount(by), np.bincount(by, right - right.sum() / max(len(right), 1))
+    usage = usage_of(learner.votes[0], annotators, classes)
+    by, label, known = (column[known >= 0] for column in (annotator, label, known))
+    right = (label == known) - ratio(usage[by, known], usage.sum(1)[by])
+    cast = np.bincount(by, minlength=annotators)
+    hits = np.bincount(by, right - right.sum() / max(len(right), 1), annotators)
     spread = ratio(ratio(hits**2, cast).sum(), right.var() if len(right) else 0)
-    return _beyond_chance(float(spread), int(np.count_nonzero(cast)) - 1)
+    return hits * _beyond_chance(float(spread), int(np.count_nonzero(cast)) - 1)
 
 
 def _beyond_chance(chi_squared: float, freedom: int) -> bool:
