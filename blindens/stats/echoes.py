@@ -19,7 +19,6 @@ SLIGHT = 0.1  # a correlation of errors; a group with less would change no weigh
 STRONG = 0.5  # a group then shares as much error as each member has of its own
 REACH = 3.0  # how far a product of two standard scores commonly goes
 OFTEN = 0.4  # the share of their items on which two must match, to share one vote
-FIRST_ECHO = 0.7  # a group is worth more than one vote, but not much more
 
 
 def _beyond(dependence: Dependence, least: float) -> Dependence:
@@ -179,8 +178,11 @@ class Pairs:
 
 
 def first_echo(groups: np.ndarray) -> np.ndarray:
-    """By group: the echo to assume until one is measured."""
-    return FIRST_ECHO * (np.bincount(groups, minlength=len(groups)) > 1)
+    """By group: the echo to assume until one is measured, which leaves a group one vote.
+
+    With any more, its members would confirm each other, and be left with no errors to share.
+    """
+    return (np.bincount(groups, minlength=len(groups)) > 1).astype(float)
 
 
 def discounts(ballots: Ballots, groups: np.ndarray, echo: np.ndarray) -> np.ndarray:

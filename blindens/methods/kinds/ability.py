@@ -81,6 +81,12 @@ class Ability(Discounted[AbilityParams]):
             "misled": SHARED_ERRORS,
         }
 
+    def telling(self, params: Any, ballots: Ballots) -> Ballots:
+        """Habits would join those who only share a habit, and hide a copy that has one."""
+        kept = _stock_weights(params, ballots) > 0.5
+        rows, item = np.unique(ballots.item[kept], return_inverse=True)
+        return ballots.part(kept, rows, item.astype(np.int32)) if kept.any() else ballots
+
     def estimate(self, params: Any, ballots: Ballots) -> tuple[AbilityParams, Convergence]:
         mix = np.outer(np.exp(-0.5 * (EASE / EASE_SPREAD) ** 2), VARIETY_SHARES)
         start = {"ease": EASE, "variety": varieties(EASE), "mix": mix / mix.sum()}
@@ -115,14 +121,17 @@ def _chance(params: AbilityParams, ballots: Ballots) -> np.ndarray:
     return np.asarray(chance_right(model, _answers(params, ballots)), float)[: len(ballots)]
 
 
+def _stock_weights(params: Any, ballots: Ballots) -> np.ndarray:
+    place = np.searchsorted(params["stock"], ballots.value)
+    known = np.append(params["stock"], np.uint64(0))[place] == ballots.value
+    return np.where(known, np.append(params["stock_weight"], 1)[place], 1)
+
+
 def _answers(params: Any, ballots: Ballots, gold: np.ndarray | None = None) -> Answers:
     candidate, first = ballots.cells(ballots.label)
     item, gold = ballots.item[first], np.full(ballots.items, -1) if gold is None else gold
     is_gold = ballots.label[first] == gold[item]
-    weight = discounts(ballots, params["group"], params["echo"])
-    place = np.searchsorted(params["stock"], ballots.value)
-    known = np.append(params["stock"], np.uint64(0))[place] == ballots.value
-    weight = weight * np.where(known, np.append(params["stock_weight"], 1)[place], 1)
+    weight = discounts(ballots, params["group"], params["echo"]) * _stock_weights(params, ballots)
     columns = weight, ballots.annotator, candidate, item, is_gold | (gold[item] < 0)
     none_open = padded(np.bincount(item, is_gold) == 0, 1)
     return Answers(*map(padded, columns), none_open)  # type: ignore[arg-type,call-arg]

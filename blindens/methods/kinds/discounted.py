@@ -33,9 +33,9 @@ class Discounted(KindMethod[P]):
     find_groups: bool = True
     max_iter: int = option(200, least=1)
 
-    @abstractmethod
     def start(self, ballots: Ballots) -> dict[str, Any]:
         """The parameters that are read off all the votes, and not estimated."""
+        return {}
 
     @abstractmethod
     def estimate(self, params: Any, ballots: Ballots) -> tuple[P, Convergence]:
@@ -49,10 +49,14 @@ class Discounted(KindMethod[P]):
     def errors(self, params: P, pairs: Pairs, luck: np.ndarray) -> Dependence:
         """How far its errors go together, given a truth that each item's `luck` draws."""
 
+    def telling(self, params: Any, ballots: Ballots) -> Ballots:
+        """The votes that can show who repeats whom, given the `start`."""
+        return ballots
+
     def learn(self, ballots: Ballots, hints: Hints) -> Learnt:
         sample = ballots.sample(hints.generator, ballots.classes or 4)
         fixed, groups, summary = self.start(sample), hints.groups, ""
-        pairs = Pairs(sample, hints.generator, max(1, ballots.classes))
+        pairs = Pairs(self.telling(fixed, sample), hints.generator, max(1, ballots.classes))
         luck, seen = hints.generator.random(pairs.ballots.items), dict[bytes, Dependence]()
 
         def errors(groups: np.ndarray) -> Dependence:

@@ -42,36 +42,15 @@ class Hierarchical(Discounted[HierarchicalParams]):
     smoothing: float = option(30.0, above=0)
     tol: float = option(1e-4, least=0)
 
-    def start(self, ballots: Ballots) -> dict[str, Any]:
-        """Each annotator's standing on each question."""
-        (questions, classes), count = ballots.offered.shape, ballots.annotators
-        pooling, presence = np.ones((questions, count)), np.zeros((questions, count, classes))
-        intercept, asked = np.zeros((questions, classes)), ballots.question[ballots.item]
-        order = np.argsort(asked, stable=True)
-        for question, own in enumerate(np.split(order, np.cumsum(np.bincount(asked))[:-1])):
-            items, item = np.unique(ballots.item[own], return_inverse=True)
-            width = int(np.sum(ballots.offered[question] >= 0))
-            found = standing(
-                Triples(item, ballots.annotator[own], ballots.label[own]),
-                (len(items), count, width),
-            )
-            pooling[question] = found.weights
-            presence[question, :, :width], intercept[question, :width] = (
-                found.presence,
-                found.intercept,
-            )
-        standings = (x.astype(np.float32) for x in (pooling, presence, intercept))
-        return {"offered": ballots.offered, "standing": tuple(standings)}
-
     def estimate(self, params: Any, ballots: Ballots) -> tuple[HierarchicalParams, Convergence]:
-        offered = params["offered"]
+        offered = ballots.offered
         family = np.unique(offered, axis=0, return_inverse=True)[1].astype(np.int32)
         found, ending = jax.device_get(
             fit_matrices(
                 _choices(params, ballots),
                 (offered >= 0).astype(np.float32),
                 family,
-                *params["standing"],
+                *_standings(ballots, params["group"]),
                 self.smoothing,
                 self.max_iter,
                 self.tol,
@@ -97,6 +76,26 @@ class Hierarchical(Discounted[HierarchicalParams]):
         ballots = pairs.ballots
         drawn = (luck[:, None] > _chances(params, ballots).cumsum(1)[:, :-1]).sum(1)
         return _correlation(pairs, ballots.question * ballots.classes + drawn)
+
+
+def _standings(ballots: Ballots, group: np.ndarray) -> tuple[np.ndarray, ...]:
+    """On each question: each annotator's weight and presence, and the intercept.
+
+    A group's members would vouch for each other, so its first vote on an item speaks for it.
+    """
+    (questions, classes), count = ballots.offered.shape, ballots.annotators
+    pooling, presence = np.ones((questions, count)), np.zeros((questions, count, classes))
+    intercept, by = np.zeros((questions, classes)), group[ballots.annotator]
+    spoken = np.sort(ballots.cells(by)[1])
+    asked = ballots.question[ballots.item[spoken]]
+    order = spoken[np.argsort(asked, stable=True)]
+    for question, own in enumerate(np.split(order, np.cumsum(np.bincount(asked))[:-1])):
+        items, item = np.unique(ballots.item[own], return_inverse=True)
+        width = int(np.sum(ballots.offered[question] >= 0))
+        found = standing(Triples(item, by[own], ballots.label[own]), (len(items), count, width))
+        pooling[question], intercept[question, :width] = found.weights[group], found.intercept
+        presence[question, :, :width] = found.presence[group]
+    return tuple(x.astype(np.float32) for x in (pooling, presence, intercept))
 
 
 def _correlation(pairs: Pairs, given: np.ndarray) -> Dependence:
