@@ -14,6 +14,11 @@ BLOCK = 2**19  # numbers that one call of a kernel holds per array
 PER_ANNOTATOR = 200  # votes on average; a sample with fewer would cost a sparse crowd accuracy
 
 
+def enough_votes(annotators: int, width: int = 1) -> float:
+    """How many votes, of `width` numbers each, it takes to estimate every annotator."""
+    return max(BLOCK / width, PER_ANNOTATOR * annotators)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Ballots:
     """The truth is not part of it.
@@ -74,7 +79,7 @@ class Ballots:
 
     def sample(self, generator: np.random.Generator, width: int = 1) -> "Ballots":
         """Items enough to estimate every annotator, with all gold. A vote holds `width` numbers."""
-        share = max(BLOCK / width, PER_ANNOTATOR * self.annotators) / len(self)
+        share = enough_votes(self.annotators, width) / len(self)
         return self.take((generator.random(self.items) < share) | self.is_gold())
 
     def blocks(self, width: int = 1) -> Iterator["Ballots"]:

@@ -10,12 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
+from blindens.data.ballots import enough_votes
 from blindens.data.votes import Triples
 from blindens.stats.credibility import credibility, from_sums
 from blindens.stats.tally import BLOCK, ratio, subset, sums_over_items, usage_of
 
-ENOUGH = 2**19  # votes, or...
-PER_ANNOTATOR = 200  # ... so many for each annotator, if that is more
 WEIGHTS = 0.02, 3.0  # the least still breaks a tie
 STRENGTHS = 2.0, 200.0  # votes
 USUAL_SKILL = 0.5  # halfway from chance to certainty, which is worth...
@@ -46,7 +45,7 @@ class Standing(NamedTuple):
 
 def standing(votes: Triples, shape: tuple[int, int, int]) -> Standing:
     """`shape` is (items, annotators, classes). No array has an axis for each of two classes."""
-    (items, annotators, classes), most = shape, max(ENOUGH, PER_ANNOTATOR * shape[1])
+    (items, annotators, classes), most = shape, enough_votes(shape[1])
     compared = np.bincount(votes.item, minlength=items) > 1
     drawn = np.random.default_rng(0).random(items) * len(votes.item) < most
     rows = np.flatnonzero(compared & drawn)
