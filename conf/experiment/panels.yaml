@@ -9,7 +9,7 @@ methods: [auto]
 axis: data.kind
 values: [labels, ordered, ratings, probabilities, answers, questions]
 runs: 300
-seed: 4000  # lower seeds guided the design
+seed: 5000  # lower seeds guided the design
 metric: gain
 best: max
 record: .collapses.record

@@ -49,7 +49,8 @@ class Ordinal(Method[OrdinalParams]):
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[OrdinalParams]:
         fit: Any = Auto().fit(problem, key)
         posterior, (ballots, rows) = np.array(fit.probabilities), _ballots(problem, None)
-        share = _share(ballots, posterior.shape[1]) if self.share is None else self.share
+        plain = fit.diagnostics["shares"].get("plain", 0.0)
+        share = _share(ballots, posterior.shape[1], plain) if self.share is None else self.share
         params: OrdinalParams = {"auto": fit.params, "share": share}
         if not share:
             summary = f"Few votes just miss, so they are weighed as classes. {fit.summary}"
@@ -113,19 +114,26 @@ def _ballots(problem: Problem, annotators: int | None) -> tuple[Ballots, np.ndar
     return ballots, np.flatnonzero(voted)
 
 
-def _share(ballots: Ballots, classes: int) -> float:
-    """Votes that are known or guessed have a correlation equal to their kappa. Near misses add."""
+def _share(ballots: Ballots, classes: int, plain: float) -> float:
+    """Votes that are known or guessed have a correlation equal to their kappa. Near misses add.
+
+    They count only beyond two standard errors, since the scores do badly on guesses. The scores
+    then also get the share that `auto` gives to `plain` voting, which ignores the order.
+    """
     ballots = ballots.sample(np.random.default_rng(0))
     ballots = ballots.take(ballots.per_item > 1)
     if classes < 3 or not len(ballots):
         return 0.0
     item, rank, others = ballots.item, ballots.label, ballots.per_item[ballots.item] - 1
     cell, usage = ballots.cells(rank)[0], np.bincount(rank) / len(rank)
-    agreed, centred = np.mean((np.bincount(cell)[cell] - 1) / others), rank - rank.mean()
+    agreed, centred = (np.bincount(cell)[cell] - 1) / others, rank - rank.mean()
     kappa = ratio(agreed - usage @ usage, 1 - usage @ usage)
-    covariance = np.mean(centred * (np.bincount(item, centred)[item] - centred) / others)
-    near = ratio(covariance, rank.var() * max(kappa, 1e-3))
-    return round(float(np.interp(near, NEAR_MISSES, (0, 1))), 2)
+    correlation = ratio(centred * (np.bincount(item, centred)[item] - centred) / others, rank.var())
+    gap = correlation - kappa
+    if gap.sum() <= 2 * np.linalg.norm(np.bincount(item, gap - gap.mean())):
+        return 0.0
+    near = correlation.mean() / max(kappa.mean(), 1e-3)
+    return round(float(np.interp(near, NEAR_MISSES, (plain, 1))), 2)
 
 
 def _scores(params: OrdinalParams, ballots: Ballots) -> tuple[np.ndarray, np.ndarray]:
