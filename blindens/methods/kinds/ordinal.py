@@ -17,7 +17,9 @@ from blindens.methods.kinds.base import Hints
 from blindens.methods.kinds.factor import Factor, FactorParams
 from blindens.stats.tally import ratio
 
-NEAR_MISSES = 1, 3  # the votes' correlation over their kappa, from a share of 0 to one of 1
+# The votes' correlation over their kappa, from the least share to the whole. Real crowds that
+# `auto` suits have some near misses too.
+NEAR_MISSES = 1.5, 2.5
 LEAST_ERROR = 0.15  # of a step between classes
 
 
