@@ -21,9 +21,9 @@ from blindens._kernels.arrays import argmax, einsum, on_cpu, sum_over, to_host, 
 from blindens._kernels.blocks import over_items
 from blindens._kernels.compiling import jit, light_jit
 from blindens._kernels.packing import add_rows, long_sums, rows_of, widened
-from blindens._kernels.padded import PaddedPanel
+from blindens._kernels.padded_panel import PaddedPanel
+from blindens._kernels.padding import pad, padded_size
 from blindens._kernels.panel import DensePanel, Panel, SparsePanel, static
-from blindens._kernels.sizes import extended, padded_size
 
 BLOCK_FLOATS = 2**20  # per temporary on a CPU, so that a block stays in cache
 MOST_PATTERNS = 2**25
@@ -309,6 +309,6 @@ def split(panel: Panel, groups: Sequence[int] | np.ndarray | None = None) -> Cel
         slots = panel.slots
         room = min(slots, padded_size(panel.items * len(np.unique(group)), LEAST_CELLS))
         sizes, fills = [slots] * 4 + [room] * 2, (0, 0, slots - 1, room - 1, panel.items - 1, 0)
-        arrays = list(map(extended, arrays, sizes, fills))
+        arrays = list(map(pad, arrays, sizes, fills))
     placed = jax.device_put((*arrays, group))
     return SparseCells(*placed, count, panel.classes, panel.items, panel.real)  # type: ignore[call-arg]

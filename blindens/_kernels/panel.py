@@ -18,6 +18,7 @@ from jaxtyping import Array, Bool, Float, Int
 from blindens._kernels import packing
 from blindens._kernels.arrays import to_host, unrolls
 from blindens._kernels.blocks import over_items
+from blindens._kernels.padding import pad
 from blindens._util.errors import InputError
 
 ONE_PASS_FROM = 2**16  # items, whose sums no longer stay in the cache
@@ -174,8 +175,7 @@ class DensePanel(Panel):
     def padded(self, items: int) -> "DensePanel":
         if items == self.items:
             return self
-        votes = np.pad(self.votes, ((0, items - self.items), (0, 0)), constant_values=-1)
-        return DensePanel(jax.device_put(votes), self.classes, checked=True)
+        return DensePanel(jax.device_put(pad(self.votes, items, -1)), self.classes, checked=True)
 
     def packed(self) -> "DensePanel":
         return self if self.codes is not None else replace(self, codes=self._packed_codes())
@@ -271,8 +271,7 @@ class SparsePanel(Panel):
         return SparsePanel(*jax.device_put(taken), self.annotators, self.classes)  # type: ignore[call-arg]
 
     def padded(self, items: int) -> "SparsePanel":
-        empty = self.annotators * self.classes
-        codes = np.pad(self.codes, ((0, 0), (0, items - self.items)), constant_values=empty)
+        codes = pad(to_host(self.codes).T, items, self.annotators * self.classes).T
         return replace(self, codes=jax.device_put(codes))
 
     def gather(self, table: Array) -> Array:

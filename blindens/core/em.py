@@ -3,15 +3,18 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
+import jax
 import jax.numpy as jnp
 from jax import lax
 from jax.scipy.special import digamma
 from jaxtyping import Array, Bool, Float, Int
 
 from blindens._kernels.arrays import log, normalise
+from blindens._kernels.padding import pad
 from blindens._kernels.panel import Panel
 
 State = TypeVar("State")
+Counts = TypeVar("Counts")
 
 
 class Convergence(NamedTuple):
@@ -111,6 +114,8 @@ def expected_log(counts: Array, axis: int) -> Array:
     return digamma(counts) - digamma(counts.sum(axis, keepdims=True))
 
 
-def with_rows(counts: Array, rows: int) -> Array:
-    """`counts` with zeros appended along the first axis, for annotators or groups that are new."""
-    return jnp.pad(counts, [(0, rows - len(counts))] + [(0, 0)] * (counts.ndim - 1))
+def add_past(counts: Counts, past: Counts | None) -> Counts:
+    """Add the expected counts of earlier items, whose arrays lack the rows of new annotators."""
+    if past is None:
+        return counts
+    return jax.tree.map(lambda new, old: new + pad(old, len(new)), counts, past)

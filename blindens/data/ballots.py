@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from blindens._kernels.sizes import padded_size
+from blindens._kernels.padding import padded_size
 
 BLOCK = 2**19  # numbers that one call of a kernel holds per array
 PER_ANNOTATOR = 200  # votes on average; a sample with fewer would cost a sparse crowd accuracy

@@ -13,9 +13,9 @@ import numpy as np
 
 from blindens._kernels.arrays import to_host
 from blindens._kernels.compiling import outermost
-from blindens._kernels.padded import PaddedPanel
+from blindens._kernels.padded_panel import PaddedPanel
+from blindens._kernels.padding import pad, padded_size
 from blindens._kernels.panel import DensePanel
-from blindens._kernels.sizes import extended, padded_size
 from blindens.data.problem import Fit, P, Problem
 
 # What a padded fit may hold. Beyond, compiling for the true shapes costs less than it saves.
@@ -52,7 +52,7 @@ def padded(problem: Problem, *, tight: bool = False) -> Problem:
     real = np.arange(items) < panel.items
     return Problem(
         panel=PaddedPanel.holding(votes, real, annotators, classes, slots),
-        gold=None if problem.gold is None else extended(problem.gold, items, -1),
+        gold=None if problem.gold is None else pad(problem.gold, items, -1),
         class_prior=problem.class_prior,
     )
 
@@ -90,7 +90,7 @@ def by_blocks(
     for rows, block in blocks:
         features = problem.features
         if features is not None:
-            features = jax.device_put(extended(to_host(features)[rows], block.items))
+            features = jax.device_put(pad(to_host(features)[rows], block.items))
         found = posterior(Problem(panel=block, features=features))
         result[rows] = to_host(found)[: len(result[rows])]
     return result
@@ -101,7 +101,7 @@ def _dense_blocks(panel: DensePanel) -> Iterator[tuple[slice, Any]]:
     large = panel.items > LARGER * size
     size, complete = (size * LARGER, panel.complete) if large else (size, False)
     for start in range(0, panel.items, size):
-        block = jax.device_put(extended(votes[start : start + size], size))
+        block = jax.device_put(pad(votes[start : start + size], size))
         yield slice(start, start + size), DensePanel(block, panel.classes, complete, checked=True)
 
 

@@ -7,10 +7,11 @@ from typing import Any
 import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding
-from jaxtyping import PRNGKeyArray
+from jaxtyping import ArrayLike, PRNGKeyArray
 
 from blindens._kernels.arrays import to_host
 from blindens._kernels.blocks import ITEM_AXIS, along
+from blindens._kernels.padding import pad
 from blindens._kernels.panel import DensePanel, SparsePanel
 from blindens._util.errors import InputError
 from blindens.data.problem import Fit, Problem
@@ -61,20 +62,16 @@ def fit_on(devices: Sequence[Any], method: Method, problem: Problem, key: PRNGKe
 
 
 def _sharded(problem: Problem, mesh: Mesh) -> Problem:
-    extra = -problem.panel.items % mesh.size
+    items = problem.panel.items + -problem.panel.items % mesh.size
 
-    def spread(array: Any, axis: int = 0) -> jax.Array:
+    def spread(array: ArrayLike, axis: int = 0) -> jax.Array:
         host, sharding = np.asarray(array), NamedSharding(mesh, along(axis))
         return jax.make_array_from_callback(host.shape, sharding, host.__getitem__)
 
-    def per_item(array: Any, fill: int) -> jax.Array | None:
-        if array is None:
-            return None
-        return spread(
-            np.pad(array, [(0, extra)] + [(0, 0)] * (array.ndim - 1), constant_values=fill)
-        )
+    def per_item(array: ArrayLike | None, fill: int) -> jax.Array | None:
+        return None if array is None else spread(pad(array, items, fill))
 
-    panel = problem.panel.padded(problem.panel.items + extra)
+    panel = problem.panel.padded(items)
     if isinstance(panel, DensePanel):
         panel = replace(panel, votes=spread(panel.votes), mesh=mesh)
     elif isinstance(panel, SparsePanel):

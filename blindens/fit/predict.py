@@ -21,7 +21,6 @@ from blindens.fit.labelling import Labelling, place
 from blindens.fit.model import Fitted, overview
 from blindens.fit.seen import Seen
 from blindens.io.read import read_votes
-from blindens.methods.base.method import is_built_in
 
 
 def predict(model: Fitted, votes: Any, features: Any) -> Labelling:
@@ -101,7 +100,7 @@ def posterior_of(
         return np.empty((0, len(model.fitted_classes)), np.float32)
     method, problem = model.method, _problem(model, votes, rows, table, **layout)
     decode = partial(method.posterior, model.params)
-    if is_built_in(method):
+    if method.accepts_padding:
         posterior = by_blocks(decode, problem, anonymous=method.anonymous)
     else:
         posterior = np.asarray(decode(problem))

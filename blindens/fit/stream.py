@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from blindens._kernels.cells import split
+from blindens._kernels.padding import padded_size
 from blindens._kernels.panel import Panel
 from blindens._util.errors import InputError
 from blindens._util.files import check_outputs
@@ -117,7 +118,7 @@ def _panel(chunk: Votes, annotators: pd.Index, classes: np.ndarray) -> Panel:
     items = len(chunk.items)
     selection = Selection(np.arange(items), match_ids(annotators, chunk.annotators), classes)
     panel = to_panel(chunk, selection, dense_from=0)
-    return panel if chunk.wide else panel.padded(1 << max(items - 1, 1).bit_length())
+    return panel if chunk.wide else panel.padded(padded_size(items))
 
 
 def _check_size(groups: tuple[int, ...], classes: int, order: int) -> None:

@@ -68,7 +68,7 @@ PAPER = Settings(
 
 
 @dataclass(frozen=True, kw_only=True)
-class CLA(Method[Saved]):
+class CLA(Method[Saved], padding=True):
     """Items fall into clusters, which generate both their features and their votes.
 
     An item takes the label of its cluster, which pools the votes on all items like it. An option

@@ -35,7 +35,7 @@ class Beliefs(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CrowdDeepAE(NetworkMethod):
+class CrowdDeepAE(NetworkMethod, padding=True):
     """EM in which the prior is a classifier on the code of a denoising autoencoder.
 
     An epoch trains the network to rebuild the features and to predict the posterior. Then the

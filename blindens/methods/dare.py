@@ -15,7 +15,7 @@ SLIP = 1e-4
 
 
 @dataclass(frozen=True, kw_only=True)
-class DARE(DifficultyMethod):
+class DARE(DifficultyMethod, padding=True):
     """An annotator knows the class, or else picks any class at random.
 
     P(knows) = Phi(sqrt(discrimination) * (ability - difficulty)).

@@ -7,15 +7,16 @@ from typing import Any
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens._kernels.compiling import jit
+from blindens._kernels.padding import pad
 from blindens._util.options import option
 from blindens.core.algorithm1 import Level
-from blindens.core.em import confusion_from, vote_shares, with_rows
+from blindens.core.em import confusion_from, vote_shares
 from blindens.data.problem import Fit, Problem
 from blindens.methods.base.em import EMMethod
 
 
 @dataclass(frozen=True, kw_only=True)
-class DawidSkene(EMMethod[Level]):
+class DawidSkene(EMMethod[Level], padding=True):
     """Annotators are independent given the class. EM starts from majority vote.
 
     Attributes:
@@ -32,7 +33,7 @@ class DawidSkene(EMMethod[Level]):
     def update(self, params: Level, problem: Problem, key: PRNGKeyArray) -> Fit[Level]:
         """Incremental EM: the expected counts of earlier items stay as they were."""
         problem = problem.packed()
-        past = with_rows(params["counts"], problem.panel.annotators), params["class_counts"]
+        past = pad(params["counts"], problem.panel.annotators), params["class_counts"]
 
         def m_step(posterior: Array, _: Level) -> Level:
             return self._counted(problem, posterior, *past)

@@ -12,6 +12,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 from blindens._kernels.arrays import einsum, softmax
 from blindens._kernels.cells import Cells, split
 from blindens._kernels.compiling import jit
+from blindens._kernels.padding import pad
 from blindens._util.options import option
 from blindens.core import algorithm1
 from blindens.core.algorithm1 import (
@@ -22,7 +23,7 @@ from blindens.core.algorithm1 import (
     level_from,
     member_confusion,
 )
-from blindens.core.em import iterate, with_rows
+from blindens.core.em import iterate
 from blindens.data.problem import Fit, Problem
 from blindens.methods.base.moment_matching import MomentMatching
 from blindens.methods.dawid_skene import DawidSkene
@@ -38,7 +39,7 @@ class TwoLevels(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Dependent(MomentMatching[TwoLevels]):
+class Dependent(MomentMatching[TwoLevels], padding=True):
     """Each group's votes are rounded to one label, and the groups' labels are then combined.
 
     Without groups it finds them. `decision` concerns step 6; step 3 is always MAP. A group of one
@@ -132,8 +133,8 @@ class Dependent(MomentMatching[TwoLevels]):
 
     @partial(jit, static_argnums=0)
     def _updated_members(self, past: Level, cells: Cells) -> Level:
-        counts = with_rows(past["counts"], len(cells.group))
-        class_counts = with_rows(past["class_counts"], cells.groups)
+        counts = pad(past["counts"], len(cells.group))
+        class_counts = pad(past["class_counts"], cells.groups)
 
         def step(old: Level) -> tuple[Level, Array]:
             table, offset = algorithm1.log_tables(old, cells.group)

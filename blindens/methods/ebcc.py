@@ -44,7 +44,7 @@ class State(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class EBCC(Method[Subtypes]):
+class EBCC(Method[Subtypes], padding=True):
     """Each class is a mixture of subtypes, and an annotator has a confusion column for each.
 
     Subtypes capture errors that annotators share. The fit is mean-field variational Bayes.

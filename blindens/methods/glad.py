@@ -10,7 +10,7 @@ from blindens.methods.base.difficulty import DifficultyMethod, normal_grid
 
 
 @dataclass(frozen=True, kw_only=True)
-class GLAD(DifficultyMethod):
+class GLAD(DifficultyMethod, padding=True):
     """The true class is exp(ability * ease) times as likely a vote as any other class.
 
     With two classes that is the source's logistic curve. With more, a very hard item gets votes

@@ -34,7 +34,7 @@ class Questions(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class KOS(Method[Questions]):
+class KOS(Method[Questions], padding=True):
     """Weigh each binary answer by the leading singular vector, and take the first "not above".
 
     The questions follow the order of the classes, so the result depends on that order.

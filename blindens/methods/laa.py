@@ -35,7 +35,7 @@ class _Autoencoder(nnx.Module):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LAA(Method[Encoder]):
+class LAA(Method[Encoder], padding=True):
     """A classifier of an item's votes, trained so that the votes can be rebuilt from its label.
 
     By default it maximises E log p(votes | y) - KL(q(y | votes) || p(y)) over q(y | votes), with an

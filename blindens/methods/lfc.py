@@ -24,7 +24,7 @@ class Classified(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LFC(EMMethod[Classified]):
+class LFC(EMMethod[Classified], padding=True):
     """P(class | features) is a softmax regression, learnt by EM with the confusion matrices.
 
     Attributes:

@@ -30,7 +30,7 @@ class MaceParams(Independent):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MACE(EMMethod[MaceParams]):
+class MACE(EMMethod[MaceParams], padding=True):
     """P(vote | class) = competence * [vote = class] + (1 - competence) * strategy[vote].
 
     Fitted by variational Bayes. The classes are equally likely, unless their balance is given.

@@ -10,11 +10,11 @@ from blindens._kernels.compiling import jit
 from blindens.core.em import vote_shares
 from blindens.data.padding import fit_padded
 from blindens.data.problem import Fit, Params, Problem, Size
-from blindens.methods.base.method import Method, is_built_in
+from blindens.methods.base.method import Method
 
 
 @dataclass(frozen=True, kw_only=True)
-class Majority(Method):
+class Majority(Method, padding=True):
     """Every vote counts the same. An item's probabilities are its shares of votes."""
 
     batchable: ClassVar[bool] = True
@@ -25,7 +25,7 @@ class Majority(Method):
         def fit(problem: Problem) -> Fit:
             return Fit(params={}, probabilities=self.posterior({}, problem))
 
-        return fit_padded(fit, problem) if is_built_in(self) else fit(problem)
+        return fit_padded(fit, problem) if self.accepts_padding else fit(problem)
 
     @partial(jit, static_argnums=0)
     def posterior(self, params: Params, problem: Problem) -> Float[Array, "N K"]:

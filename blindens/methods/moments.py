@@ -10,7 +10,7 @@ from blindens.methods.base.moment_matching import MomentMatching
 
 
 @dataclass(frozen=True, kw_only=True)
-class Moments(MomentMatching[Independent]):
+class Moments(MomentMatching[Independent], padding=True):
     """Equation (9) over all annotators as one group, whose hidden label is the class."""
 
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Independent]:

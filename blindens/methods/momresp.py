@@ -50,7 +50,7 @@ class NaiveBayes(Independent):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MomResp(Method[NaiveBayes]):
+class MomResp(Method[NaiveBayes], padding=True):
     """Dawid-Skene joined to naive Bayes, fitted by EM.
 
     Columns of counts are one multinomial per class. Every other column is normal, with a mean per

@@ -35,7 +35,7 @@ class Regressions(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MultiLabeler(EMMethod[Regressions]):
+class MultiLabeler(EMMethod[Regressions], padding=True):
     """Two regressions on the features: one for the class, and one per annotator for being right.
 
     P(vote = class | x) = sigmoid(slopes . x + offset), and errors are spread evenly. Variances are

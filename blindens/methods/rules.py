@@ -12,7 +12,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from blindens._kernels.arrays import TINY, log, normalise, softmax
 from blindens._kernels.compiling import jit
 from blindens._util.options import option
-from blindens.core.em import with_rows
+from blindens.core.em import add_past
 from blindens.data.problem import Fit, Problem
 from blindens.data.votes import Triples
 from blindens.methods.base.em import EMMethod
@@ -51,7 +51,7 @@ class RuleWeights(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rules(EMMethod[RuleWeights]):
+class Rules(EMMethod[RuleWeights], padding=True):
     """A vote weighs the log-odds of its rule's precision: P(right | the rule fires).
 
     A confusion matrix given a vote says nothing here, since a rule has only one vote to give. Its
@@ -80,11 +80,8 @@ class Rules(EMMethod[RuleWeights]):
             raise too_old_to_update()
         problem, past = problem.packed(), params["counts"]
 
-        def added(new: Array, old: Array) -> Array:
-            return new + with_rows(old, len(new))
-
         def m_step(posterior: Array, _: RuleWeights) -> RuleWeights:
-            return self._weighed(problem, jax.tree.map(added, _firings(problem, posterior), past))
+            return self._weighed(problem, add_past(_firings(problem, posterior), past))
 
         return self.run(problem, *self.start(problem, key), m_step)
 

@@ -11,7 +11,7 @@ from blindens.stats.shrunk_em import ShrunkParams, fit_shrunk, shrunk_m_step, we
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shrunk(EMMethod[ShrunkParams]):
+class Shrunk(EMMethod[ShrunkParams], padding=True):
     """Each confusion matrix is pulled toward the panel's pattern of errors, at its own skill.
 
     Attributes:

@@ -32,7 +32,7 @@ ROTATIONS = (1, 2, 0), (2, 0, 1), (0, 1, 2)  # the paper's (a, b, c), in the ord
 
 
 @dataclass(frozen=True, kw_only=True)
-class SpectralEM(DawidSkene):
+class SpectralEM(DawidSkene, padding=True):
     """Annotators are independent given the class. EM starts from a method of moments.
 
     Where the moments cannot identify the classes, EM starts from majority vote, with a notice.

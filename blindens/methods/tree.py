@@ -9,9 +9,9 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens._kernels.arrays import normalise
 from blindens._kernels.cells import split
+from blindens._kernels.padding import pad
 from blindens._kernels.panel import DensePanel
 from blindens.core.algorithm1 import member_confusion
-from blindens.core.em import with_rows
 from blindens.core.tree import TreeParams, tree_posterior
 from blindens.data.problem import Fit, Problem, Size
 from blindens.methods.base.method import Method
@@ -27,7 +27,7 @@ from blindens.stats.tree_em import FittedTree, TreeEM
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tree(TreeEM, Method[FittedTree]):
+class Tree(TreeEM, Method[FittedTree], padding=True):
     """EM with the groups' hidden labels summed out, started from Algorithm 1.
 
     Without groups it finds them. With groups of one throughout, it is Dawid-Skene.
@@ -70,8 +70,8 @@ class Tree(TreeEM, Method[FittedTree]):
         """Incremental EM: the expected counts of earlier items stay as they were."""
         groups = with_newcomers(params["group"], problem.panel.annotators)
         past = params["counts"].copy()
-        past["votes"] = with_rows(past["votes"], len(groups))
-        past["hidden"] = with_rows(past["hidden"], max(groups) + 1)
+        past["votes"] = pad(past["votes"], len(groups))
+        past["hidden"] = pad(past["hidden"], max(groups) + 1)
         eye = jnp.eye(problem.panel.classes)
         newcomers = jnp.broadcast_to(eye, (len(groups) - len(params["group"]), *eye.shape))
         start = TreeParams(

@@ -27,7 +27,7 @@ class Trust(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TruthFinder(Method[Trust]):
+class TruthFinder(Method[Trust], padding=True):
     """An annotator's trust is the mean confidence of the labels that they voted for.
 
     A vote weighs -log(1 - trust). A label's confidence is the logistic function of its votes'

@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Int
 
 from blindens._kernels.arrays import to_host
-from blindens._kernels.padded import PaddedPanel
+from blindens._kernels.padded_panel import PaddedPanel
 from blindens._kernels.panel import DensePanel, Panel, SparsePanel
 from blindens.data.votes import Triples
 from blindens.stats.dependence import FALSE_ALARM, Dependence, Residuals

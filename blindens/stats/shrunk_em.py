@@ -13,8 +13,8 @@ from jaxtyping import Array, ArrayLike, Float
 
 from blindens._kernels.arrays import TINY, einsum, log, normalise, softmax
 from blindens._kernels.compiling import jit
+from blindens._kernels.padding import pad
 from blindens._kernels.panel import Panel
-from blindens._kernels.sizes import extended
 from blindens.core.em import alternate, confusion_from, diagonal_confusion
 from blindens.data.padding import fit_padded
 from blindens.data.problem import Fit, Independent, Problem
@@ -54,7 +54,7 @@ def fit_shrunk(
     options = float(strength or 0), float(anchor), max_iter, float(tol)
 
     def fit(problem: Problem, weights: ArrayLike, *options: Any) -> Fit[ShrunkParams]:
-        return _run(problem, extended(weights, problem.panel.annotators), *options)
+        return _run(problem, pad(weights, problem.panel.annotators), *options)
 
     return fit_padded(fit, problem, weights, *options)
 

@@ -13,8 +13,8 @@ from jaxtyping import Array, Bool, Float, Int
 from blindens._kernels.arrays import einsum, log, normalise, to_host
 from blindens._kernels.cells import Cells, split
 from blindens._kernels.compiling import jit
+from blindens._kernels.padding import pad
 from blindens._kernels.simplex import best_permutation
-from blindens._kernels.sizes import extended
 from blindens._util.options import option
 from blindens.core.em import Convergence, confusion_from, iterate, movement
 from blindens.core.tree import TreeParams, tree_e_step
@@ -98,8 +98,8 @@ class TreeEM:
 
         def fit(wider: Problem) -> Fit[FittedTree]:
             items, annotators = wider.panel.items, wider.panel.annotators
-            cells = split(wider.panel, extended(np.array(groups), annotators, annotators - 1))
-            start = _start_from(cells, extended(posterior, items))
+            cells = split(wider.panel, pad(np.array(groups), annotators, annotators - 1))
+            start = _start_from(cells, pad(posterior, items))
             return self._run(wider, cells, start, None, np.arange(cells.groups) < count)
 
         found = fit_padded(fit, replace(problem, groups=None, features=None), tight=True)

@@ -202,7 +202,7 @@ def test_a_new_batch_size_compiles_nothing_and_padding_changes_nothing(name, cap
     with jax.log_compiles(), caplog.at_level(logging.WARNING):
         found = predict(model, votes, truth)
     assert "Compiling" not in caplog.text
-    monkeypatch.setattr("blindens.fit.predict.is_built_in", lambda _: False)
+    monkeypatch.setattr(type(model.method), "accepts_padding", False)
     expected = predict(model, votes, truth)
     np.testing.assert_allclose(found.probabilities, expected.probabilities, atol=1e-5)
 

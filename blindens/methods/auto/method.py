@@ -49,7 +49,7 @@ class AutoParams(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Auto(Method[AutoParams]):
+class Auto(Method[AutoParams], padding=True):
     """Start from the pooled votes, and leave them only as far as the votes give reason to.
 
     Attributes:

@@ -8,8 +8,8 @@ from jaxtyping import Array, Float
 
 from blindens._kernels.arrays import normalise, softmax, to_host
 from blindens._kernels.compiling import jit
+from blindens._kernels.padding import pad
 from blindens._kernels.panel import Panel
-from blindens._kernels.sizes import extended
 from blindens.data.problem import Params, Problem
 from blindens.methods.base.method import Method
 from blindens.stats.flattening import Flattening, flatten
@@ -65,7 +65,7 @@ def flattened(mixture: Mixture, problem: Problem, posterior: np.ndarray) -> np.n
     if "flattening" in mixture:
         flattening, panel, shares = mixture["flattening"], problem.panel, None
         if flattening["per_dissent"]:
-            weights = extended(flattening["weights"], panel.annotators, 1)
+            weights = pad(flattening["weights"], panel.annotators, 1)
             shares = to_host(_shares(panel, weights))[: len(posterior)]
         flatten(flattening, posterior, shares)
     return posterior

@@ -15,7 +15,7 @@ from jaxtyping import Array, Float
 
 from blindens._kernels.arrays import log, normalise, softmax
 from blindens._kernels.compiling import jit
-from blindens._kernels.sizes import extended
+from blindens._kernels.padding import pad
 from blindens.core.em import alternate, nearly_hard
 from blindens.data.padding import fit_padded
 from blindens.data.problem import Fit, Problem
@@ -67,10 +67,10 @@ def learn(
         count = problem.panel.annotators
         shared = "prior", "intercept", "class_counts", "strength", "skill_votes"
         start = {
-            name: x if name in shared else extended(x, count, name == "weights")
+            name: x if name in shared else pad(x, count, name == "weights")
             for name, x in past.items()
         }
-        return _learn(problem, start, extended(pooling, count), max_iter, scale, resume)
+        return _learn(problem, start, pad(pooling, count), max_iter, scale, resume)
 
     return fit_padded(fit, problem)
 

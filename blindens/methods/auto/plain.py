@@ -5,7 +5,7 @@ from typing import TypedDict
 import numpy as np
 
 from blindens._kernels.arrays import to_host
-from blindens._kernels.sizes import extended
+from blindens._kernels.padding import pad
 from blindens.data.problem import Problem
 from blindens.data.votes import Triples
 from blindens.methods.auto.learner import Learner
@@ -109,7 +109,7 @@ def plain_posterior(plain: Plain, problem: Problem) -> np.ndarray:
     """Its opinion of these items."""
     one, count = plain["member"], problem.panel.annotators
     params = dict(one["params"])
-    params["weight"] = extended(params["weight"], count, params["weight"].max())
+    params["weight"] = pad(params["weight"], count, params["weight"].max())
     if "presence" in params:
-        params["presence"] = extended(params["presence"], count)
+        params["presence"] = pad(params["presence"], count)
     return opinion({**one, "params": params}, problem)

@@ -16,7 +16,7 @@ from blindens._util.options import option
 from blindens.core.em import alternate, log_joint
 from blindens.data.padding import fit_padded
 from blindens.data.problem import Fit, P, Problem
-from blindens.methods.base.method import Method, is_built_in
+from blindens.methods.base.method import Method
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +57,7 @@ class EMMethod(Method[P]):
         return jax.tree.map(jnp.zeros_like, shapes), posterior
 
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[P]:
-        if is_built_in(self) and self.uses_features == "never":
+        if self.accepts_padding and self.uses_features == "never":
             return fit_padded(self._fit, problem, key)
         return self._fit(problem, key)
 

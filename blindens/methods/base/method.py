@@ -28,6 +28,9 @@ class Method(ABC, Generic[P]):
         uses_groups: `fit` reads `Problem.groups`.
         uses_features: Whether `fit` reads `Problem.features`.
         anonymous: `posterior` treats all annotators alike, so it also takes new ones.
+        accepts_padding: Items and annotators without a vote do not affect the method, so it may be
+            given padded problems, which share compiled programs. A class declares this as in
+            `class Mine(Method, padding=True)`. Its subclasses do not inherit the promise.
     """
 
     batchable: ClassVar[bool] = False
@@ -35,6 +38,11 @@ class Method(ABC, Generic[P]):
     uses_groups: ClassVar[bool] = False
     uses_features: ClassVar[Literal["never", "optional", "required"]] = "never"
     anonymous: ClassVar[bool] = False
+    accepts_padding: ClassVar[bool] = False
+
+    def __init_subclass__(cls, *, padding: bool = False) -> None:
+        super().__init_subclass__()
+        cls.accepts_padding = padding
 
     @abstractmethod
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[P]:
@@ -60,11 +68,6 @@ class Method(ABC, Generic[P]):
 
     def __post_init__(self) -> None:
         check_options(self)
-
-
-def is_built_in(method: Method) -> bool:
-    """Only these are given padded problems: a user's own method sees the true shapes."""
-    return type(method).__module__.startswith("blindens.methods.")
 
 
 def too_old_to_update() -> InputError:

@@ -46,7 +46,7 @@ class AbilityParams(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ability(Discounted[AbilityParams]):
+class Ability(Discounted[AbilityParams], padding=True):
     """On a hard item the ablest few can outvote the rest, and all answers may be wrong.
 
     Attributes:

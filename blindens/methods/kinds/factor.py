@@ -49,7 +49,7 @@ class FactorParams(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Factor(KindMethod[FactorParams]):
+class Factor(KindMethod[FactorParams], padding=True):
     """One common factor, and one more for each group of annotators who err together.
 
     Attributes:

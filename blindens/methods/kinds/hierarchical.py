@@ -31,7 +31,7 @@ class HierarchicalParams(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hierarchical(Discounted[HierarchicalParams]):
+class Hierarchical(Discounted[HierarchicalParams], padding=True):
     """Dawid-Skene for each question, under a prior from the annotator's other questions.
 
     Attributes:

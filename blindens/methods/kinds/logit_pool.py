@@ -21,7 +21,7 @@ GOLD_VARIANCE = 0.5  # of the prior on the log of the sharpening, and on each cl
 
 
 @dataclass(frozen=True, kw_only=True)
-class LogitPool(Factor):
+class LogitPool(Factor, padding=True):
     """A weighted mean of logits, as sharp as those of the voters who follow the items.
 
     Logits forget how much the voters disagreed. So the less sure their mean is, the more of the

@@ -33,7 +33,7 @@ class OrdinalParams(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ordinal(Method[OrdinalParams]):
+class Ordinal(Method[OrdinalParams], padding=True):
     """Some annotators know the class or guess, and `auto` suits them. Others misjudge a score.
 
     Those show in votes that correlate by more than their exact agreement explains. For them,

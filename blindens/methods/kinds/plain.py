@@ -20,7 +20,7 @@ class Plain(KindMethod):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mean(Plain):
+class Mean(Plain, padding=True):
     """The mean rating or probability. One vote alone has no standard error."""
 
     def infer(self, params: Params, ballots: Ballots) -> Verdict:
@@ -31,7 +31,7 @@ class Mean(Plain):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Median(Mean):
+class Median(Mean, padding=True):
     """The median rating, or the middle vote on a scale of classes."""
 
     def infer(self, params: Params, ballots: Ballots) -> Verdict:
@@ -49,7 +49,7 @@ class Median(Mean):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plurality(Plain):
+class Plurality(Plain, padding=True):
     """The commonest vote. The probabilities are the shares of the votes."""
 
     def infer(self, params: Params, ballots: Ballots) -> Verdict:
