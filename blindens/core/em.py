@@ -41,28 +41,6 @@ def iterate(
     return state, Convergence(iterations, change < tol)
 
 
-def alternate(
-    m_step: Callable[[Array, State], State],
-    e_step: Callable[[State], Array],
-    params: State,
-    posterior: Float[Array, "N K"],
-    *,
-    gold: Int[Array, " N"] | None,
-    max_iter: Any,
-    tol: Any,
-    real: Bool[Array, " N"] | None = None,
-) -> tuple[State, Float[Array, "N K"], Convergence]:
-    """EM, with gold items held at their class, until less than `tol` of probability moves."""
-
-    def step(state: tuple[State, Array]) -> tuple[tuple[State, Array], Array]:
-        params = m_step(state[1], state[0])
-        posterior = pin(e_step(params), gold)
-        return (params, posterior), movement(state[1], posterior, real)
-
-    state, ending = iterate(step, (params, pin(posterior, gold)), max_iter=max_iter, tol=tol)
-    return *state, ending
-
-
 def movement(
     before: Float[Array, "N K"], after: Float[Array, "N K"], real: Bool[Array, " N"] | None = None
 ) -> Float[Array, ""]:

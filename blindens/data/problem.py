@@ -96,6 +96,11 @@ class Problem:
             posterior = posterior * mask[:, None]
         return posterior.sum(0)  # in a tree; as a product with `sampled`, a long sum would drift
 
+    def known_or_even(self) -> Float[Array, " K"]:
+        """The class balance if the user knows it, and otherwise equal shares."""
+        classes = self.panel.classes
+        return jnp.full(classes, 1 / classes) if self.class_prior is None else self.class_prior
+
     def prior_from(self, posterior: Float[Array, "N K"], past: Any = 0) -> Float[Array, " K"]:
         """The known class balance, or else the one that `posterior` and `past` counts imply."""
         if self.class_prior is not None:

@@ -14,7 +14,6 @@ from blindens._util.options import option
 from blindens.core.em import expected_log, log_joint, vote_shares
 from blindens.data.problem import Fit, Independent, Problem, Size
 from blindens.methods.base.em import EMMethod
-from blindens.methods.base.priors import known_or_even
 
 INNER_STEPS = 5
 START_NOISE = 0.5  # the authors'
@@ -77,23 +76,16 @@ class MACE(EMMethod[MaceParams], padding=True):
     def m_step(
         self, problem: Problem, posterior: Float[Array, "N K"], params: MaceParams
     ) -> MaceParams:
+        # Telling knowledge from guesses is the slow part of EM, and needs no pass over the votes.
         counts = problem.panel.scatter(posterior)
-        return self._params(problem, *self._split(counts, params["knew"], INNER_STEPS))
-
-    def confusion_from(self, counts: Float[Array, "M K K"]) -> Float[Array, "M K K"]:
-        """exp E[log P(vote | class)] for expected counts of [vote, class], with no earlier step."""
-        return _table(*self._weights(*self._split(counts, counts.sum(2), 6 * INNER_STEPS)))
-
-    def _split(self, counts: Array, knew: Array, steps: int) -> tuple[Array, Array]:
-        """Telling knowledge from luck is the slow part of EM, and needs no pass over the votes."""
         right, votes = jnp.diagonal(counts, axis1=1, axis2=2), counts.sum(2)
 
         def step(_: Array, knew: Array) -> Array:
             knowing, spamming = self._weights(knew, votes - knew)
             return right * knowing / jnp.maximum(knowing + spamming, TINY)
 
-        knew = lax.fori_loop(0, steps, step, jnp.minimum(knew, right))
-        return knew, votes - knew
+        knew = lax.fori_loop(0, INNER_STEPS, step, jnp.minimum(params["knew"], right))
+        return self._params(problem, knew, votes - knew)
 
     def log_scores(self, params: MaceParams, problem: Problem) -> Float[Array, "N K"]:
         weights = _table(*self._weights(params["knew"], params["spammed"]))
@@ -118,7 +110,7 @@ class MACE(EMMethod[MaceParams], padding=True):
             "competence": modes[:, 0],
             "strategy": strategy,
             "confusion": _table(modes[:, :1], modes[:, 1:] * strategy),
-            "prior": known_or_even(problem),
+            "prior": problem.known_or_even(),
         }
 
 

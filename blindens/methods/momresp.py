@@ -15,16 +15,14 @@ from blindens._util.options import option
 from blindens.core.em import (
     diagonal_confusion,
     expected_log,
-    iterate,
     log_joint,
-    movement,
-    pin,
     vote_shares,
 )
-from blindens.data.problem import Fit, Independent, Problem, Size
+from blindens.data.problem import Fit, Independent, Params, Problem, Size
 from blindens.features.text import Style
 from blindens.methods.base.method import Method
 from blindens.methods.base.priors import AnnotatorModel, toward_typical
+from blindens.stats.em import run_em
 
 FOLDS = 10
 NEWTON_STEPS = 12
@@ -91,7 +89,7 @@ class MomResp(Method[NaiveBayes], padding=True):
         squares = (rows**2).sum(0)
         fit_classes = partial(self._classes, columns["counted"])
 
-        def update(before: Array) -> tuple[NaiveBayes, Array]:
+        def m_step(before: Array, _: Params) -> Params:
             shares = _folded(before) * described
             totals = einsum("nsk,nsf->skf", shares, rows), shares.sum(0), squares
             seen = (total.sum(0) - total * (not source) for total in totals)
@@ -108,22 +106,20 @@ class MomResp(Method[NaiveBayes], padding=True):
                 prior=prior,
                 feature_weight=self._weight(evidence, prior, before),
             )
-            return params, pin(_posterior(params, panel, evidence), problem.gold)
+            return {"model": params, "evidence": evidence}
 
-        def step(state: tuple[NaiveBayes, Array]) -> tuple[tuple[NaiveBayes, Array], Array]:
-            params, after = update(state[1])
-            return (params, after), movement(state[1], after)
+        def e_step(state: Params) -> Array:
+            return _posterior(state["model"], panel, state["evidence"])
 
-        shares = pin(vote_shares(panel), problem.gold)
-        blank = jax.tree.map(jnp.zeros_like, jax.eval_shape(update, shares)[0])
-        (params, posterior), ending = iterate(
-            step, (blank, shares), max_iter=self.max_iter, tol=self.tol
-        )
+        shares = vote_shares(panel)
+        blank = jax.tree.map(jnp.zeros_like, jax.eval_shape(m_step, shares, {}))
+        fit = run_em(problem, m_step, e_step, blank, shares, max_iter=self.max_iter, tol=self.tol)
+        params = fit.params["model"]
         return Fit(
             params=params,
-            probabilities=posterior,
+            probabilities=fit.probabilities,
             confusion=normalise(params["confusion"], axis=1),
-            diagnostics={**ending._asdict(), "feature_weight": params["feature_weight"]},
+            diagnostics={**fit.diagnostics, "feature_weight": params["feature_weight"]},
         )
 
     @partial(jax.jit, static_argnums=0)

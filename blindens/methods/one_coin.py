@@ -24,12 +24,9 @@ class OneCoin(EMMethod[Independent], padding=True):
     def m_step(
         self, problem: Problem, posterior: Float[Array, "N K"], params: Independent
     ) -> Independent:
-        confusion = self.confusion_from(problem.panel.scatter(posterior))
-        return {"confusion": confusion, "prior": problem.prior_from(posterior)}
-
-    def confusion_from(self, counts: Float[Array, "M K K"]) -> Float[Array, "M K K"]:
-        """The matrices that fit expected counts of [vote, class]."""
+        counts = problem.panel.scatter(posterior)
         right, cast = jnp.trace(counts, axis1=1, axis2=2), counts.sum((1, 2))
         typical = (right.sum() + 1) / (cast.sum() + 2)
         accuracy = (right + self.shrinkage * typical) / (cast + self.shrinkage)
-        return diagonal_confusion(accuracy[:, None], counts.shape[1])
+        confusion = diagonal_confusion(accuracy[:, None], counts.shape[1])
+        return {"confusion": confusion, "prior": problem.prior_from(posterior)}

@@ -17,7 +17,6 @@ from blindens.data.problem import Fit, Problem
 from blindens.data.votes import Triples
 from blindens.methods.base.em import EMMethod
 from blindens.methods.base.method import too_old_to_update
-from blindens.methods.base.priors import known_or_even
 from blindens.stats.pairs import is_grid
 from blindens.stats.tally import usage_of
 
@@ -98,7 +97,7 @@ class Rules(EMMethod[RuleWeights], padding=True):
         imagined = IMAGINED * counts["unchecked"] + PRIOR_VOTES
         precision = (right + imagined * expected) / (fired + imagined)
         weight = log(precision) - log(1 - precision + 1e-6) + np.log(max(1 / chance - 1, 1e-3))
-        prior = softmax(LEAST_WEIGHT * known_or_even(problem))[0]
+        prior = softmax(LEAST_WEIGHT * problem.known_or_even())[0]
         return {"weight": jnp.maximum(weight, LEAST_WEIGHT), "prior": prior, "counts": counts}
 
     def log_scores(self, params: RuleWeights, problem: Problem) -> Float[Array, "N K"]:

@@ -1,10 +1,14 @@
-"""EM for independent annotators whose confusion matrices are shrunk toward the panel's.
+"""EM for independent annotators, whose parameters are shrunk toward those of the panel.
 
-It is the method `shrunk`, and the model against which dependence is measured.
+An annotator has either a confusion matrix (`Matrices`) or one accuracy (`Coins`). The method
+`shrunk`, the members of `auto` and the search for groups all fit them with `fit_independent`.
 """
 
-from typing import Any, NotRequired
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, NotRequired, TypedDict
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
@@ -15,131 +19,207 @@ from blindens._kernels.arrays import TINY, einsum, log, normalise, softmax
 from blindens._kernels.compiling import jit
 from blindens._kernels.padding import pad
 from blindens._kernels.panel import Panel
-from blindens.core.em import alternate, confusion_from, diagonal_confusion
+from blindens.core.em import confusion_from, diagonal_confusion, nearly_hard
 from blindens.data.padding import fit_padded
-from blindens.data.problem import Fit, Independent, Problem
+from blindens.data.problem import Fit, Independent, Params, Problem
+from blindens.stats.em import run_em
 
 SKILL_VOTES = 5  # what the panel's error rate is worth, beside an annotator's own
 STRENGTHS = 0.5, 1e4
 FIRST_STRENGTH = 10
+MAX_ITER, TOL = 100, 1e-4
+NOT_BY_ANNOTATOR = "prior", "intercept", "class_counts", "strength", "skill_votes"
 
 
-class Weighted(Independent):
-    """With the weight of each annotator's log-likelihood.
+class Matrices(Independent):
+    """A confusion matrix for each annotator.
 
-    `presence` is what an annotator's having voted at all adds to the log-odds of each class.
+    Attributes:
+        weights: The weight of each annotator's log-likelihood.
+        presence: What an annotator's having voted at all adds to the log odds of each class.
+        intercept: What every item gets besides, so that `presence` leaves the class balance.
+        strength: The pull of each matrix toward its target, in votes per column.
+        skill_votes: The pull of each annotator's error rate toward the panel's, in votes.
+        counts: The expected counts of [vote, class], which an update adds to.
+        class_counts: The same for the classes.
     """
 
     weights: Float[Array, " M"]
     presence: NotRequired[Float[Array, "M K"]]
-
-
-class ShrunkParams(Weighted):
-    """With the pull, in votes per column."""
-
+    intercept: Float[Array, " K"]
     strength: Float[Array, ""]
+    skill_votes: Float[Array, ""]
+    counts: Float[Array, "M K K"]
+    class_counts: Float[Array, " K"]
+
+
+class Coins(TypedDict):
+    """One accuracy for each annotator, as its vote's `weight` in log odds. See `Matrices`."""
+
+    weight: Float[Array, " M"]
+    prior: Float[Array, " K"]
+    weights: Float[Array, " M"]
+    skill_votes: Float[Array, ""]
+    right_counts: Float[Array, " M"]
+    counts: Float[Array, " M"]
+
+
+class Schedule(NamedTuple):
+    """The settings of one run of EM. They are traced, so that several fits compile once.
+
+    Attributes:
+        scale: How many items each item of the problem stands for.
+        anchor: The share of the first posterior that each M-step mixes in.
+        fixed: Whether the strength stays as given, or moves toward the best marginal likelihood.
+    """
+
+    max_iter: int = MAX_ITER
+    tol: float = TOL
+    scale: float = 1.0
+    anchor: float = 0.0
+    fixed: bool = False
+
+
+def untrained(panel: Panel, *, matrices: bool, **given: ArrayLike | None) -> Params:
+    """`Matrices` or `Coins` that have seen no vote, with any `given` entries that are not None."""
+    annotators, classes = panel.annotators, panel.classes
+    shapes: dict[str, tuple[int, ...]] = {"prior": (classes,)}
+    values = {"weights": np.ones(annotators), "skill_votes": SKILL_VOTES}
+    if matrices:
+        shapes |= dict.fromkeys(["confusion", "counts"], (annotators, classes, classes))
+        shapes |= dict.fromkeys(["intercept", "class_counts"], (classes,))
+        values["strength"] = FIRST_STRENGTH
+    else:
+        shapes |= dict.fromkeys(["weight", "right_counts", "counts"], (annotators,))
+    values |= {name: x for name, x in given.items() if x is not None}
+    zeros = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
+    return zeros | {name: np.asarray(x, np.float32) for name, x in values.items()}
 
 
 def fit_shrunk(
+    problem: Problem, weights: np.ndarray | None = None, *, max_iter: int = MAX_ITER
+) -> Fit[Matrices]:
+    """Fit confusion matrices from majority vote, with these `weights` on the annotators."""
+    past = untrained(problem.panel, matrices=True, weights=weights)
+    return fit_independent(problem, past, Schedule(max_iter))
+
+
+def fit_independent(
     problem: Problem,
-    weights: Float[ArrayLike, " M"] | None = None,
+    past: Params,
+    schedule: Schedule,
+    pooling: np.ndarray | None = None,
     *,
-    strength: float | None = None,
-    anchor: float = 0.0,
-    max_iter: int = 100,
-    tol: float = 1e-4,
-) -> Fit[ShrunkParams]:
-    """The options are those of `Shrunk`. They are traced, so that several fits compile once."""
-    weights = np.ones(problem.panel.annotators) if weights is None else weights
-    options = float(strength or 0), float(anchor), max_iter, float(tol)
+    resume: bool = False,
+) -> Fit:
+    """Run EM on top of the counts in `past`. An annotator that `past` lacks starts as typical.
 
-    def fit(problem: Problem, weights: ArrayLike, *options: Any) -> Fit[ShrunkParams]:
-        return _run(problem, pad(weights, problem.panel.annotators), *options)
-
-    return fit_padded(fit, problem, weights, *options)
-
-
-@jit
-def _run(
-    problem: Problem, weights: Array, strength: Array, anchor: Array, max_iter: Array, tol: Array
-) -> Fit[ShrunkParams]:
-    problem = problem.packed()
-    start = problem.first_guess()
-
-    def m_step(posterior: Array, params: ShrunkParams) -> ShrunkParams:
-        anchored = posterior + anchor * (start - posterior)
-        return shrunk_m_step(problem, anchored, params, fixed=strength > 0)
-
-    params, posterior, ending = alternate(
-        m_step,
-        lambda params: softmax(weighted_log_scores(params, problem.panel))[0],
-        blank(problem.panel, weights, strength),
-        start,
-        gold=problem.gold,
-        max_iter=max_iter,
-        tol=tol,
-        real=problem.panel.real,
-    )
-    return Fit(
-        params=params,
-        probabilities=posterior,
-        confusion=params["confusion"],
-        diagnostics=ending._asdict(),
-    )
-
-
-def blank(panel: Panel, weights: Array, strength: Any) -> ShrunkParams:
-    """The parameters before a first M-step. A `strength` of 0 is one that is to be chosen."""
-    return {
-        "confusion": jnp.zeros((panel.annotators, panel.classes, panel.classes)),
-        "prior": jnp.zeros(panel.classes),
-        "strength": jnp.where(strength > 0, strength, FIRST_STRENGTH).astype(float),
-        "weights": jnp.asarray(weights, float),
-    }
-
-
-def shrunk_m_step(
-    problem: Problem, posterior: Float[Array, "N K"], params: ShrunkParams, *, fixed: Any
-) -> ShrunkParams:
-    """The matrices of `shrunk_confusion`, and the class balance."""
-    counts, weights = problem.panel.scatter(posterior), params["weights"]
-    confusion, strength = shrunk_confusion(counts, weights, params["strength"], fixed=fixed)
-    return {
-        "confusion": confusion,
-        "prior": problem.prior_from(posterior),
-        "strength": strength,
-        "weights": weights,
-    }
-
-
-def shrunk_confusion(
-    counts: Float[Array, "M K K"],
-    weights: Array,
-    strength: Array,
-    *,
-    fixed: Any,
-    skill_votes: Any = SKILL_VOTES,
-) -> tuple[Float[Array, "M K K"], Float[Array, ""]]:
-    """The matrices that fit expected counts of [vote, class], and the strength of their pull.
-
-    Unless it is `fixed`, the strength moves toward the greatest marginal likelihood.
+    Args:
+        problem: The votes.
+        past: The `Matrices` or `Coins` of earlier items, or `untrained` ones.
+        schedule: The settings of the run.
+        pooling: The annotators' weights in the vote shares that EM starts from. If it is given,
+            the class balance stays that of those shares. A free balance can drift until one class
+            holds the hard items, or most of the items.
+        resume: Whether `past` has seen votes, and so may overrule that start.
     """
-    target = _target(counts, weights, skill_votes)
-    steps = jnp.where(fixed, 0, 3 if counts.size < 2**18 else 1)
-    strength = _strength(counts, target, weights, strength, steps)
-    return confusion_from(counts, strength * target), strength
+
+    def fit(problem: Problem) -> Fit:
+        count = problem.panel.annotators
+        start = {
+            name: x if name in NOT_BY_ANNOTATOR else pad(x, count, name == "weights")
+            for name, x in past.items()
+        }
+        weights = None if pooling is None else pad(pooling, count)
+        return _run(problem, start, schedule, weights, resume)
+
+    return fit_padded(fit, problem)
 
 
-def weighted_log_scores(params: Weighted, panel: Panel) -> Float[Array, "N K"]:
+def weighted_log_scores(params: Params, panel: Panel) -> Float[Array, "N K"]:
     """log P(class) + Σ_m weight_m log P(vote_m | class), over the annotators who voted."""
+    if "confusion" not in params:
+        return panel.tallies(params["weight"]) + log(params["prior"])
     table = log(params["confusion"]) * params["weights"][:, None, None]
     if "presence" in params:
         table += params["presence"][:, None]
     return panel.gather(table) + log(params["prior"])
 
 
+@partial(jit, static_argnums=4)
+def _run(
+    problem: Problem, past: Params, schedule: Schedule, pooling: Array | None, resume: bool
+) -> Fit:
+    problem, past = problem.packed(), jax.tree.map(lambda x: x.astype(float), past)
+    panel, start = problem.panel, problem.first_guess(pooling)
+
+    def e_step(params: Params) -> Array:
+        return softmax(weighted_log_scores(params, panel))[0]
+
+    if resume:  # earlier gold may have chosen a camp that the majority votes against
+        believed = e_step(past)
+        opposed = (believed.argmax(1) != start.argmax(1)).mean(where=panel.real) > 0.5
+        start = jnp.where(opposed, believed, start)
+    if "confusion" in past:
+        m_step = _matrices_step(problem, past, schedule, start, hold_balance=pooling is not None)
+    else:
+        m_step = _coins_step(problem, past, schedule.scale)
+    return run_em(
+        problem, m_step, e_step, past, start, max_iter=schedule.max_iter, tol=schedule.tol
+    )
+
+
+def _matrices_step(
+    problem: Problem, past: Params, schedule: Schedule, start: Array, *, hold_balance: bool
+) -> Callable[[Array, Params], Params]:
+    """The M-step of `Matrices`."""
+    class_counts = past["class_counts"] + schedule.scale * problem.class_counts(nearly_hard(start))
+    balance = class_counts + 1 / len(class_counts)
+    balance = balance if problem.class_prior is None else problem.class_prior
+    held = normalise(balance * jnp.exp(past["intercept"]))
+
+    def m_step(posterior: Array, before: Params) -> Params:
+        if not hold_balance:
+            posterior = posterior + schedule.anchor * (start - posterior)
+        counts = past["counts"] + schedule.scale * problem.panel.scatter(posterior)
+        target = _target(counts, past["weights"], past["skill_votes"])
+        steps = jnp.where(schedule.fixed, 0, 3 if counts.size < 2**18 else 1)
+        strength = _strength(counts, target, past["weights"], before["strength"], steps)
+        return {
+            **past,
+            "confusion": confusion_from(counts, strength * target),
+            "strength": strength,
+            "prior": held if hold_balance else problem.prior_from(posterior),
+            "counts": counts,
+            "class_counts": class_counts,
+        }
+
+    return m_step
+
+
+def _coins_step(problem: Problem, past: Params, scale: float) -> Callable[[Array, Params], Params]:
+    """The M-step of `Coins`. The classes stay equally likely, or they would absorb any bias."""
+    panel, pull = problem.panel, past["skill_votes"]
+    counts = past["counts"] + scale * panel.usage().sum(1)
+
+    def m_step(posterior: Array, _: Params) -> Params:
+        right = past["right_counts"] + scale * panel.hits(posterior).sum(1)
+        typical = (right.sum() + 1) / (counts.sum() + 2)
+        wrong = jnp.maximum(counts - right, 0) + pull * (1 - typical)
+        odds = (right + pull * typical) / wrong * max(panel.classes - 1, 1)
+        return {
+            **past,
+            "weight": past["weights"] * log(odds),
+            "prior": problem.known_or_even(),
+            "right_counts": right,
+            "counts": counts,
+        }
+
+    return m_step
+
+
 def _target(
-    counts: Float[Array, "M K K"], weights: Array, skill_votes: Any
+    counts: Float[Array, "M K K"], weights: Array, skill_votes: Array
 ) -> Float[Array, "M K K"]:
     """The pooled confusion matrix, with its odds of an error scaled to each annotator's."""
     classes = counts.shape[1]

@@ -15,12 +15,12 @@ from blindens.data.problem import Fit, Problem
 from blindens.data.selection import on_host
 from blindens.methods.auto.learner import Learner
 from blindens.methods.auto.mixture import Mixture, member
-from blindens.methods.auto.models import MAX_ITER, learn
 from blindens.methods.base.method import Method, too_old_to_update
 from blindens.methods.rules import Rules
 from blindens.methods.shrunk import Shrunk
 from blindens.methods.tree import Tree
 from blindens.stats.dependence import Misfit
+from blindens.stats.shrunk_em import Schedule, fit_independent
 from blindens.stats.standing import standing
 
 HOPELESS = 0.45  # the misfit from which no model is followed beyond its first step
@@ -52,10 +52,10 @@ def fit_blend(learner: Learner, tree: Fit | None, without: Collection[str]) -> B
     effect = residuals.design_effect(survey.unexplained)
     typical = float(np.average(effect, weights=residuals.cast))
     weights = None if "weights" in without else typical / effect
-    fits: dict[str, Fit] = {"one_coin": learner.coins(weights)}
+    fits: dict[str, Fit] = {"one_coin": learner.fit(weights, matrices=False)}
     misfit, caution = residuals.misfit(survey.unexplained), 0.0
     if learner.has_matrices:
-        fits |= {"confusion": learner.first, "one_step": learner.matrices(max_iter=1)}
+        fits |= {"confusion": learner.first, "one_step": learner.fit(matrices=True, max_iter=1)}
         misfit = residuals.misfit(survey.dependence(fits["one_step"]))
         caution = 0.0 if "caution" in without else min(misfit.least / HOPELESS, 1) ** 2
     shares = {name: SHARES[name] for name in fits if name not in without or len(fits) == 1}
@@ -85,8 +85,8 @@ def updated(
         if "counts" not in one["params"]:
             raise too_old_to_update()
         if "skill_votes" in one["params"]:
-            steps = 1 if name == "one_step" else MAX_ITER
-            fits[name] = learn(problem, one["params"], pooling, max_iter=steps, resume=True)
+            schedule = Schedule(max_iter=1) if name == "one_step" else Schedule()
+            fits[name] = fit_independent(problem, one["params"], schedule, pooling, resume=True)
         else:
             fits[name] = one["method"].update(one["params"], problem, key)
     new = mixture.copy()

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import jax
 import numpy as np
@@ -11,10 +10,14 @@ from jaxtyping import PRNGKeyArray
 from blindens._kernels.arrays import to_host
 from blindens.data.problem import Fit, Problem
 from blindens.data.selection import OnHost, on_host
-from blindens.methods.auto.models import Coins, Matrices, learn
 from blindens.stats.copies import merge_copies
 from blindens.stats.groups import Survey
-from blindens.stats.shrunk_em import FIRST_STRENGTH
+from blindens.stats.shrunk_em import (
+    MAX_ITER,
+    Schedule,
+    fit_independent,
+    untrained,
+)
 from blindens.stats.standing import Standing, standing
 
 
@@ -54,45 +57,37 @@ class Learner:
 
     @cached_property
     def first(self) -> Fit:
-        """The richest of the models, run to its end."""
-        return self.matrices() if self.has_matrices else self.coins()
+        """The richest model that the votes afford, run to convergence."""
+        return self.fit(matrices=self.has_matrices)
 
-    def matrices(self, weights: np.ndarray | None = None, **options: Any) -> Fit[Matrices]:
-        """A confusion matrix for each annotator, whose log-likelihood has these `weights`."""
-        annotators, classes = self.standing.presence.shape
-        empty = np.zeros((annotators, classes, classes), np.float32)
-        past = {"confusion": empty, "counts": empty, "class_counts": np.zeros(classes)}
-        past |= {"presence": self.standing.presence, "intercept": self.standing.intercept}
-        return self._learnt(past | {"strength": FIRST_STRENGTH}, weights, **options)
-
-    def coins(self, weights: np.ndarray | None = None, **options: Any) -> Fit[Coins]:
-        """One accuracy for each annotator."""
-        zeros = np.zeros(self.sample.panel.annotators)
-        return self._learnt(
-            dict.fromkeys(("weight", "right_counts", "counts"), zeros), weights, **options
-        )
-
-    def _discounted(self, _: Problem, weights: np.ndarray | None = None, **options: Any) -> Fit:
-        """For the survey, which starts a group at its discount and not at its standing."""
-        fit = self.matrices if self.has_matrices else self.coins
-        return fit(weights, pooling=weights, **options)
-
-    def _learnt(
+    def fit(
         self,
-        past: dict[str, Any],
-        weights: np.ndarray | None,
+        weights: np.ndarray | None = None,
+        *,
+        matrices: bool,
         pooling: np.ndarray | None = None,
-        **options: Any,
+        max_iter: int = MAX_ITER,
     ) -> Fit:
-        panel = self.sample.panel
-        past = past | {
-            "prior": np.zeros(panel.classes),
-            "weights": np.ones(panel.annotators) if weights is None else weights,
-            "skill_votes": self.standing.strength,
-        }
-        past = {name: np.asarray(x, np.float32) for name, x in past.items()}
-        pooling = self.standing.weights if pooling is None else pooling.astype(np.float32)
-        return learn(self.sample, past, pooling, scale=self.scale, **options)
+        """Fit a confusion matrix, or else one accuracy, for each annotator.
+
+        `weights` multiply the annotators' log-likelihoods. EM starts from the votes as `pooling`
+        weighs them, which by default is by the annotators' standing.
+        """
+        standing = self.standing
+        given = {"presence": standing.presence, "intercept": standing.intercept} if matrices else {}
+        past = untrained(
+            self.sample.panel,
+            matrices=matrices,
+            weights=weights,
+            skill_votes=standing.strength,
+            **given,
+        )
+        pooling = standing.weights if pooling is None else pooling.astype(np.float32)
+        return fit_independent(self.sample, past, Schedule(max_iter, scale=self.scale), pooling)
+
+    def _discounted(self, _: Problem, weights: np.ndarray | None = None, *, max_iter: int) -> Fit:
+        """The fit for the search for groups, which starts a group at its discount."""
+        return self.fit(weights, matrices=self.has_matrices, pooling=weights, max_iter=max_iter)
 
 
 def scaled(fit: Fit, scale: float) -> Fit:

@@ -21,7 +21,6 @@ from blindens._util.options import option
 from blindens.core.em import diagonal_confusion, iterate, movement, pin
 from blindens.data.problem import Fit, Problem, Size
 from blindens.methods.base.method import Method
-from blindens.methods.base.priors import known_or_even
 
 SCORING_STEPS = 3
 
@@ -71,7 +70,7 @@ class DifficultyMethod(Method[Abilities]):
     @partial(jit, static_argnums=0)
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Abilities]:
         problem = problem.packed()
-        panel, prior = problem.panel, known_or_even(problem)
+        panel, prior = problem.panel, problem.known_or_even()
 
         def step(state: tuple[Array, Array]) -> tuple[tuple[Array, Array], Array]:
             ability, before = state

@@ -13,10 +13,11 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from blindens._kernels.arrays import softmax
 from blindens._kernels.compiling import jit
 from blindens._util.options import option
-from blindens.core.em import alternate, log_joint
+from blindens.core.em import log_joint
 from blindens.data.padding import fit_padded
 from blindens.data.problem import Fit, P, Problem
 from blindens.methods.base.method import Method
+from blindens.stats.em import run_em
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,23 +74,9 @@ class EMMethod(Method[P]):
         posterior: Float[Array, "N K"],
         m_step: Callable[[Array, P], P] | None = None,
     ) -> Fit[P]:
-        """Iterate from this start, with the method's own M-step unless another is given."""
-        params, posterior, ending = alternate(
-            m_step or partial(self.m_step, problem),
-            lambda params: self.e_step(params, problem),
-            params,
-            posterior,
-            gold=problem.gold,
-            max_iter=self.max_iter,
-            tol=self.tol,
-            real=problem.panel.real,
-        )
-        return Fit(
-            params=params,
-            probabilities=posterior,
-            confusion=params.get("confusion"),
-            diagnostics=ending._asdict(),
-        )
+        """Run EM from this start, with the method's own M-step unless another is given."""
+        steps = m_step or partial(self.m_step, problem), lambda params: self.e_step(params, problem)
+        return run_em(problem, *steps, params, posterior, max_iter=self.max_iter, tol=self.tol)
 
     @partial(jit, static_argnums=0)
     def posterior(self, params: P, problem: Problem) -> Float[Array, "N K"]:

@@ -15,12 +15,6 @@ AnnotatorModel = Literal["confusion", "k_coin"]
 CLASSIFIER_STEPS = 20  # per M-step, each time from the last one's weights
 
 
-def known_or_even(problem: Problem) -> Float[Array, " K"]:
-    """The class balance if the user knows it, and otherwise equal shares."""
-    classes = problem.panel.classes
-    return jnp.full(classes, 1 / classes) if problem.class_prior is None else problem.class_prior
-
-
 def toward_typical(
     counts: Float[Array, "M K K"], smoothing: float, model: AnnotatorModel
 ) -> Float[Array, "M K K"]:
