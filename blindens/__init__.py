@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from blindens import core, datasets, methods, report
     from blindens.api import aggregate, aggregate_stream, load
     from blindens.data.votes import Votes
-    from blindens.io.read import read_votes
+    from blindens.kinds.reading import read_votes
     from blindens.result import Audit, Model, Result
 
 __all__ = [
@@ -40,7 +40,7 @@ _HOMES = {
     "aggregate": "api",
     "aggregate_stream": "api",
     "load": "api",
-    "read_votes": "io.read",
+    "read_votes": "kinds.reading",
 }
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from blindens._util.progress import bar, showing
 from blindens.fit import model_file
-from blindens.fit.kinds import kind_named
-from blindens.fit.kinds.labels import Given
-from blindens.fit.train import as_method, checked_key
-from blindens.io.read import read_votes
+from blindens.fit.prepare import SideInformation
+from blindens.fit.train import as_method, checked_key, train
+from blindens.kinds import kind_named
+from blindens.kinds.reading import read_votes
 from blindens.methods.base.method import Method
-from blindens.methods.table import for_kind, name_of
+from blindens.methods.table import name_of
 from blindens.result import Model, Result
 
 
@@ -57,13 +57,13 @@ def aggregate(
         [0, 1, 0]
     """
     method, _ = as_method(method), checked_key(seed)
-    given = Given(features, groups, gold, class_prior, seed, classes is not None, devices)
+    given = SideInformation(features, groups, gold, class_prior, declared=classes is not None)
     with showing(progress):
         with bar("Reading"):
             votes = read_votes(votes, kind=kind, classes=classes)
-        method = for_kind(method, votes.kind)
+        method = kind_named(votes.kind).method_for(method)
         with bar(f"Fitting {name_of(method)}"):
-            return Result(kind_named(votes.kind).fit(votes, method, given))
+            return Result(train(votes, method, given, seed, devices))
 
 
 def aggregate_stream(

@@ -3,25 +3,30 @@
 import warnings
 from collections.abc import Hashable, Mapping
 from functools import cached_property
-from importlib import import_module
 from os import PathLike
 from typing import Any, Literal
 
 import pandas as pd
 
+from blindens._util.errors import InputError
 from blindens._util.files import atomic
 from blindens._util.progress import bar, showing
+from blindens.assess import checks
+from blindens.assess.audit import Auditor
+from blindens.assess.class_trust import trust_in
+from blindens.assess.confusion import Confusions
+from blindens.assess.explain import explain
+from blindens.assess.means import MeanAuditor, auditor_of
+from blindens.assess.subsets import subsets
+from blindens.assess.trust import Trust
 from blindens.data.problem import Params
-from blindens.fit import checks, model_file
-from blindens.fit.audit import Audited
-from blindens.fit.confusion import Confusions
-from blindens.fit.kinds import kind_named
-from blindens.fit.labelling import Labelling
-from blindens.fit.means import Means
-from blindens.fit.model import Fitted
-from blindens.fit.trust import Trust
+from blindens.fit import model_file
+from blindens.fit.predict import predict, update
+from blindens.kinds.labelling import Labelling
+from blindens.methods.base.fitted import Fitted
 from blindens.methods.base.method import Method
 from blindens.methods.table import name_of
+from blindens.report import measured, text
 from blindens.stats.agreement import Agreement
 from blindens.stats.intervals import Estimate
 
@@ -36,8 +41,7 @@ class Result:
 
     def __init__(self, labelling: Labelling) -> None:
         self.votes, self.model = labelling.votes, Model(labelling.model)
-        self._kind = kind_named(labelling.model.kind)
-        self._labelling, self._trust = labelling, self._kind.trust(labelling)
+        self._labelling, self._trust = labelling, trust_in(labelling)
 
     @cached_property
     def labels(self) -> pd.Series:
@@ -115,7 +119,7 @@ class Result:
         Raises:
             InputError: If the items are the fit's gold, or plainly no random sample.
         """
-        return Audit(self._trust, self._kind.audited(self._labelling, checked, level))
+        return Audit(self._trust, auditor_of(self._labelling, checked, level))
 
     def explain(self, item: Hashable) -> pd.DataFrame:
         """Each `vote` on an item, its `weight`, and the `echo` of its `group` that was discounted.
@@ -124,7 +128,7 @@ class Result:
         up to `attrs["log_odds"]`, with a last row for what the model believes without votes.
         Otherwise each is what the log odds lose if that vote is left out.
         """
-        return self._kind.explain(self._trust, item)
+        return explain(self._trust, item)
 
     def subsets(self) -> pd.DataFrame:
         """The panel as annotators are dropped, each time whoever the labels miss least.
@@ -133,7 +137,7 @@ class Result:
         labels in `agreement` with the full panel's, and who is `kept`. The model is not refitted.
         """
         with showing(None):
-            return self._kind.subsets(self._labelling, None)
+            return subsets(self._labelling, None)
 
     def to_frame(self) -> pd.DataFrame:
         """The labels table: `item`, `label`, `confidence`, then `p_<class>` for each class."""
@@ -146,17 +150,19 @@ class Result:
             truth: Item -> true label, as a mapping, a Series, a sequence or a path. It adds
                 scores beside majority vote, and changes no label.
         """
-        return _words(self._trust).summary(self._trust, truth)
+        return text.summary(self._trust, truth)
 
     def report(self, path: str | PathLike[str], *, truth: Any = None) -> None:
         """Write the report: one HTML page that needs no other file. `truth` is as in `summary`."""
-        _write(_words(self._trust, "page").render(self._trust, truth), path)
+        _write_page(path, self._trust, truth)
 
     def __repr__(self) -> str:
         return self.summary()
 
     def _repr_html_(self) -> str:
-        return _words(self._trust, "page").card(self._trust)
+        from blindens.report.page import card
+
+        return card(self._trust)
 
 
 class Audit:
@@ -167,14 +173,14 @@ class Audit:
         notices: What was left out of the sample, and why.
     """
 
-    def __init__(self, trust: Trust, audited: Audited) -> None:
-        self.level, self.notices = audited.level, list(audited.checks.notices)
-        self._trust, self._audited = trust, audited
+    def __init__(self, trust: Trust, auditor: Auditor) -> None:
+        self.level, self.notices = auditor.level, list(auditor.checks.notices)
+        self._trust, self._auditor = trust, auditor
 
     @property
     def accuracy(self) -> Estimate:
         """The share of the labels that are right: `value`, `low` and `high`."""
-        return self._audited.accuracy
+        return self._auditor.accuracy
 
     @cached_property
     def annotators(self) -> pd.DataFrame:
@@ -182,7 +188,7 @@ class Audit:
 
         With none checked, the accuracy is missing and the interval says nothing.
         """
-        return self._audited.annotators.copy()
+        return self._auditor.annotators.copy()
 
     def shares(self, by: Any = None) -> pd.DataFrame:
         """Each class's true `share` of the items, from `low` to `high`.
@@ -192,19 +198,19 @@ class Audit:
         Args:
             by: Item -> system, in any form that `checked` takes. Rows are then by system and class.
         """
-        return self._audited.shares(by)
+        return self._auditor.shares(by)
 
     def mean(self, by: Any = None) -> pd.DataFrame:
         """For ratings and ordered classes: the true `mean`, from `low` to `high`.
 
         Beside it, `counted` is the mean of the labels. `by` is as in `shares`.
         """
-        return Means(self._audited).mean(by)
+        return self._means.mean(by)
 
     @property
     def mean_error(self) -> Estimate:
         """For ratings and ordered classes: the labels' mean absolute error."""
-        return Means(self._audited).error()
+        return self._means.error()
 
     def compare(
         self, first: Hashable, second: Hashable, *, by: Any, prompts: Any = None, mean: bool = False
@@ -220,10 +226,10 @@ class Audit:
             prompts: Item -> prompt. The comparison is then paired, on the prompts of both.
             mean: Compare ordered classes by their means, as ratings always are.
         """
-        sides = self._audited.sides(first, second, by, prompts)
-        return (
-            Means(self._audited).difference(*sides) if mean else self._audited.differences(*sides)
-        )
+        sides = self._auditor.sides(first, second, by, prompts)
+        if mean or self._auditor.labelling.is_number:
+            return self._means.mean_difference(*sides)
+        return self._auditor.differences(*sides)
 
     def accept(self, precision: float = 0.95) -> pd.Series:
         """By item: True for the surest labels, which together are at least this often right.
@@ -231,11 +237,10 @@ class Audit:
         The guarantee holds with probability `level`. If no label can have it, a warning says how
         many more checks would help, as does `attrs["more_checks"]`.
         """
-        from blindens.report.measured import what_is_accepted
 
-        found = self._audited.accept(precision)
+        found = self._auditor.accept(precision)
         if not found.accepted.any():
-            warnings.warn(what_is_accepted(self._audited, found), stacklevel=2)
+            warnings.warn(measured.what_is_accepted(self._auditor, found), stacklevel=2)
         series = pd.Series(found.accepted, self._trust.labelling.ids, name="accepted")
         series.attrs["more_checks"] = found.more_checks
         return series
@@ -243,28 +248,30 @@ class Audit:
     def subsets(self) -> pd.DataFrame:
         """`Result.subsets`, with each subset's measured `accuracy`, from `low` to `high`."""
         with showing(None):
-            kind = kind_named(self._trust.model.kind)
-            return kind.subsets(self._trust.labelling, self._audited)
+            return subsets(self._trust.labelling, self._auditor)
 
     def summary(self, *, by: Any = None, precision: float = 0.95) -> str:
         """The figures as plain text. `by` is as in `shares`, and `precision` as in `accept`."""
-        return _words(self._trust, "measured").audit_summary(self._audited, by, precision)
+        return measured.audit_summary(self._auditor, by, precision)
 
     def report(self, path: str | PathLike[str], *, by: Any = None, precision: float = 0.95) -> None:
         """Write the result's report, with measured figures in place of blind ones."""
-        page = _words(self._trust, "page")
-        _write(page.render(self._trust, None, self._audited, by, precision), path)
+        _write_page(path, self._trust, None, self._auditor, by, precision)
 
     def __repr__(self) -> str:
         return self.summary()
 
+    @property
+    def _means(self) -> MeanAuditor:
+        if not isinstance(self._auditor, MeanAuditor):
+            raise InputError("Only ratings and ordered classes have a mean. See shares.")
+        return self._auditor
 
-def _words(trust: Trust, module: str = "text") -> Any:
-    """The module of `report` that puts it into words. Votes without classes have their own."""
-    return import_module(f"blindens.report.{'open_ended' if trust.votes.open_ended else module}")
 
+def _write_page(path: str | PathLike[str], *parts: Any) -> None:
+    from blindens.report.page import render  # Jinja is loaded only for a page
 
-def _write(page: str, path: str | PathLike[str]) -> None:
+    page = render(*parts)
     with atomic(path) as temporary:
         temporary.write_text(page, encoding="utf-8", errors="replace")
 
@@ -273,7 +280,7 @@ class Model:
     """A method with its fitted parameters. Get one from `Result.model` or `blindens.load`."""
 
     def __init__(self, fitted: Fitted) -> None:
-        self._fitted, self._kind = fitted, kind_named(fitted.kind)
+        self._fitted = fitted
 
     @property
     def kind(self) -> str:
@@ -309,19 +316,20 @@ class Model:
         features, `votes` may be left out.
         """
         with showing(progress), bar("Predicting"):
-            return Result(self._kind.predict(self._fitted, votes, features))
+            return Result(predict(self._fitted, votes, features))
 
     def update(self, votes: Any, *, progress: bool | None = None) -> "Model":
         """A new model that has also learnt from a batch of new items, and any new annotators.
 
-        It works for `auto`, `dependent`, `tree`, `dawid_skene` and `rules`. Earlier items keep the
-        expected counts that they had, so the result is close to a refit, but not equal to it.
+        It works for the default method of every kind of vote, and for `dependent`, `tree`,
+        `dawid_skene` and `rules`. Earlier items keep the expected counts that they had, so the
+        result is close to a refit, but not equal to it.
 
         Raises:
             InputError: If the model has already learnt from any of the items, by their ids.
         """
         with showing(progress), bar("Updating"):
-            return Model(self._kind.update(self._fitted, votes))
+            return Model(update(self._fitted, votes))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one file, which `blindens.load` reads."""

@@ -16,7 +16,7 @@ from blindens._util.errors import InputError
 from blindens._util.wording import few
 from blindens.api import aggregate
 from blindens.data.votes import Votes
-from blindens.io.read import read_votes
+from blindens.kinds.reading import read_votes
 from blindens.methods.base.method import Method
 from blindens.result import Result
 

@@ -7,11 +7,11 @@ import pandas as pd
 
 import blindens
 from blindens.datasets import Dataset
-from blindens.methods.table import TAKING
+from blindens.kinds import kind_named
 
 from .outcome import Outcome
 from .panels import TRAITS, traits_of
-from .tabular import Number, Table
+from .tabular import Number, Tabular
 
 CLEARLY = 0.03
 SCORES = {"ordered": "mean_absolute_error", "probabilities": "log_loss"}  # where less is better
@@ -20,7 +20,7 @@ SCORES = {"ordered": "mean_absolute_error", "probabilities": "log_loss"}  # wher
 def record(result: blindens.Result, dataset: Dataset) -> dict[str, Any]:
     """The `gain` on plain pooling of the same votes."""
     votes = dataset.votes
-    plain = blindens.aggregate(votes, method=TAKING[votes.kind][1], progress=False)
+    plain = blindens.aggregate(votes, method=kind_named(votes.kind).baseline, progress=False)
     return {"gain": _score(result, dataset) - _score(plain, dataset)}
 
 
@@ -53,8 +53,8 @@ def report(outcome: Outcome) -> None:
     )
     outcome.tabulate(
         f"{outcome.config.name}_below",
-        Table("Against plain pooling", _cells(pd.DataFrame(overall), "Kind")),
-        Table(f"Share over {CLEARLY} below, by trait", _cells(by_trait, "Trait"), "_traits"),
+        Tabular("Against plain pooling", _cells(pd.DataFrame(overall), "Kind")),
+        Tabular(f"Share over {CLEARLY} below, by trait", _cells(by_trait, "Trait"), "_traits"),
     )
 
 

@@ -30,14 +30,6 @@ METRICS = (
     "run_seconds",
 )
 
-# The metric of a sweep on another kind of vote, unless one is given.
-METRIC_OF = {
-    "ordered": "mean_absolute_error",
-    "ratings": "correlation",
-    "probabilities": "log_loss",
-    "answers": "accuracy",
-    "questions": "micro_f1",
-}
 
 Options = dict[str, Any]
 """Keys as the user typed them, until the dataclass that owns them is built."""

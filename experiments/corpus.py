@@ -11,7 +11,7 @@ from blindens.datasets import Dataset
 
 from .grid import with_names
 from .outcome import Outcome
-from .tabular import Number, Table, with_margin
+from .tabular import Number, Tabular, with_margin
 
 LEAST_SCORED = 100  # votes, for an annotator's real accuracy to be known
 SURE = 0.99
@@ -76,10 +76,12 @@ def report(outcome: Outcome) -> None:
         "Coverage of annotators": by_set("coverage").mean(),
         "Width": by_set("width").mean(),
     }
-    tables = [Table(f"{len(accuracy)} sets of {len(by_source)} sources", _cells(columns, "Method"))]
+    tables = [
+        Tabular(f"{len(accuracy)} sets of {len(by_source)} sources", _cells(columns, "Method"))
+    ]
     if outcome.focus and outcome.focus in by_source and len(by_source) > 1 < by_source.shape[1]:
         tables.append(_left_out(by_source.dropna(axis=1), outcome.focus))
-    tables.append(Table("Accuracy by set", _cells(accuracy, "Set"), "_sets"))
+    tables.append(Tabular("Accuracy by set", _cells(accuracy, "Set"), "_sets"))
     outcome.tabulate(f"{outcome.config.name}_sources", *tables)
 
 
@@ -89,7 +91,7 @@ def chosen_without_peeking(by_source: pd.DataFrame) -> pd.Series:
     return pd.Series({name: by_source.loc[name, method] for name, method in best.items()})
 
 
-def _left_out(by_source: pd.DataFrame, focus: str) -> Table:
+def _left_out(by_source: pd.DataFrame, focus: str) -> Tabular:
     others = by_source.columns.drop(focus)
     pairs = {other: by_source[[other, focus]] for other in others}
     gains = {other: chosen_without_peeking(both) - both[other] for other, both in pairs.items()}
@@ -101,7 +103,7 @@ def _left_out(by_source: pd.DataFrame, focus: str) -> Table:
         f"What {focus} gains over each method. In the last column a source gets whichever of the "
         "two is better on all the other sources, so a gain that rests on one source vanishes."
     )
-    return Table("Leaving a source out", _cells(columns, "Against"), "_left_out", note)
+    return Tabular("Leaving a source out", _cells(columns, "Against"), "_left_out", note)
 
 
 def _cells(columns: Any, title: str) -> pd.DataFrame:

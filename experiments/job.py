@@ -16,9 +16,10 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from blindens._util.errors import InputError
+from blindens.kinds import kind_named
 
 from .command import Sweep, current, redraw, replay
-from .config import METRIC_OF, Config, Options, build_from, keys_in
+from .config import Config, Options, build_from, keys_in
 from .execute import execute
 from .folder import Folder
 from .hardware import join_processes, local_devices, split_cpu
@@ -114,8 +115,9 @@ def as_config(composed: DictConfig, overrides: list[str]) -> Config:
     """The plain config. A value on the command line for the key of the axis replaces `values`."""
     plain = cast(Options, OmegaConf.to_container(composed, resolve=True))
     config = build_from(Config, plain, "The sweep")
-    if config.metric == Config.metric and "metric" not in keys_in(overrides):
-        config = replace(config, metric=METRIC_OF.get(kind_in(config.data), config.metric))
+    usual = config.metric == Config.metric and "metric" not in keys_in(overrides)
+    if usual and (kind := kind_in(config.data)) != "labels":
+        config = replace(config, metric=kind_named(kind).labelling.score)
     if config.axis in keys_in(overrides):
         group, _, key = config.axis.partition(".")
         if group in ("data", "method"):

@@ -16,7 +16,7 @@ import pandas as pd
 from jax import lax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from blindens._kernels.arrays import on_cpu
+from blindens._kernels.arrays import AnyArray, on_cpu
 from blindens._kernels.compiling import jit
 from blindens._util.errors import InputError
 from blindens._util.memory import GB
@@ -146,7 +146,7 @@ def _draw_batch(source: Generated, mesh: Mesh | None, seeds: jax.Array) -> tuple
 
 def _fit(
     method: Method | None, groups: Groups, draw: Draw, key: jax.Array
-) -> tuple[jax.Array, Ending]:
+) -> tuple[AnyArray, Ending]:
     if method is None:
         return draw.posterior(), Ending()
     fit, error = method.fit(Problem(panel=draw.panel, groups=groups), key), None

@@ -15,7 +15,7 @@ from .config import Config, locate, note
 from .grid import named, varied
 from .stats import estimate
 from .store import Store
-from .tabular import Table, with_margin
+from .tabular import Tabular, with_margin
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -65,7 +65,7 @@ class Outcome:
             path.write_text(text, "utf-8")
         print(f"Wrote {Path(self.config.out, name)}")
 
-    def tabulate(self, name: str, *tables: Table) -> None:
+    def tabulate(self, name: str, *tables: Tabular) -> None:
         """Write the tables together as `name`.md, and each in a .tex file of its own."""
         self.write(f"{name}.md", "\n".join(table.markdown() for table in tables))
         for table in tables:

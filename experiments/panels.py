@@ -11,9 +11,8 @@ import pandas as pd
 from scipy.special import softmax
 
 import blindens
-from blindens.data.kinds import checked_kind
 from blindens.datasets import Dataset
-from blindens.methods.table import TAKING
+from blindens.kinds import kind_named
 
 from .config import unknown
 
@@ -50,7 +49,7 @@ def traits_of(seed: int, fixed: dict[str, Any] | None = None) -> dict[str, Any]:
 def draw(seed: int, *, kind: str = "labels", **fixed: Any) -> Dataset:
     """One panel, whose votes carry its gold. The truth covers the other items."""
     panel = _Panel(traits_of(seed, fixed), np.random.default_rng([seed, 1]))
-    frame, truth = getattr(panel, checked_kind(kind))()
+    frame, truth = getattr(panel, kind_named(kind).name)()
     scale = range(1, panel.levels + 1) if kind == "ordered" else None
     votes = blindens.read_votes(frame, kind=kind, classes=scale, format="long")
     gold = panel.gold(votes, truth)
@@ -198,7 +197,9 @@ class _Panel:
         if way == "one class":
             order = order[np.argsort(-truth.rank(method="dense").to_numpy()[order], stable=True)]
         elif way == "corrections":
-            plain = blindens.aggregate(votes, method=TAKING[votes.kind][1], progress=False).labels
+            plain = blindens.aggregate(
+                votes, method=kind_named(votes.kind).baseline, progress=False
+            ).labels
             plain = plain.reindex(truth.index)
             wrong = (
                 abs(plain - truth)

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from blindens._util.errors import InputError
 from blindens.datasets.catalogue import entry_of
+from blindens.kinds import KINDS, kind_named
 from blindens.methods.base.method import Method
-from blindens.methods.table import EVERY_METHOD, TAKING, method_class
+from blindens.methods.table import METHODS, method_class
 
 from .config import (
-    METRIC_OF,
     METRICS,
     PACKAGE,
     TRUE_MODEL,
@@ -183,7 +183,7 @@ def check(config: Config) -> None:
     for reference in [*config.reports, *filter(None, [config.record])]:
         locate(reference)
     stored = config.report_only or config.replay is not None
-    known = *METRICS, *METRIC_OF.values()
+    known = *METRICS, *(kind_named(kind).labelling.score for kind in KINDS)
     if config.record is None and not stored and config.metric not in known:
         raise unknown("There is no metric", config.metric, known)
 
@@ -204,7 +204,9 @@ def _along_axis(config: Config) -> Iterator[tuple[Options, Options]]:
 
 def _entries(config: Config, chosen: Options, unnamed: list[str], kind: str) -> list[_Entry]:
     """The listed methods and the chosen one."""
-    usual = USUAL_METHODS if kind == "labels" else list(TAKING[kind][1::-1])
+    usual = (
+        USUAL_METHODS if kind == "labels" else [kind_named(kind).baseline, kind_named(kind).default]
+    )
     listed = config.methods or ([] if "name" in chosen else usual)
     entries = [_entry(e if isinstance(e, dict) else {"name": e}) for e in listed]
     labels = [entry.label for entry in entries]
@@ -239,7 +241,7 @@ def _entry(given: Options, unnamed: Sequence[str] = ()) -> _Entry:
 
 def class_of(name: str) -> type[Method]:
     """The method that a name or `module.Class` stands for."""
-    if name in EVERY_METHOD or "." not in name:
+    if name in METHODS or "." not in name:
         return method_class(name)
     cls = locate(name)
     if not (isinstance(cls, type) and issubclass(cls, Method)) or inspect.isabstract(cls):

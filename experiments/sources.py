@@ -15,10 +15,10 @@ import blindens
 from blindens import datasets
 from blindens._util.errors import InputError
 from blindens._util.options import check_options, option
-from blindens.data.kinds import KINDS, checked_kind
 from blindens.datasets import Dataset, Synthetic
 from blindens.datasets.catalogue import catalogue, entry_of
 from blindens.fit.joins import join_features, join_groups, join_labels
+from blindens.kinds import KINDS, kind_named
 
 from .config import Options, build_from, unknown
 
@@ -187,7 +187,7 @@ class Npz(Fixed):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Stored(Fixed):
+class CorpusSet(Fixed):
     """One set of a corpus: a folder with votes.parquet, truth.parquet and about.json."""
 
     path: str
@@ -239,7 +239,7 @@ def sources_of(data: Options) -> list[tuple[str, Source]]:
 def kind_in(data: Options) -> str:
     """The kind of vote that the config's `data` stands for. A mixture counts as labels."""
     if data.get("kind") is not None and (data.get("name") != "custom" or data["kind"] in KINDS):
-        return checked_kind(data["kind"])
+        return kind_named(data["kind"]).name
     wanted = data.get("sets") if data.get("name") == "public" else data.get("name")
     wanted = wanted if isinstance(wanted, list) else [wanted]
     suites = {catalogue().get(str(name), {}).get("suite", str(name)) for name in wanted}
@@ -250,7 +250,7 @@ def _corpus(options: Options) -> list[tuple[str, Source]]:
     root = options.pop("path", None)
     files = Path(str(root)).expanduser().glob(f"*/{STORED[0]}") if root else []
     folders = sorted(file.parent for file in files)
-    sets = [build_from(Stored, {**options, "path": str(f)}, "data=corpus") for f in folders]
+    sets = [build_from(CorpusSet, {**options, "path": str(f)}, "data=corpus") for f in folders]
     kind = options.get("kind") or "labels"
     if not (sets := [one for one in sets if one.about()["kind"] == kind]):
         raise InputError(

@@ -9,7 +9,7 @@ from .config import TRUE_MODEL
 from .grid import title_of, with_names
 from .outcome import Outcome
 from .stats import by_draw, compare, compare_sets, direction, estimate, mean_ranks, welch
-from .tabular import Number, Table, with_margin
+from .tabular import Number, Tabular, with_margin
 
 # metric -> title and digits
 COLUMNS = {
@@ -40,7 +40,7 @@ def benchmark(outcome: Outcome) -> None:
     runs = with_names(outcome.runs)
     grids = {metric: _grid(runs, metric) for metric in COLUMNS}
     baseline = runs.loc[runs["method"] == "majority", "series"]
-    tables: list[Table] = []
+    tables: list[Tabular] = []
     sets = runs.drop_duplicates("setting").fillna({"suite": "all"})
     for (suite, options), members in sets.groupby(["suite", "options"], sort=False):
         own = {metric: grid.loc[members["setting"]] for metric, grid in grids.items()}
@@ -54,15 +54,15 @@ def benchmark(outcome: Outcome) -> None:
         name = f"{suite}, {options}" if options else suite
         count = "1 set" if len(members) == 1 else f"mean of {len(members)} sets"
         cells = pd.DataFrame(summary).rename_axis("Method")
-        tables.append(Table(f"{name}: {count}", cells, _suffix(name) if tables else ""))
+        tables.append(Tabular(f"{name}: {count}", cells, _suffix(name) if tables else ""))
     tables += _ranked(outcome)
     for metric, (title, digits) in COLUMNS.items():
         cells = grids[metric].apply(_marked, axis=1, args=(direction(metric), digits))
-        tables.append(Table(f"{title} by set", cells.rename_axis("Set"), _suffix(metric)))
+        tables.append(Tabular(f"{title} by set", cells.rename_axis("Set"), _suffix(metric)))
     outcome.tabulate(outcome.config.name, *tables)
 
 
-def _means(outcome: Outcome) -> Table:
+def _means(outcome: Outcome) -> Tabular:
     """Series x settings. On fixed sets, the rows below them are the test of Yin et al."""
     config, runs = outcome.config, with_names(outcome.runs)
     series, sign = runs["series"].unique(), direction(config.metric, config.best)
@@ -78,10 +78,10 @@ def _means(outcome: Outcome) -> Table:
     note = "Means over runs, with 95% intervals. The best is in bold."
     if tested:
         note += " The last rows are Welch's t-test against the best of the rest, as in Yin et al."
-        return Table(title, cells, note=note, rules=(len(series),))
+        return Tabular(title, cells, note=note, rules=(len(series),))
     if len(columns) > max(len(series), MOST_COLUMNS):
         cells = cells.T.rename_axis("Data")
-    return Table(title, cells, note=note)
+    return Tabular(title, cells, note=note)
 
 
 def _welch(outcome: Outcome, rows: pd.DataFrame) -> pd.Series:
@@ -99,7 +99,7 @@ def _welch(outcome: Outcome, rows: pd.DataFrame) -> pd.Series:
     return pd.Series([tested, against, difference, _p(found.p)], WELCH_ROWS)
 
 
-def _paired(outcome: Outcome) -> list[Table]:
+def _paired(outcome: Outcome) -> list[Tabular]:
     config, digits = outcome.config, _digits(outcome)
     found = compare(outcome.runs, config.metric, focus=outcome.focus, best=config.best)
     if found.empty:
@@ -125,7 +125,7 @@ def _paired(outcome: Outcome) -> list[Table]:
     return [_in_blocks(title, cells, "_tests", note)]
 
 
-def _ranked(outcome: Outcome) -> list[Table]:
+def _ranked(outcome: Outcome) -> list[Tabular]:
     config, runs = outcome.config, outcome.runs
     if runs["data"].nunique() < 2:
         return []
@@ -159,16 +159,16 @@ def _ranked(outcome: Outcome) -> list[Table]:
     ranking = "1 is best. A method that lacks a set is left out."
     testing = f"Wilcoxon's test over each set's mean. {_family(outcome)}."
     return [
-        Table(f"Mean rank by {metric}", ranked.rename_axis("Method"), "_ranks", ranking),
+        Tabular(f"Mean rank by {metric}", ranked.rename_axis("Method"), "_ranks", ranking),
         _in_blocks(f"Signed-rank tests of {metric}", tests, "_signed_ranks", testing),
     ]
 
 
-def _in_blocks(title: str, cells: pd.DataFrame, suffix: str, note: str) -> Table:
+def _in_blocks(title: str, cells: pd.DataFrame, suffix: str, note: str) -> Tabular:
     """Name each setting of the data once, with a rule above it."""
     first = cells["Data"] != cells["Data"].shift()
     cells = cells.assign(Data=cells["Data"].where(first, "")).set_index("Data")
-    return Table(title, cells, suffix, note, tuple(np.flatnonzero(first)[1:]))
+    return Tabular(title, cells, suffix, note, tuple(np.flatnonzero(first)[1:]))
 
 
 def _family(outcome: Outcome) -> str:

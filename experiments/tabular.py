@@ -32,7 +32,7 @@ class Number:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Tabular:
     """Cells of text or `Number`, whose index is the first column.
 
     Attributes:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import blindens
-from blindens.data.kinds import KINDS
+from blindens.kinds import KINDS
 
 ANNOTATORS, QUESTIONS = 10, 5
 
@@ -21,7 +21,7 @@ def write(kind: str, votes: int, path: Path) -> None:
     items = votes // ANNOTATORS // each
     drawn = blindens.datasets.simulate(0, kind=kind, items=items, annotators=ANNOTATORS).votes
     if kind == "probabilities":
-        cells = drawn.values.reshape(items, ANNOTATORS, -1)  # type: ignore[attr-defined]
+        cells = drawn.values.reshape(items, ANNOTATORS, -1)  # type: ignore[union-attr]
     else:
         cells = drawn.classes.to_numpy(np.float32)[drawn.to_matrix()]
     np.save(path, cells.reshape(items, each, -1).swapaxes(1, 2) if each > 1 else cells)

@@ -4,6 +4,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from blindens._kernels.panel import DensePanel, SparsePanel
+from blindens.kinds import kind_named
 
 
 def draw(rng, columns, given):
@@ -46,3 +47,7 @@ def sparse(votes, classes):
     return SparsePanel.from_triples(
         item, annotator, votes[item, annotator], (*votes.shape, classes)
     )
+
+
+def default_and_baseline(kind):
+    return kind_named(kind).default, kind_named(kind).baseline

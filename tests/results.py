@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from blindens import Result, Votes
-from blindens.fit.labelling import Labelling
-from blindens.fit.model import Fitted
+from blindens.kinds.labelling import Labelling
 from blindens.methods import DawidSkene, Majority
+from blindens.methods.base.fitted import Fitted
 from tests import panels
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from blindens import cli
-from blindens.methods.table import METHODS
+from tests.methods.fitting import FOR_LABELS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -94,4 +94,4 @@ def test_docstring_examples_hold(source):
 def test_the_methods_page_has_a_row_for_every_method():
     page = (ROOT / "docs" / "methods.md").read_text("utf-8")
     table = page.split("## Every method")[1].split("\n## ")[0]
-    assert sorted(re.findall(r"^\| `(\w+)` ", table, re.MULTILINE)) == sorted(METHODS)
+    assert sorted(re.findall(r"^\| `(\w+)` ", table, re.MULTILINE)) == sorted(FOR_LABELS)

@@ -8,12 +8,15 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, PRNGKeyArray
 
 # The default is TF32 on recent GPUs and bfloat16 on TPUs: too coarse for counts and logarithms.
 einsum = partial(jnp.einsum, precision="highest")
 
 TINY = 1e-30
+
+AnyArray = Array | np.ndarray
+"""An array on a device or on the host."""
 
 
 def on_cpu() -> bool:
@@ -31,7 +34,7 @@ def to_host(x: Any) -> np.ndarray:
     return np.asarray(x)
 
 
-def log(x: Array) -> Array:
+def log(x: AnyArray) -> Array:
     """A logarithm that stays finite at zero."""
     return jnp.log(jnp.maximum(x, TINY))
 
@@ -82,3 +85,8 @@ def softmax(scores: Float[Array, "*N K"]) -> tuple[Float[Array, "*N K"], Float[A
     weights = jnp.exp(scores - top[..., None])
     total = fold(jnp.add, weights)
     return weights / total[..., None], top + jnp.log(total)
+
+
+def host_generator(key: PRNGKeyArray) -> np.random.Generator:
+    """NumPy's generator for a JAX key, for what is drawn on the host."""
+    return np.random.default_rng(jax.random.key_data(key).tolist())

@@ -86,7 +86,7 @@ class Cells:
 @dataclass(frozen=True, eq=False)
 class DenseCells(Cells):
     codes: Int[Array, "P N"]
-    layout: packing.Layout
+    layout: packing.Packing
     group: Int[Array, " M"]
     groups: int = static()
     classes: int = static()

@@ -21,14 +21,14 @@ TABLE_ROWS = 1024
 SUM_BLOCK = 16384
 
 
-class Layout(NamedTuple):
+class Packing(NamedTuple):
     """The annotators in each pack (-1 pads it), and the group that the pack belongs to."""
 
     members: Int[Array, "P p"]
     group: Int[Array, " P"]
 
 
-def lay_out(groups: Sequence[int] | np.ndarray, *, base: int, items: int) -> Layout:
+def lay_out(groups: Sequence[int] | np.ndarray, *, base: int, items: int) -> Packing:
     """Pack each group's annotators apart, into tables that stay small beside the items."""
     groups = np.asarray(groups)
     width, largest = 1, np.bincount(groups).max()
@@ -39,7 +39,7 @@ def lay_out(groups: Sequence[int] | np.ndarray, *, base: int, items: int) -> Lay
         members = np.flatnonzero(groups == group)
         packs.append(np.pad(members, (0, -len(members) % width), constant_values=-1))
     table = np.concatenate(packs).reshape(-1, width).astype(np.int32)
-    return Layout(table, groups[table[:, 0]].astype(np.int32))  # type: ignore[arg-type]
+    return Packing(table, groups[table[:, 0]].astype(np.int32))  # type: ignore[arg-type]
 
 
 def pack(

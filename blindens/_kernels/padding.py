@@ -5,9 +5,8 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import ArrayLike
 
-from blindens._kernels.arrays import to_host
+from blindens._kernels.arrays import AnyArray, to_host
 
 SMALLEST = 64
 FINER_FROM = 2**16  # from here on, the padding's work would outweigh a compilation
@@ -25,12 +24,12 @@ def padded_size(n: int, smallest: int = SMALLEST) -> int:
     return max(smallest, -(-n // step) * step)
 
 
-def pad(array: ArrayLike, rows: int | None = None, fill: float = 0) -> Any:
+def pad(array: AnyArray, rows: int | None = None, fill: float = 0) -> Any:
     """Append rows of `fill` until the array has `rows`, by default its `padded_size`.
 
     An array that is not being traced is padded on the host, which compiles nothing.
     """
-    length = np.shape(array)[0]
+    length = len(array)
     more = (padded_size(length) if rows is None else rows) - length
     if not more:
         return array

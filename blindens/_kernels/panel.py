@@ -20,6 +20,7 @@ from blindens._kernels.arrays import to_host, unrolls
 from blindens._kernels.blocks import over_items
 from blindens._kernels.padding import pad
 from blindens._util.errors import InputError
+from blindens._util.memory import affords_matrices
 
 ONE_PASS_FROM = 2**16  # items, whose sums no longer stay in the cache
 
@@ -27,11 +28,6 @@ ONE_PASS_FROM = 2**16  # items, whose sums no longer stay in the cache
 def static(**options: Any) -> Any:
     """A dataclass field that is part of a pytree's structure, not one of its leaves."""
     return field(metadata={"static": True}, **options)
-
-
-def affords_matrices(annotators: int, classes: int, votes: int) -> bool:
-    """Whether there are at most 64 cells of confusion matrices for each vote, or few in all."""
-    return annotators * classes**2 <= max(64 * votes, 2**16)
 
 
 class FlatVotes(NamedTuple):

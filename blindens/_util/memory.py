@@ -26,3 +26,8 @@ def memory_limit() -> float:
 
         limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
     return min(limit for limit in limits if limit > 0)
+
+
+def affords_matrices(annotators: int, classes: int, votes: int) -> bool:
+    """Whether there are at most 64 cells of confusion matrices for each vote, or few in all."""
+    return annotators * classes**2 <= max(64 * votes, 2**16)

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False)
-class VoteList:
+class BatchVotes:
     """Votes in the order of their items. Slots past the last vote have the item `items`."""
 
     item: Int[Array, " V"]
@@ -34,7 +34,7 @@ class VoteList:
 class Batch(NamedTuple):
     """What the objective sees of some items."""
 
-    votes: VoteList
+    votes: BatchVotes
     features: Float[Array, "B F"]
     gold: Int[Array, " B"]
 
@@ -71,7 +71,7 @@ class Data:
         item = jnp.cumsum(jnp.zeros(self.slots, int).at[ends].add(1, mode="drop"))
         shift = self.offsets[rows + 1] - ends
         place = jnp.arange(self.slots) + shift.take(item, mode="clip")
-        taken = VoteList(item, votes.code.take(place, mode="clip"), len(rows))
+        taken = BatchVotes(item, votes.code.take(place, mode="clip"), len(rows))
         return Batch(taken, self.sharded(features[rows]), self.sharded(gold[rows]))
 
     def sharded(self, x: Array) -> Array:
@@ -102,7 +102,7 @@ def arrange(
     kept = np.flatnonzero(counts)
     item = np.where(weight > 0, np.cumsum(counts > 0)[item] - 1, len(kept))
     order = np.argsort(item, kind="stable")
-    listed = VoteList(item[order], (annotator * classes + label)[order], len(kept))  # type: ignore[arg-type]
+    listed = BatchVotes(item[order], (annotator * classes + label)[order], len(kept))  # type: ignore[arg-type]
     size = -(-len(kept) // -(-len(kept) // most))
     # Rounded up, so that a few votes more or fewer do not compile the training again.
     slots = min(len(item), 1 << int(np.sort(counts)[-size:].sum() - 1).bit_length())

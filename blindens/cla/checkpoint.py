@@ -13,6 +13,7 @@ import numpy as np
 
 from blindens._util.errors import InputError
 from blindens._util.files import atomic
+from blindens.cla.migrations import plan_as_digested
 
 VERSION = 2  # a file that states none has version 1
 EVERY_SECONDS = 30
@@ -34,12 +35,13 @@ def version_of(path: str | None) -> int:
 class Checkpoint:
     """One file of arrays. It holds a digest of what was fitted, and serves no other fit."""
 
-    def __init__(self, path: str, settings: str, arrays: Any) -> None:
+    def __init__(
+        self, path: str, plan: dict[str, object], size: int, seed: int, arrays: Any
+    ) -> None:
         self.path, self.written = Path(path).expanduser(), -float("inf")
         self.version = version_of(path)
-        if self.version == 1:  # there was no other start
-            settings = settings.replace(", start='modes'", "")
-        digest = hashlib.sha256(settings.encode())
+        entries = (f"{k}={v!r}" for k, v in plan_as_digested(self.version, plan).items())
+        digest = hashlib.sha256(f"(Plan({', '.join(entries)}), {size}, {seed})".encode())
         for array in jax.tree.leaves(arrays):
             digest.update(np.ascontiguousarray(array).data)
         self.digest = digest.hexdigest()

@@ -74,8 +74,8 @@ def extent(features: np.ndarray) -> float:
 
 def train(data: Data, plan: Plan, seed: int, path: str | None = None) -> Trained:
     """Train for the plan's epochs, going on from the checkpoint at `path` if there is one."""
-    settings = repr((plan._replace(epochs=0, blur=float(f"{plan.blur:.3g}")), data.size, seed))
-    checkpoint = None if path is None else Checkpoint(path, settings, data)
+    fixed = plan._replace(epochs=0, blur=float(f"{plan.blur:.3g}"))._asdict()
+    checkpoint = None if path is None else Checkpoint(path, fixed, data.size, seed, data)
     if checkpoint is not None and checkpoint.path.exists():
         (state, priors), history = checkpoint.read(_layout(data, plan))
         if len(history) > plan.epochs:

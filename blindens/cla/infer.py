@@ -26,7 +26,7 @@ class Saved(TypedDict):
     noise: Float[np.ndarray, "T J"]  # the same for every item, so that none depends on another
     logits: Float[np.ndarray, "#N C"]  # of p(z)
     balance: Float[np.ndarray, " K"]  # the known class balance over the fitted one
-    scale: NotRequired[float]  # that features are divided by; 1 in version 1 files
+    scale: NotRequired[float]  # that features are divided by
     cluster_weight: NotRequired[float]  # only `readout="auto"` reads it
 
 

@@ -42,7 +42,7 @@ class Hidden(nnx.Module):
         return nnx.relu(self.norm(self.linear(x), use_running_average=not training))
 
 
-class FeatureEncoder(nnx.Module):
+class GaussianEncoder(nnx.Module):
     """Equation (11): q(h | x) = N(mean(x), diag variance(x))."""
 
     def __init__(self, shape: Architecture, rngs: nnx.Rngs) -> None:
@@ -108,7 +108,7 @@ class Network(nnx.Module):
     def __init__(self, shape: Architecture, rngs: nnx.Rngs) -> None:
         self.label_encoder = LabelEncoder(shape.annotators, shape.classes)
         self.label_decoder = LabelDecoder(shape.annotators, shape.classes, shape.annotator_model)
-        self.feature_encoder = FeatureEncoder(shape, rngs)
+        self.feature_encoder = GaussianEncoder(shape, rngs)
         self.feature_decoder = FeatureDecoder(shape, rngs)
         self.clusters = Clusters(shape)
 

@@ -20,7 +20,7 @@ SHAPE = SCALE = 2.0  # a and b in (20)
 T = TypeVar("T")
 
 
-class Terms(NamedTuple):
+class ElboTerms(NamedTuple):
     """The five terms of (14), in the paper's order. Expectations are under q."""
 
     cluster: Array  # E log p(z) / q(z | l, x)
@@ -94,7 +94,7 @@ def elbo(
     *,
     blur: Array | float = 0.0,
     training: bool = True,
-) -> Terms:
+) -> ElboTerms:
     """Equation (14), for each item: the bound (8), log p(l, x) ≥ E log p / q, where
 
         (7)  p(z, y, h, l, x)  = p(z) p(y | z) p(l | y) p(h | z) p(x | h)
@@ -112,7 +112,7 @@ def elbo(
     q_z = cluster_posterior(clusters, clusters_given_features(clusters, log_pi, h, described), q_y)
     entropy = (1 + LOG_2PI + log_variance).sum(1) / 2
     reconstruction = network.feature_decoder(batch.features, h, training).mean(1)
-    return Terms(
+    return ElboTerms(
         cluster=(q_z * (log_pi - jnp.log(q_z + 1e-12))).sum(1),
         label=(einsum("bc,ck->bk", q_z, clusters.log_labels()) * q_y).sum(1),
         votes=(q_y * (network.label_decoder(batch.votes) - log_q_y)).sum(1),

@@ -12,10 +12,10 @@ from jaxtyping import Array, Float, Int
 
 from blindens.cla.batches import Batch, Data
 from blindens.cla.networks import Architecture, Tree, assemble, take_apart
-from blindens.cla.objective import Priors, Terms, elbo, log_priors
+from blindens.cla.objective import ElboTerms, Priors, elbo, log_priors
 
 STRETCH = 100  # steps; between stretches come the progress bar, checks and checkpoints
-HISTORY = (*Terms._fields, "log_prior")
+HISTORY = (*ElboTerms._fields, "log_prior")
 LONGEST_STEP = 0.1
 
 _adam = optax.scale_by_adam()

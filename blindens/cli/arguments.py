@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from blindens._util.errors import InputError
-from blindens.methods.table import build, name_for
+from blindens.methods.table import build
 
 if TYPE_CHECKING:
     from blindens.methods.base.method import Method
@@ -63,9 +63,9 @@ def parse_prior(text: str | None) -> dict[str, float] | list[float] | None:
 
 def parse_method(name: str, settings: list[str] | None, kind: str | None = None) -> "Method":
     """The method with its `--set key=value` options."""
-    from blindens.data.kinds import checked_kind
+    from blindens.kinds import kind_named
 
-    name, options = name_for(name, checked_kind(kind or "labels")), {}
+    name, options = kind_named(kind or "labels").method_name(name), {}
     for setting in settings or []:
         key, equals, text = (part.strip() for part in setting.partition("="))
         if not (key and equals):

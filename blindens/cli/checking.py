@@ -9,11 +9,12 @@ import blindens
 from blindens._util.errors import InputError
 from blindens._util.progress import showing
 from blindens._util.wording import counted, few, listed
+from blindens.assess import checks
+from blindens.assess.audit import checked_share
 from blindens.cli.arguments import parse_classes
 from blindens.cli.commands import Job, _printable
 from blindens.data.ids import id_text, match_ids
-from blindens.fit import checks
-from blindens.fit.audit import checked_share
+from blindens.data.votes import subjects
 from blindens.io import write
 from blindens.io.sheets import ANSWER, by_item, named_column, sheet
 from blindens.report.measured import differences
@@ -108,14 +109,14 @@ def audit(fitting: Fitting, request: Request) -> None:
     found = result.audit(request.checked, level=request.level)
 
     text, tables = found.summary(by=by, precision=precision), {}
+    rated, has_mean = result._labelling.is_number, result._labelling.has_mean
     if pair is not None:
-        for mean in {"ratings": [True], "ordered": [True, False]}.get(votes.kind, [False]):
+        for mean in [True] * has_mean + [False] * (not rated):
             text += "\n\n" + differences(found.compare(*pair, by=by, mean=mean), *pair, mean=mean)
-    rated = votes.kind == "ratings"
     if job.output is not None:
-        table = tables[job.output] = found._audited.corrected()
+        table = tables[job.output] = found._auditor.corrected()
         if not rated:
-            table["accepted"] = found._audited.accept(precision).accepted | table["checked"]
+            table["accepted"] = found._auditor.accept(precision).accepted | table["checked"]
     if job.annotators is not None:
         tables[job.annotators] = found.annotators.reset_index()
     if request.shares is not None:
@@ -142,15 +143,7 @@ def _keep_answers(path: Path | None) -> None:
 
 def _shown(path: Path, votes: "Votes") -> pd.DataFrame:
     table = by_item(path)
-    if (
-        table is None
-        or (
-            match_ids(
-                table.index, votes.items.levels[0] if votes.kind == "questions" else votes.items
-            )
-            < 0
-        ).all()
-    ):
+    if table is None or (match_ids(subjects(votes), table.index.unique()) < 0).all():
         raise InputError(
             f"{path} has no column called item or id that holds the items ({few(votes.items)})."
         )

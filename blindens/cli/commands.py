@@ -14,9 +14,9 @@ from blindens.cli.inspection import describe
 from blindens.fit.joins import by_item, join_labels
 from blindens.io import write
 from blindens.io.raw import Options
-from blindens.io.read import read_votes
 from blindens.io.several import paths_in, would_list
 from blindens.io.side import read_mapping
+from blindens.kinds.reading import read_for, read_votes
 
 if TYPE_CHECKING:
     from blindens.data.votes import Votes
@@ -78,7 +78,7 @@ class Job:
             if model is None:
                 votes = read_votes(self.votes, classes=classes, **self.reading)
             else:
-                votes = model._kind.read(model._fitted, self.votes, **self.reading)
+                votes = read_for(model._fitted, self.votes, **self.reading)
         if self.output is not None:
             columns = 4 + len(votes.classes) * (not votes.open_ended)
             write.check_size(self.output, len(votes.items), columns)

@@ -40,7 +40,7 @@ class Level(TypedDict):
     class_counts: Float[Array, "*L K"]
 
 
-class Estimate(NamedTuple):
+class LevelFit(NamedTuple):
     """A level, and how its descent ended."""
 
     level: Level
@@ -50,9 +50,9 @@ class Estimate(NamedTuple):
 class Solution(NamedTuple):
     """All that Algorithm 1 finds."""
 
-    members: Estimate
+    members: LevelFit
     hidden: Panel
-    top: Estimate
+    top: LevelFit
     posterior: Float[Array, "N K"]
 
 
@@ -87,7 +87,7 @@ def estimate_members(
     key: PRNGKeyArray,
     solver: Solver,
     prior: Array | None = None,
-) -> Estimate:
+) -> LevelFit:
     """Equation (9): for each group, {Γ_m}, p = argmin g, with columns on the simplex."""
     restarts, max_iter, tol, smoothing = solver
     factors = solve(objective, key, prior=prior, restarts=restarts, max_iter=max_iter, tol=tol)
@@ -95,7 +95,7 @@ def estimate_members(
     level = level_from(factors.confusion * per_class[:, None], items * factors.prior, smoothing)
     if prior is not None:
         level["prior"] = factors.prior
-    return Estimate(level, Convergence(factors.iterations, factors.converged))
+    return LevelFit(level, Convergence(factors.iterations, factors.converged))
 
 
 def hidden_labels(cells: Cells, members: Level) -> Panel:
@@ -106,11 +106,11 @@ def hidden_labels(cells: Cells, members: Level) -> Panel:
 @partial(jit, static_argnames="solver", size=_work)
 def estimate_top(
     objective: Objective, items: float, key: PRNGKeyArray, solver: Solver, prior: Array | None
-) -> Estimate:
+) -> LevelFit:
     """Equation (12): {Φ_l}, π = argmin g. It is (9) for one group, whose members are the h_l."""
     level, ending = estimate_members(objective, items, key, solver, prior)
     level["prior"], level["class_counts"] = level["prior"][0], level["class_counts"][0]
-    return Estimate(level, ending)
+    return LevelFit(level, ending)
 
 
 @partial(light_jit, static_argnames="decision")
@@ -144,7 +144,7 @@ def log_tables(members: Level, group: Int[Array, " M"]) -> tuple[Array, Array]:
 
 
 @jit
-def ending(below: Estimate, above: Estimate) -> Convergence:
+def ending(below: LevelFit, above: LevelFit) -> Convergence:
     """How both descents ended."""
     first, second = below.ending, above.ending
     return Convergence(first.iterations + second.iterations, first.converged & second.converged)

@@ -13,12 +13,12 @@ import numpy as np
 from jax import nn
 from jax.ops import segment_max, segment_sum
 from jax.scipy.special import gammaln
-from jaxtyping import Array, ArrayLike, Float, Int
+from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
 from blindens._kernels.arrays import log, normalise
 from blindens._kernels.compiling import jit
 from blindens._kernels.packing import long_sums
-from blindens.core.em import Convergence, iterate
+from blindens.core.em import Convergence, add_past, iterate, zeros_from
 
 EASE = np.linspace(-4.5, 4.5, 7, dtype=np.float32)  # log odds
 VARIETY = np.array([3, 15, 100], np.float32)
@@ -37,7 +37,7 @@ class Abilities(TypedDict):
     mix: Float[Array, "E A"]
 
 
-class Answers(NamedTuple):
+class AnswerArrays(NamedTuple):
     """Votes, and candidates: the votes for one answer to one item. Padding has `weight` 0.
 
     A candidate is `open` unless gold rules it out, and likewise each item's "none of them".
@@ -47,8 +47,8 @@ class Answers(NamedTuple):
     annotator: Int[Array, " V"]
     candidate: Int[Array, " V"]
     item: Int[Array, " C"]  # of each candidate
-    open: Float[Array, " C"]
-    none_open: Float[Array, " N"]
+    open: Bool[Array, " C"]
+    none_open: Bool[Array, " N"]
 
 
 def varieties(log_odds: Float[ArrayLike, " E"]) -> Float[Array, "E A"]:
@@ -56,7 +56,9 @@ def varieties(log_odds: Float[ArrayLike, " E"]) -> Float[Array, "E A"]:
     return jnp.outer(jnp.clip(1 / jnp.exp(log_odds), 1, HARD_VARIETY), jnp.asarray(VARIETY))
 
 
-def _beliefs(params: Abilities, votes: Answers) -> tuple[Float[Array, " C"], Float[Array, "N E A"]]:
+def _beliefs(
+    params: Abilities, votes: AnswerArrays
+) -> tuple[Float[Array, " C"], Float[Array, "N E A"]]:
     """Each candidate's probability, and each item's place on the grid."""
     size, items = len(votes.item), len(votes.none_open)
     ease, variety = params["ease"], params["variety"]
@@ -71,7 +73,7 @@ def _beliefs(params: Abilities, votes: Answers) -> tuple[Float[Array, " C"], Flo
     own = backing[:, None, None]
     part = jnp.log(variety) + gammaln(jnp.maximum(own, 1e-3))
     wrong = rising[votes.item] - gammaln(variety + total[votes.item] - own) - part
-    odds = jnp.where(votes.open[:, None, None] > 0, right[:, :, None] + wrong, IMPOSSIBLE)
+    odds = jnp.where(votes.open[:, None, None], right[:, :, None] + wrong, IMPOSSIBLE)
 
     # The log probability that all are wrong, in just this way.
     misses = -nn.softplus(params["ability"][:, None] + ease)[votes.annotator]
@@ -81,7 +83,7 @@ def _beliefs(params: Abilities, votes: Answers) -> tuple[Float[Array, " C"], Flo
     base = log(params["mix"]) + misses[:, :, None] + partition
 
     scores = odds + base[votes.item]
-    none = jnp.where(votes.none_open[:, None, None] > 0, base, IMPOSSIBLE)
+    none = jnp.where(votes.none_open[:, None, None], base, IMPOSSIBLE)
     top = jnp.maximum(segment_max(scores.max((1, 2)), votes.item, items), none.max((1, 2)))
     mass = jnp.exp(scores - top[votes.item, None, None])
     grid = segment_sum(mass, votes.item, items) + jnp.exp(none - top[:, None, None])
@@ -90,36 +92,49 @@ def _beliefs(params: Abilities, votes: Answers) -> tuple[Float[Array, " C"], Flo
 
 
 @jit
-def chance_right(params: Abilities, votes: Answers) -> Float[Array, " V"]:
+def chance_right(params: Abilities, votes: AnswerArrays) -> Float[Array, " V"]:
     """The probability that each vote is the right answer."""
     return _beliefs(params, votes)[0][votes.candidate]
 
 
 @jit
 def fit_abilities(
-    start: Abilities, votes: Answers, smoothing: float, max_iter: int, tol: float
-) -> tuple[Abilities, Convergence]:
-    """EM, with one Newton step on the abilities. `smoothing` items hold `mix` to its start."""
+    start: Abilities,
+    votes: AnswerArrays,
+    past: dict[str, Array] | None,
+    smoothing: float,
+    max_iter: int,
+    tol: float,
+) -> tuple[tuple[Abilities, dict[str, Array]], Convergence]:
+    """Run EM, with one Newton step on the abilities, on top of any `past` expected counts.
+
+    `smoothing` items hold `mix` to its start. The counts of the last step come with the result.
+    """
     annotators, item = len(start["ability"]), votes.item[votes.candidate]
     cast = (votes.weight > 0).astype(float)
     count = long_sums(cast, votes.annotator, annotators)
     real = segment_sum(cast, item, len(votes.none_open)) > 0
 
-    def step(params: Abilities) -> tuple[Abilities, Array]:
+    def step(params: Abilities) -> tuple[tuple[Abilities, dict[str, Array]], Array]:
         chance, grid = _beliefs(params, votes)
-        right = long_sums(cast * chance[votes.candidate], votes.annotator, annotators)
-        met = long_sums(cast[:, None] * grid.sum(2)[item], votes.annotator, annotators)
-        ability = params["ability"]
+        counts = {
+            "votes": count,
+            "right": long_sums(cast * chance[votes.candidate], votes.annotator, annotators),
+            "by_ease": long_sums(cast[:, None] * grid.sum(2)[item], votes.annotator, annotators),
+            "grid": (grid * real[:, None, None]).sum(0),
+        }
+        counts = add_past(counts, past)
+        ability, met, seen = params["ability"], counts["by_ease"], counts["grid"]
         expected = nn.sigmoid(ability[:, None] + params["ease"])
-        usual = count @ ability / count.sum()
-        gradient = right - (met * expected).sum(1) - (ability - usual) / ABILITY_VARIANCE
+        usual = counts["votes"] @ ability / counts["votes"].sum()
+        gradient = counts["right"] - (met * expected).sum(1) - (ability - usual) / ABILITY_VARIANCE
         curvature = (met * expected * (1 - expected)).sum(1) + 1 / ABILITY_VARIANCE
         move = jnp.clip(gradient / curvature, -1, 1)
-        seen = (grid * real[:, None, None]).sum(0)
         by_ease = normalise(seen.sum(1) + smoothing * start["mix"].sum(1))
         mix = by_ease[:, None] * normalise(seen.sum(0) + VARIETY_ITEMS * start["mix"].sum(0))
         variety = varieties(params["ease"] + usual)
         new: Abilities = {**params, "ability": ability + move, "mix": mix, "variety": variety}
-        return new, jnp.abs(move).max()
+        return (new, counts), jnp.abs(move).max()
 
-    return iterate(step, start, max_iter=max_iter, tol=tol)
+    first = start, zeros_from(step, start)[0][1]
+    return iterate(lambda state: step(state[0]), first, max_iter=max_iter, tol=tol)

@@ -97,3 +97,8 @@ def add_past(counts: Counts, past: Counts | None) -> Counts:
     if past is None:
         return counts
     return jax.tree.map(lambda new, old: new + pad(old, len(new)), counts, past)
+
+
+def zeros_from(function: Callable[..., State], *arguments: object) -> State:
+    """Zeros in the shape of a function's result, with which a loop can start. It runs nothing."""
+    return jax.tree.map(jnp.zeros_like, jax.eval_shape(lambda: function(*arguments)))

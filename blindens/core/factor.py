@@ -17,9 +17,12 @@ from jaxtyping import Array, Float, Int
 
 from blindens._kernels.compiling import jit
 from blindens._kernels.packing import long_sums
-from blindens.core.em import Convergence, iterate
+from blindens.core.em import Convergence, add_past, iterate, zeros_from
 
 REWEIGHINGS = 3
+
+Sums = dict[str, Array]
+"""The sufficient statistics of the M-step, by annotator or by group. s stands for t + u."""
 
 
 class Loadings(TypedDict):
@@ -68,14 +71,14 @@ def _beliefs(params: Loadings, votes: Numbers) -> tuple[Normal, Normal, Float[Ar
     pull = segment_sum(weight[:, None] * (votes.value - params["offset"][by]), votes.cell, cells)
     # However many members vote, a group's precision stays below 1 / shared.
     shared = params["shared"][votes.cell_group]
-    heard = 1 / (1 + shared * precision)
-    variance = 1 / (votes.sure + segment_sum(heard * precision, votes.cell_item, items))
-    total = segment_sum(heard[:, None] * pull, votes.cell_item, items)
+    kept = 1 / (1 + shared * precision)
+    variance = 1 / (votes.sure + segment_sum(kept * precision, votes.cell_item, items))
+    total = segment_sum(kept[:, None] * pull, votes.cell_item, items)
     mean = variance[:, None] * total
 
     t, doubt = mean[votes.cell_item], variance[votes.cell_item]
-    seen = Normal(heard[:, None] * (t + shared[:, None] * pull), heard * (heard * doubt + shared))
-    error = ((seen.mean - t) ** 2).mean(1) + (1 - heard) ** 2 * doubt + shared * heard
+    seen = Normal(kept[:, None] * (t + shared[:, None] * pull), kept * (kept * doubt + shared))
+    error = ((seen.mean - t) ** 2).mean(1) + (1 - kept) ** 2 * doubt + shared * kept
     return Normal(mean, variance), seen, error
 
 
@@ -121,19 +124,30 @@ def _floored(noise: Array, shared: Array, slope: Array, count: Array, floor: flo
 
 
 def _step(
-    params: Loadings, votes: Numbers, typical: Typical, smoothing: Array
-) -> tuple[Loadings, Normal]:
-    """One step of EM, and the posterior that it used."""
+    params: Loadings, votes: Numbers, typical: Typical, smoothing: Array, past: Sums | None
+) -> tuple[Loadings, Normal, Sums]:
+    """Take one step of EM. Also gives the posterior and the sums that it used."""
     annotators = len(params["slope"])
 
     def total(x: Array) -> Array:
         return long_sums((votes.cast * x.T).T, votes.annotator, annotators)
 
     t, seen, error = _beliefs(params, votes)
-    s, x, count = seen.mean[votes.cell], votes.value, total(jnp.ones_like(votes.cast))
-    ss = total((s * s).mean(1) + seen.variance[votes.cell])
-    xs, xx, sum_s, sum_x = total((x * s).mean(1)), total((x * x).mean(1)), total(s), total(x)
-
+    s, x = seen.mean[votes.cell], votes.value
+    used = (segment_sum(votes.cast, votes.cell, len(votes.cell)) > 0).astype(float)
+    sums = {
+        "votes": total(jnp.ones_like(votes.cast)),
+        "s": total(s),
+        "x": total(x),
+        "ss": total((s * s).mean(1) + seen.variance[votes.cell]),
+        "xs": total((x * s).mean(1)),
+        "xx": total((x * x).mean(1)),
+        "shared": total(params["shared"][votes.cell_group[votes.cell]]),
+        "errors": long_sums(used * error, votes.cell_group, annotators),
+        "cells": long_sums(used, votes.cell_group, annotators),
+    }
+    sums = add_past(sums, past)
+    count, sum_s, sum_x, ss, xs, xx = (sums[name] for name in ("votes", "s", "x", "ss", "xs", "xx"))
     pulled, hold = count + typical.noise / typical.offsets, smoothing * typical.noise
     firm = hold / typical.slope**2  # a slope is known to within a share of the typical one
     # Votes that hardly vary cannot have the typical slope, however precise that would make them.
@@ -146,13 +160,10 @@ def _step(
     offset = (sum_x - slope[:, None] * sum_s) / pulled[:, None]
     cross = (offset * (count[:, None] * offset - 2 * (sum_x - slope[:, None] * sum_s))).mean(1)
     squares = jnp.maximum(xx - 2 * slope * xs + slope**2 * ss + cross, 0)
-    of_group = total(params["shared"][votes.cell_group[votes.cell]]) / jnp.maximum(count, 1e-9)
+    of_group = sums["shared"] / jnp.maximum(count, 1e-9)
     noise = _floored((squares + hold) / (count + smoothing), of_group, slope, count, typical.floor)
-
-    used = (segment_sum(votes.cast, votes.cell, len(votes.cell)) > 0).astype(float)
-    errors, cells = (long_sums(y, votes.cell_group, annotators) for y in (used * error, used))
-    shared = errors / jnp.maximum(cells, 1)
-    return {"offset": offset, "slope": slope, "noise": noise, "shared": shared}, t
+    shared = sums["errors"] / jnp.maximum(sums["cells"], 1)
+    return {"offset": offset, "slope": slope, "noise": noise, "shared": shared}, t, sums
 
 
 @jit
@@ -160,20 +171,24 @@ def fit_loadings(
     start: Loadings,
     votes: Numbers,
     typical: Typical,
+    past: Sums | None = None,
     *,
     smoothing: float,
     reach: float,
     max_iter: int,
     tol: float,
-) -> tuple[Loadings, Convergence]:
-    """EM, until no parameter moves by `tol`. `smoothing` votes hold the `typical` prior."""
+) -> tuple[Loadings, Sums, Convergence]:
+    """Run EM on top of any `past` sums, until no parameter moves by `tol`.
 
-    def step(state: tuple[Loadings, Normal]) -> tuple[tuple[Loadings, Normal], Array]:
+    `smoothing` votes hold each annotator to the `typical` one.
+    """
+
+    def step(state: tuple) -> tuple[tuple[Loadings, Normal, Sums], Array]:
         params, tamed = state[0], _tamed(state[0], votes, state[1], jnp.asarray(reach))
-        new, t = _step(params, tamed, typical, jnp.asarray(smoothing))
+        new, t, sums = _step(params, tamed, typical, jnp.asarray(smoothing), past)
         moves = [jnp.abs(new[name] - params[name]).max() for name in ("offset", "slope", "noise")]
-        return (new, t), jnp.max(jnp.array(moves))
+        return (new, t, sums), jnp.max(jnp.array(moves))
 
-    state = start, _prior(votes)
-    (params, _), ending = iterate(step, state, max_iter=max_iter, tol=tol)
-    return params, ending
+    state = start, _prior(votes), zeros_from(step, (start, _prior(votes)))[0][2]
+    (params, _, sums), ending = iterate(step, state, max_iter=max_iter, tol=tol)
+    return params, sums, ending

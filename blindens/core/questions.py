@@ -13,7 +13,7 @@ from jaxtyping import Array, Float, Int
 from blindens._kernels.arrays import log, normalise, softmax
 from blindens._kernels.compiling import jit
 from blindens._kernels.packing import long_sums
-from blindens.core.em import Convergence, iterate, movement, nearly_hard
+from blindens.core.em import Convergence, add_past, iterate, movement, nearly_hard
 
 EVEN = 60.0  # votes per class that pull a pooled matrix toward one accuracy for all classes
 BALANCE = 2.0  # items added to each class
@@ -21,7 +21,7 @@ ANCHOR = 0.5  # of what annotators are judged by stays with the pooled votes, or
 TILT = 10.0  # votes that hold a ratio of observed to expected votes at 1
 
 
-class Matrices(TypedDict):
+class QuestionMatrices(TypedDict):
     """For each question: how likely each annotator is to vote, and vote so; and the prior."""
 
     confusion: Float[Array, "Q M K K"]
@@ -40,7 +40,7 @@ class Choices(NamedTuple):
 
 
 @jit
-def class_chances(params: Matrices, votes: Choices) -> Float[Array, "N K"]:
+def class_chances(params: QuestionMatrices, votes: Choices) -> Float[Array, "N K"]:
     """The posterior of each item, among its question's classes."""
     heard = log(params["confusion"])[votes.question[votes.item], votes.annotator, votes.label]
     scores = segment_sum(votes.weight[:, None] * heard, votes.item, len(votes.question))
@@ -78,13 +78,16 @@ def fit_matrices(
     pooling: Float[Array, "Q M"],
     presence: Float[Array, "Q M K"],
     intercept: Float[Array, "Q K"],
+    past: dict[str, Array] | None,
     smoothing: float,
     max_iter: int,
     tol: float,
-) -> tuple[Matrices, Convergence]:
-    """EM. `offered` marks each question's classes, and questions of one `family` have the same.
+) -> tuple[tuple[QuestionMatrices, dict[str, Array]], Convergence]:
+    """Run EM on top of any `past` expected counts. Those of the last step come with the result.
 
-    It starts from shares of votes with the weights `pooling`, whose labels fix the class balance.
+    `offered` marks each question's classes, and questions of one `family` have the same.
+
+    EM starts from shares of votes with the weights `pooling`, whose labels fix the class balance.
     `presence` and `intercept` are what having voted at all adds to the log odds of each class.
     """
     (questions, classes), items = offered.shape, len(votes.question)
@@ -98,17 +101,19 @@ def fit_matrices(
     sampled = real & (votes.gold[:, None] < 0)
     known = votes.gold[:, None] == jnp.arange(classes)
     sizes = long_sums(nearly_hard(shares + 1e-9) * sampled, votes.question, questions)
-    prior = normalise((sizes + BALANCE) * offered * jnp.exp(intercept))
 
-    def estimate(chances: Array) -> Matrices:
+    def m_step(chances: Array) -> tuple[QuestionMatrices, dict[str, Array]]:
         chances = jnp.where(sampled, chances + ANCHOR * (shares - chances), known)
-        counts = long_sums(cast[:, None] * chances[votes.item], cell, shape[0] * shape[1] * classes)
-        confusion = _matrices(counts.reshape(*shape, classes), offered, family, smoothing)
-        return {"confusion": confusion * jnp.exp(presence)[:, :, None], "prior": prior}
+        seen = long_sums(cast[:, None] * chances[votes.item], cell, shape[0] * shape[1] * classes)
+        counts = {"votes": seen.reshape(*shape, classes).swapaxes(0, 1), "classes": sizes}
+        counts = add_past(counts, past)
+        confusion = _matrices(counts["votes"].swapaxes(0, 1), offered, family, smoothing)
+        prior = normalise((counts["classes"] + BALANCE) * offered * jnp.exp(intercept))
+        return {"confusion": confusion * jnp.exp(presence)[:, :, None], "prior": prior}, counts
 
-    def step(carry: tuple[Matrices, Array]) -> tuple[tuple[Matrices, Array], Array]:
-        chances = class_chances(carry[0], votes)
-        return (estimate(chances), chances), movement(carry[1], chances, real[:, 0])
+    def step(state: tuple) -> tuple[tuple, Array]:
+        chances = class_chances(state[0][0], votes)
+        return (m_step(chances), chances), movement(state[1], chances, real[:, 0])
 
-    (params, _), ending = iterate(step, (estimate(shares), shares), max_iter=max_iter, tol=tol)
-    return params, ending
+    (found, _), ending = iterate(step, (m_step(shares), shares), max_iter=max_iter, tol=tol)
+    return found, ending

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from blindens._util.errors import InputError
 from blindens._util.wording import few
 from blindens.data.votes import Triples, Votes, code_type
 
+AnyVotes = TypeVar("AnyVotes", bound=Votes)
 WHOLE = r"0|-?[1-9]\d{0,17}"  # the text of an integer id
 
 
@@ -79,7 +80,7 @@ def _first_positions(wanted: pd.Index, among: pd.Index) -> np.ndarray:
     return np.append(first, -1)[among[first].get_indexer(wanted)]
 
 
-def noted(votes: Votes, *notices: str) -> Votes:
+def noted(votes: AnyVotes, *notices: str) -> AnyVotes:
     """The same votes, with more notices."""
     return replace(votes, notices=(*votes.notices, *notices))
 

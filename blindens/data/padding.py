@@ -17,6 +17,7 @@ from blindens._kernels.padded_panel import PaddedPanel
 from blindens._kernels.padding import pad, padded_size
 from blindens._kernels.panel import DensePanel
 from blindens.data.problem import Fit, P, Problem
+from blindens.data.vote_list import VoteList
 
 # What a padded fit may hold. Beyond, compiling for the true shapes costs less than it saves.
 MOST_VOTES = 2**16
@@ -82,6 +83,8 @@ def by_blocks(
 ) -> np.ndarray:
     """The `posterior` of all items, a block at a time. If `anonymous`, one voter has all votes."""
     panel = problem.panel
+    if isinstance(panel, VoteList):  # its methods pad what they send to the device
+        return np.concatenate([posterior(Problem(panel=block)) for block in panel.blocks()])
     if isinstance(panel, DensePanel) and (not anonymous or panel.slots > LARGER * BLOCK_CELLS):
         blocks = _dense_blocks(panel)
     else:

@@ -10,10 +10,11 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
-from blindens._kernels.arrays import normalise
+from blindens._kernels.arrays import AnyArray, normalise, to_host
 from blindens._kernels.packing import SUM_BLOCK
 from blindens._kernels.panel import Panel, static
 from blindens.core.em import pin
+from blindens.data.vote_list import VoteList, enough_votes
 
 LEAST_CAMP = 0.25  # of the votes; any panel has a few annotators who are worse than chance
 OPPOSED_BY = 3  # standard errors
@@ -37,9 +38,10 @@ class Problem:
     """All that a fit may see. Truth is not part of it.
 
     Attributes:
-        panel: The votes.
+        panel: The votes. It is a `VoteList` unless each vote is one of a shared set of classes.
         features: A finite numeric row per item, for methods that use features.
-        gold: The class of the items whose truth the user knows, and -1 elsewhere.
+        gold: The class of the items whose truth the user knows, and -1 elsewhere. For ratings, it
+            is the number, and NaN elsewhere.
         class_prior: The class balance, if the user knows it.
         groups: Each annotator's group, numbered from 0 with no gaps, if the user knows them.
     """
@@ -58,6 +60,27 @@ class Problem:
         """The problem on these items, which must ascend."""
         features, gold = (None if x is None else x[rows] for x in (self.features, self.gold))
         return replace(self, panel=self.panel.take(rows), features=features, gold=gold)
+
+    @property
+    def vote_list(self) -> VoteList:
+        """The panel, for a method that takes only a `VoteList`."""
+        assert isinstance(self.panel, VoteList)
+        return self.panel
+
+    def known(self) -> np.ndarray:
+        """`gold` on the host, or -1 for every item if there is none."""
+        return np.full(self.panel.items, -1) if self.gold is None else to_host(self.gold)
+
+    def is_gold(self) -> np.ndarray:
+        """Which items have a known truth, on the host."""
+        gold = self.known()
+        return ~np.isnan(gold) if gold.dtype.kind == "f" else gold >= 0
+
+    def sample(self, generator: np.random.Generator, width: int = 1) -> "Problem":
+        """Enough items to estimate every annotator, and all gold. A vote holds `width` numbers."""
+        share = enough_votes(self.panel.annotators, width) / self.panel.slots
+        drawn = generator.random(self.panel.items) < share
+        return self.take(np.flatnonzero(drawn | self.is_gold()))
 
     def first_guess(self, weights: Float[Array, " M"] | None = None) -> Float[Array, "N K"]:
         """Where EM starts: the shares of votes, perhaps weighted, and the gold items' classes.
@@ -130,7 +153,7 @@ class Fit(Generic[P]):
 
     Attributes:
         params: All that `posterior` needs.
-        probabilities: The posterior of the fitted items.
+        probabilities: The posterior of the fitted items, as `Method.posterior` gives it.
         confusion: P(vote | class) per annotator, where the model has such a thing.
         diagnostics: Numbers about the fit, such as `iterations` and `converged`.
         groups: The groups that the fit used, where it used any.
@@ -140,7 +163,7 @@ class Fit(Generic[P]):
     """
 
     params: P
-    probabilities: Float[Array, "N K"]
+    probabilities: AnyArray
     confusion: Float[Array, "M K K"] | None = None
     diagnostics: dict[str, Any] = field(default_factory=dict)
     groups: tuple[int, ...] | None = static(default=None)

@@ -1,15 +1,17 @@
 """Votes as integer codes, with the user's ids beside them."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from blindens._util.errors import InputError
+
+Ticks = Mapping[Any, Mapping[Any, Hashable]]
 
 
 class Triples(NamedTuple):
@@ -36,10 +38,9 @@ class Votes:
             item's votes, and nothing can be said of them.
         kind: What a vote is, as `read_votes` was told.
         open_ended: Whether `classes` only lists the distinct votes, as for numbers and free text.
+        values: Where a vote is a row of numbers, those rows, in the order of `to_triples`. A
+            vote's class is then the place of its greatest number.
     """
-
-    kind: ClassVar[str] = "labels"
-    open_ended: ClassVar[bool] = False
 
     items: pd.Index
     annotators: pd.Index
@@ -49,6 +50,9 @@ class Votes:
     gold: pd.Series | None = None
     wide: bool = False
     anonymous: bool = False
+    kind: str = "labels"
+    open_ended: bool = False
+    values: np.ndarray | None = None
     _codes: np.ndarray | Triples = field(repr=False)
     _full: bool = False  # a matrix that is known to have no gap
 
@@ -154,13 +158,20 @@ class Votes:
     def to_frame(self) -> pd.DataFrame:
         """A long frame of item, annotator and label, under the user's ids."""
         item, annotator, label = self.to_triples()
-        return pd.DataFrame(
-            {
-                "item": self.items[item],
-                "annotator": self.annotators[annotator],
-                "label": self.classes[label],
-            }
-        )
+        frame = pd.DataFrame({"item": self.items[item], "annotator": self.annotators[annotator]})
+        if self.values is None:
+            return frame.assign(label=self.classes[label])
+        columns = self.classes[: self.values.shape[1]]
+        return frame.join(pd.DataFrame(self.values, columns=columns).add_prefix("p_"))
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """Each class as a number: its own or, if the classes are words, its place from 1."""
+        if self.classes.dtype.kind in "iuf":
+            return self.classes.to_numpy(float)
+        text = self.classes.astype(str).str.replace(",", ".")
+        numbers = np.asarray(pd.to_numeric(text, errors="coerce"), float)
+        return numbers if np.isfinite(numbers).all() else np.arange(1.0, len(numbers) + 1)
 
     def _with_codes(self, codes: np.ndarray | Triples, **changes: Any) -> "Votes":
         return replace(self, _codes=codes, _full=False, **changes)
@@ -168,7 +179,38 @@ class Votes:
     def __repr__(self) -> str:
         items, annotators, classes = self.shape
         who = "anonymous" if self.anonymous else f"{annotators:,} annotators"
-        return f"Votes({len(self):,} votes, {items:,} items, {who}, {classes:,} classes)"
+        what = f"{classes:,} classes" if self.kind == "labels" else f"kind={self.kind!r}"
+        return f"Votes({len(self):,} votes, {items:,} items, {who}, {what})"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class QuestionVotes(Votes):
+    """Votes whose `items` are pairs of an item and a question. `classes` are those of any question.
+
+    Attributes:
+        ticks: Each tick-all-that-apply question -> each option -> its yes-or-no question.
+        declared: The classes of each question for which the user listed them.
+    """
+
+    items: pd.MultiIndex
+    ticks: Ticks = field(default_factory=dict)
+    declared: Mapping[Hashable, list[Hashable]] = field(default_factory=dict)
+
+    @property
+    def question(self) -> np.ndarray:
+        """Each pair's question, as a position in `items.levels[1]`."""
+        return np.asarray(self.items.codes[1], np.int32)
+
+    def to_frame(self) -> pd.DataFrame:
+        item, annotator, label = self.to_triples()
+        frame = self.items[item].to_frame(index=False)
+        frame.insert(1, "annotator", self.annotators[annotator])
+        return frame.assign(label=self.classes[label])
+
+
+def subjects(votes: Votes) -> pd.Index:
+    """What each item is known by in a table of systems or of texts: its id, less any question."""
+    return votes.items.get_level_values(0) if isinstance(votes, QuestionVotes) else votes.items
 
 
 def code_type(classes: int) -> np.dtype:

@@ -9,10 +9,10 @@ import pandas as pd
 
 from blindens._util.errors import InputError
 from blindens._util.wording import few
+from blindens.assess.scores import scored_items
 from blindens.data.ids import match_classes, match_ids
 from blindens.data.selection import in_use
 from blindens.data.votes import Votes
-from blindens.fit.scores import scored_items
 from blindens.stats import metrics
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from blindens.data.votes import Votes
 from blindens.datasets import reuters as newswire
-from blindens.io.read import read_votes
+from blindens.kinds.reading import read_votes
 
 Fields = dict[str, Any]
 CRITERIA = {

@@ -8,13 +8,13 @@ import pandas as pd
 
 from blindens._util.options import check_options, option
 from blindens.datasets.dataset import Dataset
-from blindens.io.read import read_votes
+from blindens.kinds.reading import read_votes
 
 Drawn = tuple[np.ndarray, np.ndarray]  # votes, with items x annotators first, and the truth
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Panel:
+class _Simulation:
     kind: Literal["ordered", "ratings", "probabilities", "answers", "questions"]
     items: int = option(1, least=1)
     annotators: int = option(1, least=1)
@@ -75,7 +75,7 @@ def simulate(
         Votes(500 votes, 50 items, 10 annotators, kind='ratings')
     """
     sizes = {"items": items, "annotators": annotators, "classes": classes, "questions": questions}
-    panel = _Panel(kind=kind, group=group, dependence=dependence, missing=missing, **sizes)  # type: ignore[arg-type]
+    panel = _Simulation(kind=kind, group=group, dependence=dependence, missing=missing, **sizes)  # type: ignore[arg-type]
     rng = np.random.default_rng(seed)
     cells, truth = _DRAWS[kind](panel, rng)
     cells[rng.random((items, annotators), np.float32) < missing] = np.nan
@@ -91,13 +91,13 @@ def simulate(
     )
 
 
-def _ratings(panel: _Panel, rng: np.random.Generator) -> Drawn:
+def _ratings(panel: _Simulation, rng: np.random.Generator) -> Drawn:
     truth = rng.standard_normal(panel.items)
     noise = panel.each(rng, 0.5, 1.5) * panel.errors(rng)
     return panel.each(rng, -1, 1) + panel.each(rng, 0.6, 1.4) * (truth[:, None] + noise), truth
 
 
-def _ordered(panel: _Panel, rng: np.random.Generator) -> Drawn:
+def _ordered(panel: _Simulation, rng: np.random.Generator) -> Drawn:
     truth, step = rng.integers(1, panel.classes + 1, panel.items), panel.classes / 5
     seen = truth[:, None] + step * (
         panel.each(rng, -1, 1) + panel.each(rng, 0.5, 1.5) * panel.errors(rng)
@@ -105,7 +105,7 @@ def _ordered(panel: _Panel, rng: np.random.Generator) -> Drawn:
     return seen.round().clip(1, panel.classes), truth
 
 
-def _probabilities(panel: _Panel, rng: np.random.Generator) -> Drawn:
+def _probabilities(panel: _Simulation, rng: np.random.Generator) -> Drawn:
     logits = 2 * rng.standard_normal((panel.items, panel.classes), np.float32)
     truth = (logits + rng.gumbel(size=logits.shape)).argmax(1)
     seen = logits[:, None] + panel.each(rng, 1, 3)[:, None] * panel.errors(rng, panel.classes)
@@ -115,14 +115,14 @@ def _probabilities(panel: _Panel, rng: np.random.Generator) -> Drawn:
     return np.divide(seen, seen.sum(2, keepdims=True), seen), truth
 
 
-def _answers(panel: _Panel, rng: np.random.Generator) -> Drawn:
+def _answers(panel: _Simulation, rng: np.random.Generator) -> Drawn:
     truth, ease = rng.integers(10**6, size=panel.items), rng.standard_normal((panel.items, 1))
     right = panel.each(rng, -1.2, 0.8) + 0.7 * ease + panel.errors(rng) > 0
     slip = panel.copying(rng, rng.geometric(0.1, right.shape))
     return np.where(right, 0.0, slip) + truth[:, None], truth
 
 
-def _questions(panel: _Panel, rng: np.random.Generator) -> Drawn:
+def _questions(panel: _Simulation, rng: np.random.Generator) -> Drawn:
     classes = 2 + np.arange(panel.questions) % (panel.classes - 1)
     truth = rng.integers(classes, size=(panel.items, panel.questions))
     right = panel.each(rng, 0, 1.3)[:, None] + panel.errors(rng, panel.questions) > 0

@@ -11,14 +11,14 @@ from blindens.data.ids import id_text
 MOST_LEVELS = 100
 
 
-class Block(TypedDict):
+class CategoryBlock(TypedDict):
     """The values that get an indicator, for each column."""
 
     columns: list[str]
     levels: list[list[str]]
 
 
-def fit(table: pd.DataFrame, note: Callable[[str], None]) -> Block:
+def fit(table: pd.DataFrame, note: Callable[[str], None]) -> CategoryBlock:
     """Each column's commonest values."""
     levels = []
     for name, column in table.items():
@@ -29,10 +29,10 @@ def fit(table: pd.DataFrame, note: Callable[[str], None]) -> Block:
                 f"The feature column {name!r} has {len(counts):,} different values. "
                 f"All but the {MOST_LEVELS} commonest count as empty."
             )
-    return Block(columns=list(table), levels=[names.tolist() for names in levels])
+    return CategoryBlock(columns=list(table), levels=[names.tolist() for names in levels])
 
 
-def transform(block: Block, table: pd.DataFrame) -> np.ndarray:
+def transform(block: CategoryBlock, table: pd.DataFrame) -> np.ndarray:
     """The indicators. An empty cell, or a value that the fit did not keep, sets none."""
     parts = []
     for levels, (_, column) in zip(block["levels"], table[block["columns"]].items(), strict=True):

@@ -22,17 +22,9 @@ _UNUSABLE = {
 class Blocks(TypedDict, total=False):
     """What was fitted to each kind of column."""
 
-    numbers: numbers.Block
-    categories: categories.Block
-    text: text.Block
-
-
-class State(TypedDict):
-    """The fields of a `FeatureEncoder`, as JSON values and arrays."""
-
-    blocks: Blocks
-    unused: list[str]
-    marked: bool
+    numbers: numbers.NumberBlock
+    categories: categories.CategoryBlock
+    text: text.TextBlock
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +56,6 @@ class FeatureEncoder:
         encoded = np.hstack(parts or [np.zeros((len(table), 1))], dtype=np.float32)
         encoded[table.isna().all(axis=1).to_numpy()] = 0
         return encoded
-
-    def state(self) -> State:
-        """What a model file holds."""
-        return {"blocks": self.blocks, "unused": self.unused, "marked": self.marked}
-
-    @classmethod
-    def from_state(cls, state: State) -> "FeatureEncoder":
-        """The encoder that gave `state`."""
-        return cls(state["blocks"], list(state["unused"]), bool(state["marked"]))
 
     def _check_columns(self, given: pd.Index) -> None:
         blocks: Any = self.blocks.values()
@@ -108,13 +91,13 @@ def fit_encoder(
         if kind in columns
     ]
     style: text.Style = getattr(method, "text", None) or "svd"
-    gibbs = not getattr(method, "_resumes_version_1", False)
+    topics = getattr(method, "topic_model", None)
     blocks, note = Blocks(), notices.append
     if names := columns.pop("numbers", None):
         blocks["numbers"] = numbers.fit(rows[names], note, counted=style == "counts")
     if names := columns.pop("categories", None):
         blocks["categories"] = categories.fit(rows[names], note)
-    if "text" in columns and (block := text.fit(rows[columns["text"]], note, style, seed, gibbs)):
+    if "text" in columns and (block := text.fit(rows[columns["text"]], note, style, seed, topics)):
         blocks["text"] = block
         del columns["text"]
     if not blocks:

@@ -16,7 +16,7 @@ CLIP = 8  # standard deviations
 LARGEST = 1e30
 
 
-class Block(TypedDict):
+class NumberBlock(TypedDict):
     """A cell is clipped from `low` to `high`, shifted and scaled. An empty one is the `mean`."""
 
     columns: list[str]
@@ -40,7 +40,7 @@ def parse(column: pd.Series) -> np.ndarray:
     return np.where(np.isfinite(values), values.clip(-LARGEST, LARGEST), np.nan)
 
 
-def fit(table: pd.DataFrame, note: Callable[[str], None], *, counted: bool) -> Block:
+def fit(table: pd.DataFrame, note: Callable[[str], None], *, counted: bool) -> NumberBlock:
     """The scaling. If `counted`, columns that could be counts are left as they are."""
     summaries = []
     for _, column in table.items():
@@ -65,12 +65,12 @@ def fit(table: pd.DataFrame, note: Callable[[str], None], *, counted: bool) -> B
         else:
             low, high = low - CLIP * spread, high + CLIP * spread
     gapped = np.flatnonzero(gaps & (not _is_embedding(spread)))
-    return Block(
+    return NumberBlock(
         columns=list(table), mean=mean, shift=shift, scale=scale, low=low, high=high, gaps=gapped
     )
 
 
-def transform(block: Block, table: pd.DataFrame) -> np.ndarray:
+def transform(block: NumberBlock, table: pd.DataFrame) -> np.ndarray:
     """The scaled columns, then a flag for each column that had gaps in the fit."""
     encoded = np.empty((len(block["columns"]), len(table)), np.float32)
     for index, (name, column) in enumerate(table[block["columns"]].items()):

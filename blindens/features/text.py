@@ -17,11 +17,8 @@ GIBBS_SWEEPS = 300
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"  # in these scripts a character is a word
 _WORD = f"[{_UNSPACED}]|[^\\W{_UNSPACED}]{{2,}}"
 
-# Version 1 files lack their pattern, so this one must stay as it is.
-_FIRST_WORD = "[{0}]|[^\\W{0}]{{2,}}".format("\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f")
 
-
-class Block(TypedDict, total=False):
+class TextBlock(TypedDict, total=False):
     """How words are found and counted, and what the style makes of the counts."""
 
     columns: list[str]
@@ -35,7 +32,7 @@ class Block(TypedDict, total=False):
     scale: Float[np.ndarray, " 1"]
     # lda
     topics: Float[np.ndarray, "F W"]
-    exact: Callable[[Any], np.ndarray]  # only while the encoder is being fitted
+    exact: Callable[[Any], np.ndarray]  # a topic model's own transform, only during the fit
 
 
 def is_prose(cells: pd.Series, distinct: int) -> bool:
@@ -46,8 +43,12 @@ def is_prose(cells: pd.Series, distinct: int) -> bool:
 
 
 def fit(
-    table: pd.DataFrame, note: Callable[[str], None], style: Style, seed: int, gibbs: bool = True
-) -> Block | None:
+    table: pd.DataFrame,
+    note: Callable[[str], None],
+    style: Style,
+    seed: int,
+    topic_model: Callable[..., TextBlock] | None = None,
+) -> TextBlock | None:
     """The vocabulary, and the map from its counts to features. Columns are read as one text."""
     texts = _joined(table)
     if len(texts) > MOST_TEXTS:
@@ -64,17 +65,18 @@ def fit(
         note(f"Left out the text in {', '.join(table.columns)}: the items have no word in common.")
         return None
     words = counter.get_feature_names_out().tolist()
-    block = Block(columns=list(table), style=style, pattern=_WORD, words=words)
+    block = TextBlock(columns=list(table), style=style, pattern=_WORD, words=words)
     if style == "svd":
         return block | _fit_svd(counts, seed)
     if style == "lda":
-        return block | (_fit_lda if gibbs else _fit_first_lda)(counts, seed)
+        topics = int(np.clip(min(counts.shape) // 4, 2, DIMENSIONS))
+        return block | (topic_model or _fit_lda)(counts, topics, seed)
     return block
 
 
-def transform(block: Block, table: pd.DataFrame) -> np.ndarray:
+def transform(block: TextBlock, table: pd.DataFrame) -> np.ndarray:
     """A row per text."""
-    counter = _counter(token_pattern=block.get("pattern", _FIRST_WORD), vocabulary=block["words"])
+    counter = _counter(token_pattern=block["pattern"], vocabulary=block["words"])
     counts = counter.transform(_joined(table[block["columns"]]))
     if block["style"] == "counts":
         return counts.toarray()
@@ -105,7 +107,7 @@ def _reduced(counts: Any, idf: np.ndarray, directions: np.ndarray) -> np.ndarray
     return normalize(tf_idf.transform(counts) @ directions)
 
 
-def _fit_svd(counts: Any, seed: int) -> Block:
+def _fit_svd(counts: Any, seed: int) -> TextBlock:
     from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.utils.extmath import randomized_svd
 
@@ -113,32 +115,19 @@ def _fit_svd(counts: Any, seed: int) -> Block:
     directions = randomized_svd(tf_idf.fit_transform(counts), rank, random_state=seed)[2].T.copy()
     reduced = _reduced(counts, tf_idf.idf_, directions)
     scale = np.full(1, np.sqrt(reduced.var(0).mean()) + 1e-6, np.float32)
-    return Block(idf=tf_idf.idf_, directions=directions, mean=reduced.mean(0), scale=scale)
+    return TextBlock(idf=tf_idf.idf_, directions=directions, mean=reduced.mean(0), scale=scale)
 
 
-def _fit_lda(counts: Any, seed: int) -> Block:
+def _fit_lda(counts: Any, count: int, seed: int) -> TextBlock:
     """Collapsed Gibbs sampling. Variational Bayes finds far worse topics in short texts."""
     from tomotopy import LDAModel
 
-    model = LDAModel(k=_topic_count(counts), seed=seed)
+    model = LDAModel(k=count, seed=seed)
     for text in counts[counts.getnnz(1) > 0]:
         model.add_doc(np.repeat(text.indices, text.data.astype(int)).astype(str).tolist())
     model.train(GIBBS_SWEEPS, workers=1)  # more workers would make the result vary
     topics = np.array([model.get_topic_word_dist(k) for k in range(model.k)])
-    return Block(topics=topics[:, np.argsort([int(word) for word in model.used_vocabs])])
-
-
-def _fit_first_lda(counts: Any, seed: int) -> Block:
-    """The topics of version 1. A checkpoint knows its features by a digest of their exact bits."""
-    from sklearn.decomposition import LatentDirichletAllocation
-
-    model = LatentDirichletAllocation(_topic_count(counts), max_iter=15, random_state=seed)
-    model.fit(counts.astype(float))
-    return Block(topics=model.exp_dirichlet_component_, exact=model.transform)
-
-
-def _topic_count(counts: Any) -> int:
-    return int(np.clip(min(counts.shape) // 4, 2, DIMENSIONS))
+    return TextBlock(topics=topics[:, np.argsort([int(word) for word in model.used_vocabs])])
 
 
 def _topics(counts: Any, topics: np.ndarray) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""From `Votes` to a fitted model and its findings: prepare, predict, update, stream and save."""
+"""From `Votes` to a fitted model and its labels: prepare, train, predict, update, stream, save."""

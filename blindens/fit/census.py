@@ -8,9 +8,10 @@ import pandas as pd
 
 from blindens._util.errors import InputError
 from blindens.data.ids import match_classes, match_ids, with_classes
-from blindens.data.selection import Selection, in_use, to_panel
+from blindens.data.panels import to_panel
+from blindens.data.selection import Selection, in_use
 from blindens.data.votes import Votes
-from blindens.io.read import read_votes
+from blindens.kinds.reading import read_votes
 from blindens.stats.groups import SAMPLE_ITEMS
 
 SAMPLE_VOTES = 2**23

@@ -9,7 +9,7 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding
 from jaxtyping import ArrayLike, PRNGKeyArray
 
-from blindens._kernels.arrays import to_host
+from blindens._kernels.arrays import AnyArray, to_host
 from blindens._kernels.blocks import ITEM_AXIS, along
 from blindens._kernels.padding import pad
 from blindens._kernels.panel import DensePanel, SparsePanel
@@ -17,7 +17,8 @@ from blindens._util.errors import InputError
 from blindens.data.problem import Fit, Problem
 from blindens.methods.base.method import Method
 from blindens.methods.table import name_of
-from blindens.stats.groups import describe, groups_of
+from blindens.stats.grouping import describe_groups
+from blindens.stats.groups import groups_of
 
 PLATFORMS = {"cpu": "cpu", "gpu": "cuda", "tpu": "tpu"}
 
@@ -57,7 +58,7 @@ def fit_on(devices: Sequence[Any], method: Method, problem: Problem, key: PRNGKe
     problem = replace(problem, groups=found or problem.groups)
     fit = method.fit(_sharded(problem, Mesh(np.array(devices), (ITEM_AXIS,))), key)
     fit = jax.tree.map(to_host, fit)
-    summary = f"Found {describe(found)}." if found else fit.summary
+    summary = f"Found {describe_groups(found)}." if found else fit.summary
     return replace(fit, probabilities=fit.probabilities[:items], summary=summary)
 
 
@@ -68,7 +69,7 @@ def _sharded(problem: Problem, mesh: Mesh) -> Problem:
         host, sharding = np.asarray(array), NamedSharding(mesh, along(axis))
         return jax.make_array_from_callback(host.shape, sharding, host.__getitem__)
 
-    def per_item(array: ArrayLike | None, fill: int) -> jax.Array | None:
+    def per_item(array: AnyArray | None, fill: int) -> jax.Array | None:
         return None if array is None else spread(pad(array, items, fill))
 
     panel = problem.panel.padded(items)

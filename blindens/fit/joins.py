@@ -20,8 +20,8 @@ from blindens.data.ids import (
     with_items,
 )
 from blindens.data.votes import Votes
-from blindens.io.kinds import READERS
 from blindens.io.side import read_features, read_mapping
+from blindens.kinds import kind_named
 
 
 def _by_position(length: int, ids: pd.Index, wide: bool, what: str, kind: str) -> pd.Index:
@@ -70,13 +70,13 @@ def _nothing_matches(what: str, kind: str, theirs: pd.Index, ours: pd.Index) -> 
 
 def by_item(labels: Any, votes: Votes, what: str) -> pd.Series:
     """`keyed`, for true labels of any kind."""
-    given = READERS[votes.kind].by_item(labels, votes)
+    given = kind_named(votes.kind).reader.by_item(labels, votes)
     return keyed(given, votes.items, votes.wide, what, "item")
 
 
 def join_labels(labels: Any, votes: Votes, what: str) -> tuple[Votes, np.ndarray]:
     """Each item's known class, or -1. A class that nobody voted for is added to the votes'."""
-    known = READERS[votes.kind].spelt(by_item(labels, votes, what), votes, what)
+    known = kind_named(votes.kind).reader.spelt(by_item(labels, votes, what), votes, what)
     value, names = pd.factorize(known.to_numpy())
     names, exact = pd.Index(names.tolist()), isinstance(labels, Mapping) or votes.open_ended
     if not exact and match_classes(pd.Index([-1]), votes.classes)[0] < 0:

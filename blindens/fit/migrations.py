@@ -1,112 +1,170 @@
-"""Bringing a model file of an earlier version up to date, one version at a time.
+"""Brings a model file of an earlier version up to date. No other module knows of those versions.
 
-The numbers here are part of those files' meaning, and never change.
+A release may have loaded an older file and saved it again, so each step fills in whatever the
+file lacks, whichever version it states. The numbers here are part of those files' meaning, and
+never change.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from jaxtyping import Array
 
-from blindens.data.problem import Params
+from blindens.data.problem import Problem
+from blindens.methods.base.difficulty import DifficultyMethod
 from blindens.methods.base.method import Method
+from blindens.methods.ebcc import EBCC
 from blindens.methods.table import build, name_of
 
+Parts = dict[str, Any]
+
 # Version 1 named the members of `auto`, and left their methods to the code.
-_V1_MEMBERS = {"anchored": "shrunk"}
-_V1_TEMPERED = "shrunk", "anchored", "ebcc", "one_coin"
+_MEMBERS = {"anchored": "shrunk"}
+_TEMPERED = "shrunk", "anchored", "ebcc", "one_coin"
 # The parts that `Auto(without=...)` took up to version 2, and their names now, if they have any.
-_V2_PARTS = {"anchor": "caution", "doubt": "flattening", "temperature": "flattening"}
-_V2_PARTS |= dict.fromkeys(["subtypes", "mace"], "")
+_PARTS = {"anchor": "caution", "doubt": "flattening", "temperature": "flattening"}
+_PARTS |= dict.fromkeys(["subtypes", "mace"], "")
+_WORD = "[{0}]|[^\\W{0}]{{2,}}".format("\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f")
 
 
-def migrated_options(version: int, name: str, options: dict[str, Any]) -> dict[str, Any]:
+@dataclass(frozen=True, kw_only=True)
+class TemperedEBCC(EBCC):
+    """A member of `auto` in version 1. Its temperature cannot be folded into its parameters."""
+
+    def log_scores(self, params: Any, problem: Problem) -> Array:
+        return super().log_scores(params, problem) / params["temperature"]
+
+
+RETIRED = {"tempered_ebcc": TemperedEBCC}
+"""The methods that only migrated models hold, by their names in a file."""
+
+
+def migrated_options(name: str, options: Parts) -> Parts:
     """A method's options under today's names."""
-    if version > 2 or name != "auto":
+    if name != "auto":
         return options
-    parts = (_V2_PARTS.get(part, part) for part in options.get("without", ()))
+    parts = (_PARTS.get(part, part) for part in options.get("without", ()))
     return options | {"without": tuple(dict.fromkeys(filter(None, parts)))}
 
 
-def migrated(version: int, method: Method, params: Params, classes: int) -> Params:
-    """`params` as today's methods read them, with the same predictions."""
-    if version == 1 and name_of(method) == "auto":
-        params = _auto_from_v1(params)
-    return _from_v2(name_of(method), params, classes) if version <= 2 else params
-
-
-def _auto_from_v1(params: Params) -> Params:
-    blend, new = params["blend"], {k: v for k, v in params.items() if k != "blend"}
-    members = {
-        name: {
-            "method": build(_V1_MEMBERS.get(name, name)),
-            "params": fitted,
-            "share": float(blend["shares"][name]),
-            "temperature": float(blend["temperature"]) if name in _V1_TEMPERED else 1.0,
-        }
-        for name, fitted in sorted(blend["members"].items())
+def migrated(parts: Parts) -> Parts:
+    """The parts of a model as today's version stores them, with the same predictions."""
+    method, classes = parts["method"], len(parts["fitted_classes"])
+    if parts["encoder"] and "text" in parts["encoder"]["blocks"]:
+        parts["encoder"]["blocks"]["text"].setdefault("pattern", _WORD)
+    params = _params(method, parts["params"], classes)
+    return {
+        "kind": "labels",
+        "layout": {},
+        **parts,
+        "params": params,
+        "seen": {"runs": np.empty((0, 2), np.int64), **parts["seen"]},
+        "updatable": _has_counts(name_of(method), params),
     }
-    new["mixture"] = {"members": members}
-    if blend["doubt"] > 0:
-        new["mixture"]["flattening"] = {
-            "least": 0.0,
-            "per_dissent": float(blend["doubt"]),
-            "most": 0.9,
-            "weights": np.ones(params["voter"].max() + 1, np.float32),
-        }
-    if params.get("features"):
-        weights = dict(params["features"]["weights"], floor=1e-6)
-        weights["weight"] = weights.pop("say")
-        new["features"] = {**params["features"], "weights": weights}
-    return new
 
 
-def _from_v2(name: str, params: Params, classes: int) -> Params:
-    """What version 3 added gets the value that switches it off."""
-    match name:
+def _has_counts(name: str, params: Parts) -> bool:
+    """False if today's fit would have kept counts for an update, and these parameters lack them."""
+    if name in ("auto", "ordinal"):
+        members = params.get("auto", params)["mixture"]["members"].values()
+        return all("counts" in member["params"] for member in members)
+    counting = "rules", "factor", "logit_pool", "ability", "hierarchical"
+    return name not in counting or "counts" in params
+
+
+def _params(method: Method, params: Parts, classes: int) -> Parts:
+    """What has been added to a method since gets the value that switches it off."""
+    added: Parts = {}
+    if "echo" in params:
+        params["correlation"] = params.pop("echo")
+    match name_of(method):
         case "auto":
-            return _auto_from_v2(params, classes)
-        case "rules" if "counts" in params:
-            counts = dict(params["counts"])
+            return _auto(params, classes)
+        case "ordinal":
+            params["auto"] = _auto(params["auto"], classes)
+            if "scores" in params:
+                params["scores"] = _params(build("factor"), params["scores"], classes)
+        case "rules" if "items" in (counts := params.get("counts", {})):
             right = np.asarray(counts["right"]).sum(0) + 1
             counts["classes"] = np.asarray(counts.pop("items")) * right / right.sum()
-            return {**params, "counts": counts}
         case "shrunk" if "counts" in params:  # a member of `auto`
-            return {**params, "skill_votes": np.float32(5)}
+            added = {"skill_votes": np.float32(5)}
         case "factor" | "logit_pool":
             level = np.zeros_like(params["origin"])
-            lift = np.reshape(params["lift"], (-1, 1)) if "lift" in params else level
-            added = {"voter": np.arange(len(level)), "level": level, "lift": lift}
-            added["stretch"] = np.ones((len(level), 1))
-            if name == "logit_pool":
+            if "voter" not in params:
+                params["lift"] = np.reshape(params["lift"], (-1, 1)) if "lift" in params else level
+            added = {"voter": np.arange(len(level)), "level": level, "reach": np.inf}
+            added |= {
+                "stretch": np.ones((len(level), 1)),
+                "shared_variance": params.pop("doubt", 0.0),
+            }
+            if name_of(method) == "logit_pool":
                 added |= {"unsure": np.inf, "sharpening": 1.0, "shift": np.zeros(classes)}
-            return {**params, **added, "reach": np.inf, "doubt": 0.0}
         case "ability":
-            stock = {"stock": np.empty(0, np.uint64), "stock_weight": np.empty(0, np.float32)}
-            return {**params, **stock, "misled": 0.0}
+            added = {"stock": np.empty(0, np.uint64), "stock_weight": np.empty(0), "misled": 0.0}
         case "hierarchical":
             none = dict.fromkeys(["least", "per_dissent", "most"], 0.0)
             rest = {"toward": params["model"]["prior"], "weights": np.ones(len(params["group"]))}
-            return {**params, "flattening": none | rest}
-        case "ordinal":
-            new = {**params, "auto": _auto_from_v2(params["auto"], classes)}
-            if "scores" in params:
-                new["scores"] = _from_v2("factor", params["scores"], classes)
-            return new
+            added = {"flattening": none | rest}
+        case "truthfinder":
+            added = {"most_trust": 0.9999}
+        case "cla":
+            added = {"scale": 1.0}
+        case "crowd_layer" | "crowd_deep_ae":
+            added = {"exponents": np.ones(len(params["confusion"]) + 1, np.float32)}
+        case _ if isinstance(method, DifficultyMethod):  # its grid follows from its options
+            added = dict(method.on_grid(params["ability"], params["prior"]))
+    return added | params
+
+
+def _auto(params: Parts, classes: int) -> Parts:
+    if "blend" in params:
+        params = _auto_of_version_1(params)
+    mixture = params["mixture"]
+    for member in mixture["members"].values():
+        member["params"] = _params(member["method"], member["params"], classes)
+        member |= _untempered(member["method"], member["params"], member.pop("temperature"))
+    if "flattening" in mixture:
+        mixture["flattening"].setdefault("toward", np.full(classes, 1 / classes, np.float32))
+    if "checks" in params.get("plain", {}):  # as if each checked vote had added 1 to the agreement
+        member, checked = params["plain"]["member"], params["plain"]["checks"]["checked"]
+        chance = member["share"] * checked**2 / 3
+        params["plain"] = {"member": member, "agreement": checked, "chance": chance}
+    if params.get("features"):
+        weights = params["features"]["weights"]
+        weights["redundancy"] = weights.pop("echo")
     return params
 
 
-def _auto_from_v2(params: Params, classes: int) -> Params:
-    mixture = dict(params["mixture"])
-    mixture["members"] = {
-        name: {**one, "params": _from_v2(name_of(one["method"]), one["params"], classes)}
-        for name, one in mixture["members"].items()
+def _auto_of_version_1(params: Parts) -> Parts:
+    blend = params.pop("blend")
+    members = {
+        name: {
+            "method": build(_MEMBERS.get(name, name)),
+            "params": fitted,
+            "share": float(blend["shares"][name]),
+            "temperature": float(blend["temperature"]) if name in _TEMPERED else 1.0,
+        }
+        for name, fitted in sorted(blend["members"].items())
     }
-    if "flattening" in mixture:
-        even = np.full(classes, 1 / classes, np.float32)
-        mixture["flattening"] = {**mixture["flattening"], "toward": even}
-    new = {**params, "mixture": mixture}
-    if "plain" in params:  # its share, as if each checked vote had added 1 to the agreement
-        member, checked = params["plain"]["member"], params["plain"]["checks"]["checked"]
-        chance = member["share"] * checked**2 / 3
-        new["plain"] = {"member": member, "agreement": checked, "chance": chance}
-    return new
+    params["mixture"] = {"members": members}
+    if blend["doubt"] > 0:
+        weights = np.ones(params["voter"].max() + 1, np.float32)
+        dissent = {"per_dissent": float(blend["doubt"]), "weights": weights}
+        params["mixture"]["flattening"] = {"least": 0.0, "most": 0.9, **dissent}
+    if params.get("features"):
+        weights = params["features"]["weights"]
+        weights |= {"floor": 1e-6, "weight": weights.pop("say")}
+    return params
+
+
+def _untempered(method: Method, params: Parts, temperature: float) -> Parts:
+    """A method and parameters whose log-scores are those of these, over the `temperature`."""
+    if temperature == 1:
+        return {}
+    if isinstance(method, EBCC):
+        return {"method": TemperedEBCC(), "params": {**params, "temperature": temperature}}
+    weights = np.asarray(params.get("weights", np.ones(len(params["confusion"]), np.float32)))
+    powers = {"weights": weights / temperature, "prior": params["prior"] ** (1 / temperature)}
+    return {"method": build("shrunk"), "params": {"confusion": params["confusion"], **powers}}

@@ -3,6 +3,7 @@
 import json
 import zipfile
 from dataclasses import fields
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,46 +15,28 @@ import pandas as pd
 from blindens._util.errors import InputError
 from blindens._util.files import atomic
 from blindens._util.version import __version__
-from blindens.data.kinds import checked_kind
+from blindens.data.seen import Seen
 from blindens.features.encoder import FeatureEncoder
-from blindens.fit.migrations import migrated, migrated_options
-from blindens.fit.model import Fitted
-from blindens.fit.seen import Seen
+from blindens.fit import migrations
 from blindens.io import documents, files
 from blindens.io.tables import read_array
+from blindens.kinds import kind_named
+from blindens.methods.base.fitted import Fitted
 from blindens.methods.base.method import Method
-from blindens.methods.table import EVERY_METHOD, build, name_of
+from blindens.methods.table import METHODS, build, name_of
 
-FORMAT, VERSION, HEADER = "blindens model", 3, "model.json"
-
-
-def check_savable(method: Method) -> None:
-    """Refuse a method that loading could only rebuild by importing what the file names."""
-    if name_of(method) not in EVERY_METHOD:
-        raise InputError(
-            f"A model of {name_of(method)} cannot be saved: a model file holds no code, so it can "
-            "only name a method of blindens. Keep model.params, which is a dict of arrays."
-        )
+FORMAT, VERSION, HEADER = "blindens model", 4, "model.json"
 
 
 def save(model: Fitted, path: str | PathLike[str]) -> None:
     """Write a model. The same model always gives the same bytes."""
     arrays: list[np.ndarray] = []
-    parts = {
-        "kind": model.kind,
-        "layout": dict(model.layout),
-        "method": model.method,
-        "params": model.params,
-        "annotators": model.annotators,
-        "classes": model.classes,
-        "fitted_classes": model.fitted_classes,
-        "prior": model.prior,
-        "typical": model.typical,
-        "prior_known": model.prior_known,
-        "groups": model.groups,
-        "encoder": None if model.encoder is None else model.encoder.state(),
-        "summary": model.summary,
-        "seen": {"items": model.items, "votes": model.votes, "runs": model.seen.runs},
+    parts = {entry.name: getattr(model, entry.name) for entry in fields(model)}
+    parts["encoder"] = model.encoder and vars(model.encoder)
+    parts["seen"] = {
+        "items": parts.pop("items"),
+        "votes": parts.pop("votes"),
+        "runs": model.seen.runs,
     }
     header = {
         "format": FORMAT,
@@ -103,31 +86,23 @@ def load(path: str | PathLike[str]) -> Fitted:
 
 
 def _assemble(version: int, stored: dict[str, Any], archive: zipfile.ZipFile, path: Path) -> Fitted:
-    parts = {name: _decode(node, archive, path, version) for name, node in stored.items()}
+    parts = {name: _decode(node, archive, path) for name, node in stored.items()}
+    if version < VERSION:
+        parts = migrations.migrated(parts)
+    seen, encoder = parts.pop("seen"), parts.pop("encoder")
     model = Fitted(
-        kind=checked_kind(parts["kind"]) if version > 1 else "labels",
-        layout=parts["layout"] if version > 1 else {},
-        method=parts["method"],
-        params=migrated(version, parts["method"], parts["params"], len(parts["fitted_classes"])),
-        annotators=parts["annotators"],
-        classes=parts["classes"],
-        fitted_classes=parts["fitted_classes"],
-        prior=parts["prior"],
-        typical=parts["typical"],
-        prior_known=parts["prior_known"],
-        groups=parts["groups"],
-        encoder=parts["encoder"] and FeatureEncoder.from_state(parts["encoder"]),
-        summary=parts["summary"],
-        items=parts["seen"]["items"],
-        votes=parts["seen"]["votes"],
-        seen=Seen((parts["seen"]["runs"],) if version > 2 else ()),
+        **parts,
+        encoder=encoder and FeatureEncoder(**encoder),
+        items=seen["items"],
+        votes=seen["votes"],
+        seen=Seen((seen["runs"],)),
     )
-    fitted = len(model.classes[model.fitted_classes])
+    fitted, listed = len(model.classes[model.fitted_classes]), kind_named(model.kind).listed
     if not (
         isinstance(model.method, Method)
         and isinstance(model.params, dict)
         and model.annotators.is_unique
-        and (model.prior.shape, model.typical.shape) == ((fitted,), (fitted, fitted))
+        and (listed or (model.prior.shape, model.typical.shape) == ((fitted,), (fitted, fitted)))
     ):
         raise ValueError("its parts do not fit together")
     return model
@@ -141,9 +116,8 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         case None | bool() | int() | float() | str():
             return value
         case Method():
-            check_savable(value)
             options = {f.name: _encode(getattr(value, f.name), arrays) for f in fields(value)}
-            return {"method": {"name": name_of(value), "options": options}}
+            return {"method": {"name": _stored_name(value), "options": options}}
         case dict():
             return {"dict": [[_encode(part, arrays) for part in pair] for pair in value.items()]}
         case list() | tuple():
@@ -162,6 +136,17 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     raise InputError(f"A model file cannot hold a {type(value).__name__}.")
 
 
+def _stored_name(method: Method) -> str:
+    """A method's name in a file. One that only an import could rebuild is refused."""
+    retired: dict[type, str] = {cls: name for name, cls in migrations.RETIRED.items()}
+    if (name := name_of(method)) in METHODS or type(method) in retired:
+        return retired.get(type(method), name)
+    raise InputError(
+        f"A model of {name} cannot be saved: a model file holds no code, so it can "
+        "only name a method of blindens. Keep model.params, which is a dict of arrays."
+    )
+
+
 def _encode_ids(ids: pd.Index, arrays: list[np.ndarray]) -> Any:
     """Ids keep their types. One of a type that JSON lacks keeps its text, by which ids match."""
 
@@ -176,19 +161,21 @@ def _encode_ids(ids: pd.Index, arrays: list[np.ndarray]) -> Any:
     return _encode([plain(value) for value in ids.tolist()], arrays)
 
 
-def _decode(node: Any, archive: zipfile.ZipFile, path: Path, version: int) -> Any:
+def _decode(node: Any, archive: zipfile.ZipFile, path: Path) -> Any:
     if not isinstance(node, dict):
         return node
 
     def decode(part: Any) -> Any:
-        return _decode(part, archive, path, version)
+        return _decode(part, archive, path)
 
     ((kind, body),) = node.items()
     match kind:
         case "method":
             try:
                 options = {key: decode(value) for key, value in body["options"].items()}
-                return build(body["name"], **migrated_options(version, body["name"], options))
+                name = body["name"]
+                make = migrations.RETIRED.get(name) or partial(build, name)
+                return make(**migrations.migrated_options(name, options))
             except InputError as error:
                 raise InputError(
                     f"{path.name} is damaged, or from a newer blindens. {error}"

@@ -20,21 +20,23 @@ from blindens.core import algorithm1
 from blindens.core.accumulator import Accumulator
 from blindens.core.objective import STORED_UP_TO, Objective, stored_objective
 from blindens.data.ids import match_classes, match_ids
+from blindens.data.panels import to_panel
 from blindens.data.problem import Problem
-from blindens.data.selection import Selection, in_use, to_panel
+from blindens.data.seen import Seen, runs_of
+from blindens.data.selection import Selection, in_use
 from blindens.data.votes import Votes
 from blindens.fit.census import Census
+from blindens.fit.coding import decode
 from blindens.fit.joins import keyed
-from blindens.fit.labelling import place
-from blindens.fit.model import Fitted, fitted_from
-from blindens.fit.prepare import Prepared, prepare
-from blindens.fit.seen import Seen, runs_of
-from blindens.fit.train import checked_key
+from blindens.fit.prepare import Prepared, SideInformation, prepare
+from blindens.fit.train import checked_key, fitted_from
 from blindens.io.chunks import read_chunks
 from blindens.io.write import table_writer
+from blindens.methods.base.fitted import Fitted
 from blindens.methods.base.method import Method
 from blindens.methods.dependent import Dependent
-from blindens.stats.groups import describe, groups_of
+from blindens.stats.grouping import describe_groups
+from blindens.stats.groups import groups_of
 
 
 def fit_stream(
@@ -89,7 +91,7 @@ def fit_stream(
     posterior = method.decode(members.level, split(problem.panel, group), top.level)
     ending = algorithm1.ending(members, top)._asdict()
     fit = method.as_fit(members.level, group, top.level, posterior, ending)
-    found = [f"Found {describe(group)}, on a sample of {sample.shape[0]:,} items."]
+    found = [f"Found {describe_groups(group)}, on a sample of {sample.shape[0]:,} items."]
     fit = replace(fit, summary=" ".join([*found * (groups is None), *sample.notices, *fit.notices]))
     model = replace(fitted_from(method, prepared, fit), items=census.items, votes=census.votes)
     runs = []
@@ -97,7 +99,7 @@ def fit_stream(
         for chunk, panel in chunks("Pass 4 of 4: labels"):
             rows = in_use(chunk).items
             posterior = method.posterior(fit.params, Problem(panel=panel))
-            write(place(model, chunk, [(rows, np.asarray(posterior)[rows])]).to_frame())
+            write(decode(model, chunk, rows, panel, np.asarray(posterior)[rows]).to_frame())
             runs.append(runs_of(chunk.items[rows]))
     return replace(model, seen=Seen(tuple(runs)))
 
@@ -110,7 +112,7 @@ def _prepared_sample(census: Census, method: Method, groups: Any, class_prior: A
     items, annotators, _ = sample.shape
     voted = np.unique(match_classes(census.voted, sample.classes))
     kept = Selection(np.arange(items), np.arange(annotators), voted)
-    return prepare(sample, method, groups=groups, class_prior=class_prior, kept=kept)
+    return prepare(sample, method, SideInformation(groups=groups, class_prior=class_prior), 0, kept)
 
 
 def _panel(chunk: Votes, annotators: pd.Index, classes: np.ndarray) -> Panel:

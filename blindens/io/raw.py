@@ -11,7 +11,7 @@ import pandas as pd
 
 from blindens._util.errors import InputError
 from blindens._util.wording import listed
-from blindens.data.kinds import Ticks, checked_kind
+from blindens.data.votes import Ticks
 from blindens.io.names import plain
 from blindens.io.sample import Sample
 from blindens.io.values import label_key
@@ -37,7 +37,6 @@ class Options:
     ticks: Ticks | None = None  # those that a model was fitted on
 
     def __post_init__(self) -> None:
-        checked_kind(self.kind)
         if self.repeats not in REPEATS:
             raise InputError(f"repeats must be one of {', '.join(REPEATS)}, not {self.repeats!r}.")
         if isinstance(self.classes, Mapping) and self.kind == "questions":

@@ -15,7 +15,7 @@ SAMPLE_CELLS, FEWEST_ROWS, MOST_ROWS = 200_000, 500, 5_000
 _TIME = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}\b|\d{4}-\d\d-\d\dt|.{0,20}\d:\d\d:\d\d")
 
 
-class Agreement(NamedTuple):
+class Concordance(NamedTuple):
     """How much more often two sets of votes are equal than chance would have it."""
 
     kappa: float
@@ -114,26 +114,26 @@ def distinct(*columns: pd.Series) -> int:
     return len(codes) - int(codes.duplicated().sum())
 
 
-def agreement(first: np.ndarray, second: np.ndarray) -> Agreement:
+def agreement(first: np.ndarray, second: np.ndarray) -> Concordance:
     """Cohen's kappa of two arrays of codes, where both have a vote."""
     both = (first >= 0) & (second >= 0)
     first, second, count = first[both], second[both], int(both.sum())
     if not count:
-        return Agreement(0, 0)
+        return Concordance(0, 0)
     size = max(first.max(), second.max()) + 1
     chance = np.bincount(first, minlength=size) @ np.bincount(second, minlength=size) / count**2
     if not 0 < chance < 1:
-        return Agreement(0, 0)
+        return Concordance(0, 0)
     excess = np.mean(first == second) - chance
-    return Agreement(excess / (1 - chance), excess / np.sqrt(chance * (1 - chance) / count))
+    return Concordance(excess / (1 - chance), excess / np.sqrt(chance * (1 - chance) / count))
 
 
-def agreement_in_rows(codes: np.ndarray) -> Agreement:
+def agreement_in_rows(codes: np.ndarray) -> Concordance:
     """Of each column with the next. Votes on one item agree, so this shows which way items run."""
     return agreement(codes[:, :-1], codes[:, 1:])
 
 
-def agreement_in_groups(groups: np.ndarray, codes: np.ndarray) -> Agreement:
+def agreement_in_groups(groups: np.ndarray, codes: np.ndarray) -> Concordance:
     """Of each vote with the next in its group."""
     order = np.argsort(groups, kind="stable")
     same = np.diff(groups[order]) == 0

@@ -18,9 +18,9 @@ from blindens._util.wording import counted, few
 from blindens.io import items, names
 from blindens.io.cells import encode_ids
 from blindens.io.formats import TOOLS, format_of, lists, long, read_as, slots
-from blindens.io.kinds.layouts import by_name
-from blindens.io.kinds.spreads import summing_to_one
 from blindens.io.raw import Long, Options, Table, Wide
+from blindens.io.readers.layouts import by_name
+from blindens.io.readers.spreads import summing_to_one
 from blindens.io.sample import distinct
 from blindens.io.tables import open_source
 from blindens.io.voters import has_voters

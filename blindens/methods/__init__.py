@@ -3,14 +3,12 @@
 from importlib import import_module
 from typing import Any
 
-from blindens.methods.table import EVERY_METHOD
+from blindens.methods.table import METHODS
 
 _HOMES = {
-    **{
-        path.rpartition(".")[2]: f"methods.{path.rpartition('.')[0]}"
-        for path in EVERY_METHOD.values()
-    },
+    **{path.rpartition(".")[2]: f"methods.{path.rpartition('.')[0]}" for path in METHODS.values()},
     **dict.fromkeys(["Fit", "Problem", "Size"], "data.problem"),
+    "VoteList": "data.vote_list",
     "Method": "methods.base.method",
     "EMMethod": "methods.base.em",
 }

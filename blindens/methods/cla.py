@@ -1,7 +1,8 @@
 """Yin, Liu, Zhang and Yu (2020): the clustering-based label-aware autoencoder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import jax
 import numpy as np
@@ -10,7 +11,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from blindens._kernels.arrays import to_host
 from blindens._util.errors import InputError
 from blindens._util.options import option
-from blindens.cla import checkpoint, fitting, readout
+from blindens.cla import checkpoint, fitting, migrations, readout
 from blindens.cla.batches import Data
 from blindens.cla.infer import Inference, Saved, infer
 from blindens.cla.labels import AnnotatorModel
@@ -135,9 +136,12 @@ class CLA(Method[Saved], padding=True):
                 object.__setattr__(self, name, value)
 
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Saved]:
-        if self._resumes_version_1:
-            return self._of_version_1(problem)._fit(problem, key)
-        return self._fit(problem, key)
+        version, shares = (
+            checkpoint.version_of(self.checkpoint),
+            _are_shares(to_host(problem.features)),
+        )
+        changes = migrations.options_as_trained(version, vars(self), shares=shares)
+        return replace(self, **changes)._fit(problem, key)
 
     def _fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Saved]:
         bernoulli, scale = self._feature_model(to_host(problem.features))
@@ -188,7 +192,7 @@ class CLA(Method[Saved], padding=True):
 
     def posterior(self, params: Saved, problem: Problem) -> Float[Array, "N K"]:
         assert problem.features is not None
-        found = infer(params, problem.panel, problem.features / params.get("scale", 1.0))
+        found = infer(params, problem.panel, problem.features / params["scale"])
         labels = self._labels(found, params, to_host(problem.features))
         return jax.device_put(_balanced(labels, params))
 
@@ -207,18 +211,9 @@ class CLA(Method[Saved], padding=True):
         return Settings(**{name: value for name, value in given.items() if value is not None})
 
     @property
-    def _resumes_version_1(self) -> bool:
-        return checkpoint.version_of(self.checkpoint) == 1
-
-    def _of_version_1(self, problem: Problem) -> "CLA":
-        """The settings that a version 1 checkpoint was trained under, if given the same options."""
-        method = self
-        if self.feature_model is None and _are_shares(to_host(problem.features)):
-            method = replace(method, feature_model="bernoulli")
-        if self.preset == "paper":
-            steps = 2000 if self.pretrain_steps == PAPER.pretrain_steps else self.pretrain_steps
-            method = replace(method, start="modes", pretrain_steps=steps)
-        return method
+    def topic_model(self) -> Callable[..., Any] | None:
+        """What must find the topics in text, if a checkpoint rests on another than the usual."""
+        return migrations.topic_model(checkpoint.version_of(self.checkpoint))
 
     def _feature_model(self, x: np.ndarray) -> tuple[bool, float]:
         """Whether p(x | h) is Bernoulli, and what to divide the features by."""

@@ -13,14 +13,14 @@ from blindens._kernels.arrays import log, softmax
 from blindens._util.options import option
 from blindens.core.em import pin, vote_shares
 from blindens.data.problem import Problem
-from blindens.methods.base.networks import Classifier, Dense, Learnt, NetworkMethod
+from blindens.methods.base.networks import Dense, NetworkMethod, Perceptron, Training
 from blindens.methods.base.priors import toward_typical
 
 
 class Autoencoder(nnx.Module):
     """A classifier, and a decoder that rebuilds the features from its hidden layer."""
 
-    def __init__(self, classifier: Classifier, rngs: nnx.Rngs) -> None:
+    def __init__(self, classifier: Perceptron, rngs: nnx.Rngs) -> None:
         encoder = classifier.encoder
         self.classifier = classifier
         self.decoder = Dense(encoder.out_features, encoder.in_features, rngs=rngs)
@@ -58,8 +58,8 @@ class CrowdDeepAE(NetworkMethod, padding=True):
     exponent_penalty: float | None = option(None, above=0)
 
     def learn(
-        self, network: Classifier, rows: Float[Array, "N F"], problem: Problem, key: PRNGKeyArray
-    ) -> Learnt:
+        self, network: Perceptron, rows: Float[Array, "N F"], problem: Problem, key: PRNGKeyArray
+    ) -> Training:
         panel, (first, second) = problem.panel, jax.random.split(key)
         alone = -(-self.pretrain_steps // self.batches(panel.items))
         shares = pin(vote_shares(panel), problem.gold)
@@ -91,7 +91,7 @@ class CrowdDeepAE(NetworkMethod, padding=True):
         model, beliefs, losses = self.train(
             model, loss, second, panel.items, epochs, beliefs, renew
         )
-        return Learnt(model.classifier, beliefs.confusion, beliefs.exponents, losses)
+        return Training(model.classifier, beliefs.confusion, beliefs.exponents, losses)
 
 
 def best_exponents(fits: Float[Array, " M+1"], penalty: float) -> Float[Array, " M+1"]:

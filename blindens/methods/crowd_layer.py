@@ -14,7 +14,7 @@ from blindens._kernels.panel import FlatVotes, Panel
 from blindens._util.options import option
 from blindens.core.em import pin, vote_shares
 from blindens.data.problem import Problem, Size
-from blindens.methods.base.networks import Classifier, Learnt, NetworkMethod
+from blindens.methods.base.networks import NetworkMethod, Perceptron, Training
 from blindens.methods.base.priors import toward_typical
 
 MOST_VOTES = 16  # of one item in one step
@@ -24,7 +24,7 @@ LAYER_PACE = 4  # times the learning rate: logits have further to go than weight
 class Crowd(nnx.Module):
     """A classifier, and a matrix for every annotator. With `coins`, only its diagonal is learnt."""
 
-    def __init__(self, classifier: Classifier, first: Float[Array, "M K K"], coins: bool) -> None:
+    def __init__(self, classifier: Perceptron, first: Float[Array, "M K K"], coins: bool) -> None:
         self.classifier, self.coins = classifier, coins
         if coins:
             first = jnp.diagonal(first - jnp.roll(first, 1, axis=1), axis1=1, axis2=2)
@@ -50,8 +50,8 @@ class CrowdLayer(NetworkMethod, padding=True):
     smoothing: float = option(2.0, above=0)
 
     def learn(
-        self, network: Classifier, rows: Float[Array, "N F"], problem: Problem, key: PRNGKeyArray
-    ) -> Learnt:
+        self, network: Perceptron, rows: Float[Array, "N F"], problem: Problem, key: PRNGKeyArray
+    ) -> Training:
         panel, gold = problem.panel, problem.gold
         votes_on, free = sampler(panel), self.form == "source"
 
@@ -80,7 +80,7 @@ class CrowdLayer(NetworkMethod, padding=True):
             first = jnp.broadcast_to(jnp.eye(panel.classes), first.shape)
         crowd = Crowd(network, first, coins=self.annotator_model == "k_coin")
         crowd, _, losses = self.train(crowd, loss, key, panel.items, self.epochs, context=None)
-        return Learnt(crowd.classifier, confusion(crowd), jnp.ones(panel.annotators + 1), losses)
+        return Training(crowd.classifier, confusion(crowd), jnp.ones(panel.annotators + 1), losses)
 
     def memory(self, size: Size) -> int:
         batch = min(size.items, self.batch_size) * MOST_VOTES * size.classes

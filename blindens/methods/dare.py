@@ -10,8 +10,7 @@ from jaxtyping import Array, Float
 from blindens._util.options import option
 from blindens.methods.base.difficulty import DifficultyMethod, normal_grid
 
-# The least chance of not knowing, so that no vote is impossible. Version 1 files need this value.
-SLIP = 1e-4
+SLIP = 1e-4  # the least chance of not knowing, so that no vote is impossible
 
 
 @dataclass(frozen=True, kw_only=True)

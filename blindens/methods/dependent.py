@@ -27,7 +27,8 @@ from blindens.core.em import iterate
 from blindens.data.problem import Fit, Problem
 from blindens.methods.base.moment_matching import MomentMatching
 from blindens.methods.dawid_skene import DawidSkene
-from blindens.stats.groups import describe, group_notices, groups_of, with_newcomers
+from blindens.stats.grouping import describe_groups, group_notices, with_newcomers
+from blindens.stats.groups import groups_of
 
 
 class TwoLevels(TypedDict):
@@ -79,7 +80,7 @@ class Dependent(MomentMatching[TwoLevels], padding=True):
         fit = self.as_fit(
             members.level, groups, level, posterior, algorithm1.ending(members, top)._asdict()
         )
-        return fit if problem.groups else replace(fit, summary=f"Found {describe(groups)}.")
+        return fit if problem.groups else replace(fit, summary=f"Found {describe_groups(groups)}.")
 
     def solvers(self) -> tuple[Solver, Solver]:
         """The options of step 2 and of step 5."""

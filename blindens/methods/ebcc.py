@@ -14,7 +14,7 @@ from blindens._kernels.arrays import einsum, log, normalise, softmax
 from blindens._kernels.compiling import jit
 from blindens._kernels.panel import Panel
 from blindens._util.options import option
-from blindens.core.em import expected_log, iterate, movement
+from blindens.core.em import expected_log, iterate, movement, zeros_from
 from blindens.data.problem import Fit, Problem, Size
 from blindens.methods.base.method import Method
 
@@ -26,7 +26,7 @@ class Subtypes(TypedDict):
     log_weights: Float[Array, "K S"]
 
 
-class Counts(NamedTuple):
+class Dirichlets(NamedTuple):
     """The parameters of the Dirichlet distributions."""
 
     classes: Float[Array, " K"]
@@ -34,12 +34,12 @@ class Counts(NamedTuple):
     votes: Float[Array, "*M K K S"]
 
 
-class State(NamedTuple):
+class MeanField(NamedTuple):
     """The mean-field posterior."""
 
     belief: Float[Array, "N KS"]
     evidence: Float[Array, ""]
-    counts: Counts
+    counts: Dirichlets
     params: Subtypes
 
 
@@ -81,7 +81,7 @@ class EBCC(Method[Subtypes], padding=True):
         panel, classes = problem.panel, problem.panel.classes
         shares = problem.first_guess()
         shape = panel.items, classes, self.subtypes
-        priors = Counts(
+        priors = Dirichlets(
             classes=shares.sum(0) + 1e-3,  # the authors' empirical prior
             subtypes=jnp.full(shape[1:], self.concentration / self.subtypes),
             votes=jnp.where(jnp.eye(classes, dtype=bool), self.right, self.wrong)[..., None],
@@ -90,10 +90,10 @@ class EBCC(Method[Subtypes], padding=True):
         if problem.gold is not None:
             allowed = (problem.gold[:, None] < 0) | (problem.gold[:, None] == jnp.arange(classes))
 
-        def m_step(belief: Array) -> tuple[Counts, Subtypes]:
+        def m_step(belief: Array) -> tuple[Dirichlets, Subtypes]:
             sizes = belief.sum(0).reshape(shape[1:])
             votes = panel.scatter(belief).reshape(panel.annotators, classes, *shape[1:])
-            counts = jax.tree.map(jnp.add, priors, Counts(sizes.sum(1), sizes, votes))
+            counts = jax.tree.map(jnp.add, priors, Dirichlets(sizes.sum(1), sizes, votes))
             known = problem.class_prior
             log_prior = expected_log(counts.classes, 0) if known is None else log(known)
             return counts, {
@@ -101,16 +101,16 @@ class EBCC(Method[Subtypes], padding=True):
                 "log_weights": log_prior[:, None] + expected_log(counts.subtypes, 1),
             }
 
-        def step(state: State) -> tuple[State, Array]:
+        def step(state: MeanField) -> tuple[MeanField, Array]:
             counts, params = m_step(state.belief)
             excluded = jnp.repeat(jnp.where(allowed, 0, -1e30), self.subtypes, 1)
             belief, evidence = softmax(_subtype_scores(params, panel) + excluded)
-            return State(belief, evidence.sum(), counts, params), movement(state.belief, belief)
+            return MeanField(belief, evidence.sum(), counts, params), movement(state.belief, belief)
 
         split = normalise(jax.random.exponential(key, shape))
         belief = (normalise((shares + 1e-6) * allowed)[..., None] * split).reshape(panel.items, -1)
-        blank = jax.tree.map(jnp.zeros_like, jax.eval_shape(m_step, belief))
-        start = State(belief, jnp.zeros(()), *blank)
+        blank = zeros_from(m_step, belief)
+        start = MeanField(belief, jnp.zeros(()), *blank)
         state, ending = iterate(step, start, max_iter=self.max_iter, tol=self.tol)
         belief, evidence, counts, params = state
         elbo = evidence - sum(map(_divergence, counts, priors, (0, 1, -3)))

@@ -24,7 +24,7 @@ from blindens.methods.base.method import Method
 LEAST_NOISE = 0.05  # of the true answers' variance; unanimous votes would leave none
 
 
-class Questions(TypedDict):
+class Thresholds(TypedDict):
     """How each annotator answers each question, and the prior odds of a true +1."""
 
     reliability: Float[Array, "M L"]
@@ -34,7 +34,7 @@ class Questions(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class KOS(Method[Questions], padding=True):
+class KOS(Method[Thresholds], padding=True):
     """Weigh each binary answer by the leading singular vector, and take the first "not above".
 
     The questions follow the order of the classes, so the result depends on that order.
@@ -54,7 +54,7 @@ class KOS(Method[Questions], padding=True):
     tol: float = option(1e-4, least=0)
 
     @partial(jit, static_argnums=0)
-    def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Questions]:
+    def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Thresholds]:
         problem = problem.packed()
         params, ending = (self._signs if self.form == "source" else self._model)(problem)
         return Fit(
@@ -63,7 +63,7 @@ class KOS(Method[Questions], padding=True):
             diagnostics=ending._asdict(),
         )
 
-    def _signs(self, problem: Problem) -> tuple[Questions, Convergence]:
+    def _signs(self, problem: Problem) -> tuple[Thresholds, Convergence]:
         """The leading right singular vector of the answers, 0 if missing, with columns centred."""
         panel, answers = problem.panel, _answers(problem.panel.classes)
         items = jnp.maximum((panel.votes_per_item() > 0).sum(), 1)
@@ -79,9 +79,9 @@ class KOS(Method[Questions], padding=True):
         v = jnp.where((v * jnp.abs(v)).sum(0) < 0, -v, v)
         noise = jnp.full(v.shape[1], 1e-6)  # so little that only the scores' signs count
         offset = -2 * (mean * v).sum(0) / noise
-        return Questions(reliability=v, bias=0 * v, noise=noise, log_odds=offset), ending
+        return Thresholds(reliability=v, bias=0 * v, noise=noise, log_odds=offset), ending
 
-    def _model(self, problem: Problem) -> tuple[Questions, Convergence]:
+    def _model(self, problem: Problem) -> tuple[Thresholds, Convergence]:
         panel = problem.panel
         answers, usage = _answers(panel.classes), panel.usage()
         votes = usage.sum(1, keepdims=True)
@@ -95,7 +95,7 @@ class KOS(Method[Questions], padding=True):
 
         reliability = loading / jnp.sqrt(jnp.maximum(1 - balance**2, 1e-6))
         noise = (energy - votes * loading**2).sum(0) / jnp.maximum(votes.sum(), 1)
-        params: Questions = {
+        params: Thresholds = {
             "reliability": reliability,
             "bias": mean - reliability * balance,
             "noise": jnp.maximum(noise, LEAST_NOISE * (1 - balance**2) + 1e-6),
@@ -104,7 +104,7 @@ class KOS(Method[Questions], padding=True):
         return params, ending
 
     @partial(jit, static_argnums=0)
-    def posterior(self, params: Questions, problem: Problem) -> Float[Array, "N K"]:
+    def posterior(self, params: Thresholds, problem: Problem) -> Float[Array, "N K"]:
         classes = problem.panel.classes
         weight = 2 * params["reliability"] / params["noise"]
         table = weight[:, None] * (_answers(classes) - params["bias"][:, None])

@@ -17,6 +17,7 @@ from blindens.core.em import (
     expected_log,
     log_joint,
     vote_shares,
+    zeros_from,
 )
 from blindens.data.problem import Fit, Independent, Params, Problem, Size
 from blindens.features.text import Style
@@ -30,7 +31,7 @@ LEAST_VARIANCE = 1e-2  # within a class, of a column whose variance is 1
 PRIOR_ACCURACY = 0.8  # the authors', worth one vote per class
 
 
-class Columns(TypedDict):
+class FeatureColumns(TypedDict):
     """Which columns hold counts, and how the others are standardised."""
 
     counted: Bool[Array, " F"]
@@ -41,7 +42,7 @@ class Columns(TypedDict):
 class NaiveBayes(Independent):
     """log P(features | class) is `weights . row + bias`, and counts `feature_weight` times."""
 
-    columns: Columns
+    columns: FeatureColumns
     weights: Float[Array, "K F"]
     bias: Float[Array, " K"]
     feature_weight: Float[Array, ""]
@@ -112,7 +113,7 @@ class MomResp(Method[NaiveBayes], padding=True):
             return _posterior(state["model"], panel, state["evidence"])
 
         shares = vote_shares(panel)
-        blank = jax.tree.map(jnp.zeros_like, jax.eval_shape(m_step, shares, {}))
+        blank = zeros_from(m_step, shares, {})
         fit = run_em(problem, m_step, e_step, blank, shares, max_iter=self.max_iter, tol=self.tol)
         params = fit.params["model"]
         return Fit(
@@ -182,7 +183,7 @@ def _posterior(params: NaiveBayes, panel: Panel, evidence: Float[Array, "N K"]) 
     return softmax(scores + params["feature_weight"] * evidence)[0]
 
 
-def _columns(features: Float[Array, "N F"], *, fractions: bool) -> Columns:
+def _columns(features: Float[Array, "N F"], *, fractions: bool) -> FeatureColumns:
     """Counts are whole numbers whose least is 0, or with `fractions` any that are not negative."""
     described = (features != 0).any(1, keepdims=True)
     counted = (features.min(0) == 0) & (features == jnp.round(features)).all(0)
@@ -190,10 +191,10 @@ def _columns(features: Float[Array, "N F"], *, fractions: bool) -> Columns:
     mean = features.sum(0) / jnp.maximum(described.sum(), 1)
     spread = jnp.sqrt((described * (features - mean) ** 2).mean(0))
     scale = jnp.where(counted | (spread == 0), 1, spread)
-    return Columns(counted=counted, shift=mean * ~counted, scale=scale)
+    return FeatureColumns(counted=counted, shift=mean * ~counted, scale=scale)
 
 
-def _standardised(features: Array, columns: Columns) -> tuple[Array, Bool[Array, "N 1"]]:
+def _standardised(features: Array, columns: FeatureColumns) -> tuple[Array, Bool[Array, "N 1"]]:
     """The rows, and which of them describe their item. A row of zeros does not."""
     described = (features != 0).any(1, keepdims=True)
     return described * (features - columns["shift"]) / columns["scale"], described

@@ -16,7 +16,6 @@ from blindens.core.em import add_past
 from blindens.data.problem import Fit, Problem
 from blindens.data.votes import Triples
 from blindens.methods.base.em import EMMethod
-from blindens.methods.base.method import too_old_to_update
 from blindens.stats.pairs import is_grid
 from blindens.stats.tally import usage_of
 
@@ -75,8 +74,6 @@ class Rules(EMMethod[RuleWeights], padding=True):
     @partial(jit, static_argnums=0)
     def update(self, params: RuleWeights, problem: Problem, key: PRNGKeyArray) -> Fit[RuleWeights]:
         """Incremental EM: the expected counts of earlier items stay as they were."""
-        if "counts" not in params:
-            raise too_old_to_update()
         problem, past = problem.packed(), params["counts"]
 
         def m_step(posterior: Array, _: RuleWeights) -> RuleWeights:

@@ -16,13 +16,8 @@ from blindens.core.tree import TreeParams, tree_posterior
 from blindens.data.problem import Fit, Problem, Size
 from blindens.methods.base.method import Method
 from blindens.methods.dependent import Dependent
-from blindens.stats.groups import (
-    SAMPLE_ITEMS,
-    describe,
-    group_notices,
-    groups_of,
-    with_newcomers,
-)
+from blindens.stats.grouping import describe_groups, group_notices, with_newcomers
+from blindens.stats.groups import SAMPLE_ITEMS, groups_of
 from blindens.stats.tree_em import FittedTree, TreeEM
 
 
@@ -59,7 +54,7 @@ class Tree(TreeEM, Method[FittedTree], padding=True):
             em.fit_from(problem, split(panel, groups), params),
             groups=groups,
             notices=group_notices(groups, pairs=False),
-            summary="" if problem.groups else f"Found {describe(groups)}.",
+            summary="" if problem.groups else f"Found {describe_groups(groups)}.",
         )
 
     def posterior(self, params: FittedTree, problem: Problem) -> Float[Array, "N K"]:

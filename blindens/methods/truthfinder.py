@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, NotRequired, TypedDict
+from typing import ClassVar, TypedDict
 
 import jax
 import jax.numpy as jnp
@@ -19,15 +19,15 @@ from blindens.methods.base.method import Method
 MOST_TRUST = 1 - 1e-4  # full trust would give a vote infinite weight
 
 
-class Trust(TypedDict):
+class Trusts(TypedDict):
     """Each annotator's trust, and the most of it that counts."""
 
     trust: Float[Array, " M"]
-    most_trust: NotRequired[float]
+    most_trust: float
 
 
 @dataclass(frozen=True, kw_only=True)
-class TruthFinder(Method[Trust], padding=True):
+class TruthFinder(Method[Trusts], padding=True):
     """An annotator's trust is the mean confidence of the labels that they voted for.
 
     A vote weighs -log(1 - trust). A label's confidence is the logistic function of its votes'
@@ -51,7 +51,7 @@ class TruthFinder(Method[Trust], padding=True):
     tol: float = option(1e-4, least=0)
 
     @partial(jit, static_argnums=0)
-    def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Trust]:
+    def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Trusts]:
         panel = problem.panel.packed()
         votes = panel.usage().sum(1)
 
@@ -65,16 +65,15 @@ class TruthFinder(Method[Trust], padding=True):
         trust, ending = iterate(step, start, max_iter=self.max_iter, tol=self.tol)
         unused = "truthfinder has no class prior, so the one given has no effect on its labels."
         return Fit(
-            params=Trust(trust=trust, most_trust=MOST_TRUST),
+            params=Trusts(trust=trust, most_trust=MOST_TRUST),
             probabilities=pin(softmax(self._scores(panel, trust, MOST_TRUST))[0], problem.gold),
             diagnostics=ending._asdict(),
             notices=() if problem.class_prior is None else (unused,),
         )
 
     @partial(jit, static_argnums=0)
-    def posterior(self, params: Trust, problem: Problem) -> Float[Array, "N K"]:
-        most = params.get("most_trust", 0.9999)  # version 1 files lack it
-        return softmax(self._scores(problem.panel, params["trust"], most))[0]
+    def posterior(self, params: Trusts, problem: Problem) -> Float[Array, "N K"]:
+        return softmax(self._scores(problem.panel, params["trust"], params["most_trust"]))[0]
 
     def _scores(self, panel: Panel, trust: Float[Array, " M"], most: float) -> Float[Array, "N K"]:
         """The log-odds of each label's confidence."""

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from blindens._util.wording import counted
-from blindens.fit.audit import Acceptance, Audited
-from blindens.fit.plan import Forecast
-from blindens.fit.roster import CONSTANT, WORSE, Roster
-from blindens.fit.scores import Comparison
-from blindens.fit.trust import Trust
+from blindens.assess.audit import Auditor
+from blindens.assess.class_trust import ClassTrust
+from blindens.assess.forecasts import Forecast
+from blindens.assess.means import MeanAuditor
+from blindens.assess.scores import Comparison
+from blindens.assess.trust import CONSTANT, WORSE, Trust
 from blindens.report import measured
 from blindens.report.text import named, worse_than_majority
 
@@ -27,18 +28,20 @@ class Step(NamedTuple):
     section: str
 
 
-def without_audit(plans: list[Forecast], comparison: Comparison | None) -> Iterator[Step]:
+def without_audit(
+    trust: Trust, plans: list[Forecast], comparison: Comparison | None
+) -> Iterator[Step]:
+    blind = "Every figure here is blind to mistakes that the whole panel shares."
     if comparison is not None:
         if sentence := worse_than_majority(comparison):
             yield Step(f"Consider {comparison.baseline} instead.", sentence, "scores")
+    elif trust.votes.open_ended:
+        yield Step("Check 100 items at random.", blind, "doubtful")
     elif plans:
         plan = plans[:2][-1]
-        yield Step(
-            f"Check {plan.checks} items at random.",
-            "Every figure here is blind to mistakes that the whole panel shares. The checks would "
-            f"measure the labels' accuracy to about {measured.points(plan.accuracy_margin)}.",
-            "plan",
-        )
+        margin = measured.points(plan.accuracy_margin)
+        why = f"{blind} The checks would measure the labels' accuracy to about {margin}."
+        yield Step(f"Check {plan.checks} items at random.", why, "plan")
         if round(plan.mended):
             yield Step(
                 f"To mend labels, check the {plan.checks} most doubtful.",
@@ -47,8 +50,14 @@ def without_audit(plans: list[Forecast], comparison: Comparison | None) -> Itera
             )
 
 
-def with_audit(audit: Audited, found: Acceptance, plans: list[Forecast]) -> Iterator[Step]:
-    labels, majority, clear = audit.against_majority
+def with_audit(audit: Auditor, precision: float, plans: list[Forecast]) -> Iterator[Step]:
+    if isinstance(audit, MeanAuditor) and audit.labelling.is_number:
+        mean = audit.mean().iloc[0]
+        if not mean["low"] <= mean["counted"] <= mean["high"]:
+            why = f"The labels run too {'low' if mean['counted'] < mean['low'] else 'high'}."
+            yield Step("Fit again with the checked items as gold.", why, "measured")
+        return
+    (labels, majority, clear), found = audit.against_majority, audit.accept(precision)
     if labels < majority - 1e-9:
         plain = audit.labelling.baseline
         action = f"Use {plain} instead." if clear else f"Do not count on beating {plain}."
@@ -65,28 +74,27 @@ def with_audit(audit: Audited, found: Acceptance, plans: list[Forecast]) -> Iter
         yield Step("For narrower figures, check more items.", measured.what_it_buys(plan), "plan")
 
 
-def on_the_panel(trust: Trust, table: pd.DataFrame) -> Iterator[Step]:
-    """`table` is that of `views.annotators`."""
-    ids = table.index
+def on_flags(trust: Trust) -> Iterator[Step]:
+    ids, numbers = trust.table.index, trust.labelling.is_number
     if len(worse := ids[trust.flags[WORSE]]):
-        yield Step(
-            f"Check the instructions given to {named(worse, 3)}.",
-            "Their votes are right less often than random ones, as when two classes are swapped.",
-            "confusion",
-        )
+        why = "Their votes are right less often than random ones, as when two classes are swapped."
+        why = "Their ratings fall as the others' rise." if numbers else why
+        section = "annotators" if trust.votes.open_ended else "confusion"
+        yield Step(f"Check the instructions given to {named(worse, 3)}.", why, section)
     if len(constant := ids[trust.flags[CONSTANT]]):
-        yield Step(
-            f"Drop or repair {named(constant, 3)}.",
-            "They give nearly the same vote whatever the item.",
-            "annotators",
-        )
+        why = "They give nearly the same vote whatever the item."
+        yield Step(f"Drop or repair {named(constant, 3)}.", why, "annotators")
+
+
+def on_confusion(trust: ClassTrust, table: pd.DataFrame) -> Iterator[Step]:
+    """The steps that follow from how annotators err. `table` is that of `views.annotators`."""
     if len(weak := table[lagging(trust, table)].sort_values("accuracy")):
         yield Step(
             f"See how {named(weak.index, 3)} {'errs' if len(weak) == 1 else 'err'}.",
             f"They are over {100 * BEHIND_BY:.0f} points less accurate than the typical annotator.",
             "confusion",
         )
-    yield from on_echoes(trust)
+    yield from on_dependence(trust)
     if trust.overturned:
         yield Step(
             f"Look at {counted(trust.overturned, 'unanimous item')} that the model overturned.",
@@ -101,7 +109,7 @@ def on_the_panel(trust: Trust, table: pd.DataFrame) -> Iterator[Step]:
         )
 
 
-def on_echoes(trust: Roster) -> Iterator[Step]:
+def on_dependence(trust: Trust) -> Iterator[Step]:
     ids = trust.table.index
     if copies := trust.copies:
         more = f", and of {counted(len(copies) - 1, 'more set')}" if copies[1:] else ""
@@ -118,7 +126,7 @@ def on_echoes(trust: Roster) -> Iterator[Step]:
         )
 
 
-def lagging(trust: Trust, table: pd.DataFrame) -> np.ndarray:
+def lagging(trust: ClassTrust, table: pd.DataFrame) -> np.ndarray:
     """Who is clearly behind the others, though not flagged for it."""
     behind = table["accuracy_high"] < table["accuracy"].dropna().median() - BEHIND_BY
     if "correlation" in table:  # a harsh judge is seldom exactly right, and may yet be good

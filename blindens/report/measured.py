@@ -1,17 +1,23 @@
 """An audit's figures in words, for a terminal and for the page."""
 
+from collections.abc import Callable, Iterator
+from itertools import starmap
 from typing import Any
 
 import pandas as pd
 
 from blindens._util.wording import counted
-from blindens.fit.audit import Acceptance, Audited
-from blindens.fit.means import Means
-from blindens.fit.plan import Forecast, measured_forecasts
+from blindens.assess.audit import Acceptance, Auditor
+from blindens.assess.forecasts import Forecast, measured_forecasts
+from blindens.assess.means import MeanAuditor
 from blindens.report.text import laid_out, number, plain
 
 MOST_ROWS = 40
 BUSIEST = 12  # annotators shown, of more than MOST_ROWS
+
+
+Spelling = Callable[[float, float, float], str]
+"""Writes a figure and the ends of its interval."""
 
 
 def percent(share: float) -> str:
@@ -31,26 +37,25 @@ def spanned(value: float, low: float, high: float) -> str:
     return "not checked" if pd.isna(value) else f"{number(value)} ({number(low)} to {number(high)})"
 
 
-def what_means_show(audit: Audited) -> dict[str, str]:
-    """Nothing, unless the labels are numbers or lie on a scale."""
-    if not hasattr(audit.labelling, "expected"):
+def what_means_show(audit: Auditor) -> dict[str, str]:
+    """Sentences on the mean and the error, if the labels are numbers or lie on a scale."""
+    if not isinstance(audit, MeanAuditor):
         return {}
-    means = Means(audit)
-    *mean, blind = means.mean(None).iloc[0]
+    *mean, blind = audit.mean().iloc[0]
     return {
         "Mean": f"The true mean is {spanned(*mean)}. That of the labels is {number(blind)}.",
-        "Error": f"A label misses the truth by {spanned(*means.error())} on average.",
+        "Error": f"A label misses the truth by {spanned(*audit.error())} on average.",
     }
 
 
-def what_was_checked(audit: Audited) -> str:
+def what_was_checked(audit: Auditor) -> str:
     return (
         f"{len(audit.checks.sample):,} of {counted(len(audit.checks.pool), 'item')} were checked "
         f"at random. Each measured range is a {percent(audit.level)} interval."
     )
 
 
-def how_labels_compare(audit: Audited) -> str:
+def how_labels_compare(audit: Auditor) -> str:
     labels, majority, clear = audit.against_majority
     scores = f"on the checked items: {labels:.1%} right, against {majority:.1%}"
     baseline = audit.labelling.baseline
@@ -61,7 +66,7 @@ def how_labels_compare(audit: Audited) -> str:
     return f"The labels did {how} than {baseline} {scores}. {luck}"
 
 
-def what_is_accepted(audit: Audited, found: Acceptance) -> str:
+def what_is_accepted(audit: Auditor, found: Acceptance) -> str:
     promise, count = f"at least {percent(found.precision)} right", int(found.accepted.sum())
     if count:
         return (
@@ -87,27 +92,43 @@ def what_it_buys(plan: Forecast) -> str:
     )
 
 
-def audit_summary(audit: Audited, by: Any, precision: float) -> str:
-    """See `Audit.summary`."""
-    found = audit.accept(precision)
-    entries = [
-        ("Checked", what_was_checked(audit)),
-        ("Labels", f"{ranged(*audit.accuracy)} are right. {how_labels_compare(audit)}"),
-        *what_means_show(audit).items(),
-        ("Accepted", what_is_accepted(audit, found)),
-        *(("Next", what_it_buys(plan)) for plan in measured_forecasts(audit, precision)[:2][-1:]),
-        *(("Notice", notice) for notice in audit.checks.notices),
-    ]
-    tables, annotators = [table_of("True share", audit.shares(by))], audit.annotators
-    if by is not None and hasattr(audit.labelling, "expected"):
-        tables.insert(0, table_of("True mean", Means(audit).mean(by), spanned))
-    title = "Accuracy"
-    if len(annotators) > MOST_ROWS:
-        title = f"Accuracy of the {BUSIEST} most checked of {len(annotators):,} annotators"
-        annotators = annotators.nlargest(BUSIEST, "checked")
-    if len(annotators):
-        tables.append(table_of(title, annotators.sort_values("accuracy", ascending=False)))
-    return "\n\n".join([laid_out(entries), *tables])
+def findings(audit: Auditor, precision: float) -> dict[str, str]:
+    """The audit's main figures as sentences, by title."""
+    checked, means = {"Checked": what_was_checked(audit)}, what_means_show(audit)
+    if audit.labelling.is_number:
+        return checked | means
+    labels = f"{ranged(*audit.accuracy)} are right. {how_labels_compare(audit)}"
+    accepted = what_is_accepted(audit, audit.accept(precision))
+    return {**checked, "Labels": labels, **means, "Accepted": accepted}
+
+
+def tables(
+    audit: Auditor, by: object, most: int | None = None
+) -> Iterator[tuple[str, pd.DataFrame, Spelling]]:
+    """Each table's title, its rows, and how to write one. Over `most` annotators are cut down."""
+    if by is not None and isinstance(audit, MeanAuditor):
+        yield "True mean", audit.mean(by), spanned
+    if not audit.votes.open_ended:
+        yield "True share", audit.shares(by), ranged
+    table, numbers = audit.annotators, audit.labelling.is_number
+    title = "Mean absolute error" if numbers else "Accuracy"
+    if most and len(table) > most:
+        title += f" of the {BUSIEST} most checked of {len(table):,} annotators"
+        table = table.nlargest(BUSIEST, "checked")
+    if len(table):
+        best_first = table.sort_values(table.columns[0], ascending=numbers)
+        yield title, best_first, spanned if numbers else ranged
+
+
+def audit_summary(audit: Auditor, by: object, precision: float) -> str:
+    """The text that `Audit.summary` gives."""
+    entries = [*findings(audit, precision).items()]
+    if not audit.votes.open_ended:
+        entries += [
+            ("Next", what_it_buys(p)) for p in measured_forecasts(audit, precision)[:2][-1:]
+        ]
+    entries += [("Notice", notice) for notice in audit.checks.notices]
+    return "\n\n".join([laid_out(entries), *starmap(table_of, tables(audit, by, MOST_ROWS))])
 
 
 def differences(table: pd.DataFrame, first: Any, second: Any, *, mean: bool) -> str:
@@ -120,16 +141,13 @@ def differences(table: pd.DataFrame, first: Any, second: Any, *, mean: bool) -> 
     return table_of(title, table, spanned if mean else in_points)
 
 
-def table_of(title: str, table: pd.DataFrame, spelt: Any = ranged) -> str:
+def table_of(title: str, table: pd.DataFrame, spelt: Spelling) -> str:
     keys = table.index if table.index.nlevels > 1 else zip(table.index)
     rows = [
         (", ".join(plain(part, 40) for part in key), spelt(*row[:3]))
         for key, row in zip(keys, table.to_numpy(), strict=True)
     ]
     rest = [f"and {len(rows) - MOST_ROWS:,} more"] if len(rows) > MOST_ROWS else []
-    return "\n".join([_aligned(f"{title}, measured", rows[:MOST_ROWS]), *rest])
-
-
-def _aligned(title: str, rows: list[tuple[str, str]]) -> str:
-    width = max((len(name) for name, _ in rows), default=0)
-    return "\n".join([title, *(f"  {name:<{width}}  {text}" for name, text in rows)])
+    width = max((len(name) for name, _ in rows[:MOST_ROWS]), default=0)
+    lines = (f"  {name:<{width}}  {text}" for name, text in rows[:MOST_ROWS])
+    return "\n".join([f"{title}, measured", *lines, *rest])

@@ -13,11 +13,11 @@ from markupsafe import Markup
 
 from blindens._util.version import __version__
 from blindens._util.wording import counted
-from blindens.fit.audit import Audited
-from blindens.fit.plan import blind_forecasts, measured_forecasts
-from blindens.fit.roster import Roster
-from blindens.fit.scores import compare
-from blindens.fit.trust import Trust
+from blindens.assess.audit import Auditor
+from blindens.assess.class_trust import ClassTrust
+from blindens.assess.forecasts import blind_forecasts, measured_forecasts
+from blindens.assess.scores import compare
+from blindens.assess.trust import Trust
 from blindens.report import advice, measured, text, views
 from blindens.report.text import named, plain
 
@@ -69,81 +69,106 @@ def _templates() -> Environment:
 
 
 def card(trust: Trust) -> str:
-    return card_of(trust, text.sentences_of(trust))
-
-
-def card_of(trust: Roster, sentences: dict[str, str]) -> str:
     """The summary and the ends of the ranking, as a fragment of HTML."""
     ranked = trust.table.sort_values(trust.merits[0], ascending=False, kind="stable")
     hidden = max(0, len(ranked) - 12)
     rows = list((ranked.iloc[np.r_[:6, -6:0]] if hidden else ranked).itertuples())
-    parts = {"sentences": sentences, "notices": trust.notices, "merits": trust.merits}
+    parts = {
+        "sentences": text.sentences_of(trust),
+        "notices": trust.notices,
+        "merits": trust.merits,
+    }
     return _templates().get_template("card.html").render(rows=rows, hidden=hidden, **parts)
 
 
-def whole_page(template: str, trust: Roster, **parts: Any) -> str:
+def render(
+    trust: Trust,
+    truth: object,
+    audit: Auditor | None = None,
+    by: object = None,
+    precision: float = 0.95,
+) -> str:
+    """The whole page. With an audit, its checks are the truth that the lists of items show."""
+    comparison = None if truth is None else compare(trust.labelling, truth)
+    notices, plans = [*trust.notices, *(comparison.notices if comparison else ())], []
+    if audit is None:
+        if not (comparison or trust.votes.open_ended):
+            plans = blind_forecasts(trust.labelling, precision, level=0.95)
+        steps = [*advice.without_audit(trust, plans, comparison)]
+    else:
+        plans = [] if trust.votes.open_ended else measured_forecasts(audit, precision)
+        steps, notices = (
+            [*advice.with_audit(audit, precision, plans)],
+            [*audit.checks.notices, *notices],
+        )
+    if isinstance(trust, ClassTrust):
+        known = audit.checks.truth if audit else comparison.truth if comparison else None
+        template, parts = "page.html", _on_classes(trust, audit, by, precision, known)
+        last = advice.on_confusion(trust, parts["table"])
+    else:
+        template, parts, last = (
+            "open_ended.html",
+            _on_open_votes(trust, audit, by),
+            advice.on_dependence(trust),
+        )
+    items, who, what = text.extent(trust)
     parts |= {
+        "heading": f"{items}, {who}, {what.partition(' ')[2]}",
+        "sentences": text.sentences_of(trust),
+        "notices": notices,
+        "advice": [*steps, *advice.on_flags(trust), *last],
+        "findings": audit and measured.findings(audit, precision),
+        "comparison": comparison,
+        "plans": plans,
+        "habits": list(trust.traits.columns),
+        "groups": text.groups(trust),
+        "most_groups": MOST_GROUPS,
         "version": __version__,
         "script": Markup(SCRIPT),
         "digest": base64.b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode(),
-        "heading": ", ".join(text.extent(trust)),
-        "habits": [] if trust.votes.anonymous else list(trust.habits()),
     }
-    return _templates().get_template(template).render(trust=trust, **parts)
+    return _templates().get_template(template).render(trust=trust, audit=audit, **parts)
 
 
-def render(
-    trust: Trust, truth: Any, audit: Audited | None = None, by: Any = None, precision: float = 0.95
-) -> str:
-    """The whole page. With an audit, its checks are the truth that the lists of items show."""
-    comparison = None if truth is None else compare(trust, truth)
-    known = None if comparison is None else comparison.truth
-    notices = [*trust.notices, *(comparison.notices if comparison else ())]
-    sentences, accepted = text.sentences_of(trust), 0
-    if audit is None:
-        plans = [] if comparison else blind_forecasts(trust.labelling, precision, level=0.95)
-        steps = advice.without_audit(plans, comparison)
-    else:
-        found, plans = audit.accept(precision), measured_forecasts(audit, precision)
-        steps, accepted = advice.with_audit(audit, found, plans), int(found.accepted.sum())
-        known, notices = audit.checks.truth, [*audit.checks.notices, *notices]
-        sentences["Checked"] = measured.what_was_checked(audit)
-        sentences |= measured.what_means_show(audit)
-        sentences["Majority"] = measured.how_labels_compare(audit)
-        sentences["Accepted"] = measured.what_is_accepted(audit, found)
+def _on_classes(
+    trust: ClassTrust, audit: Auditor | None, by: object, precision: float, known: np.ndarray | None
+) -> dict[str, Any]:
+    """The parts of the page for votes that share classes."""
     table = views.annotators(trust, audit)
     doubtful, overruled = views.doubtful(trust, DOUBTFUL_BELOW), views.overruled(trust)
-    return whole_page(
-        "page.html",
-        trust,
-        table=table,
-        sentences=sentences,
-        gold=text.what_gold_shows(trust),
-        notices=notices,
-        advice=[*steps, *advice.on_the_panel(trust, table)],
-        audit=audit,
-        shares=None if audit is None else audit.shares(),
-        systems=None if audit is None or by is None else audit.shares(by),
-        accepted=accepted,
-        precision=precision,
-        plans=plans,
-        comparison=comparison,
-        ranking=list(_ranking(trust, table)),
-        histogram=_histogram(trust),
-        matrices=_matrices(trust, advice.lagging(trust, table)),
-        correlations=views.error_correlations(trust, MOST_CORRELATED),
-        groups=text.groups(trust),
-        most_groups=MOST_GROUPS,
-        doubtful_below=DOUBTFUL_BELOW,
-        unsure=int((views.confidence(trust) < DOUBTFUL_BELOW).sum()),
-        doubtful_count=len(doubtful),
-        doubtful=views.describe(trust, doubtful[:MOST_ITEMS], known),
-        overruled=views.describe(trust, overruled[:MOST_ITEMS], known),
-    )
+    return {
+        "table": table,
+        "gold": text.what_gold_shows(trust),
+        "against_majority": audit and measured.how_labels_compare(audit),
+        "shares": audit and audit.shares(),
+        "systems": None if audit is None or by is None else audit.shares(by),
+        "accepted": audit and int(audit.accept(precision).accepted.sum()),
+        "precision": precision,
+        "ranking": list(_ranking(trust, table)),
+        "histogram": np.histogram(trust.table["accuracy"].dropna(), 50, (0, 1))[0].tolist(),
+        "matrices": _matrices(trust, advice.lagging(trust, table)),
+        "correlations": views.error_correlations(trust, MOST_CORRELATED),
+        "doubtful_below": DOUBTFUL_BELOW,
+        "unsure": int((views.confidence(trust) < DOUBTFUL_BELOW).sum()),
+        "doubtful_count": len(doubtful),
+        "doubtful": views.describe(trust, doubtful[:MOST_ITEMS], known),
+        "overruled": views.describe(trust, overruled[:MOST_ITEMS], known),
+    }
+
+
+def _on_open_votes(trust: Trust, audit: Auditor | None, by: object) -> dict[str, Any]:
+    """The parts of the page for ratings and free answers."""
+    labelled, table = trust.labelling.labelled, trust.table.nlargest(MOST_LISTED, "votes")
+    rows = np.argsort(-trust.labelling.doubt(), stable=True)
+    return {
+        "tables": list(measured.tables(audit, by)) if audit else [],
+        "ranking": table.sort_values(trust.merits[0], ascending=False, kind="stable"),
+        "doubtful": list(views.describe_open(trust, rows[labelled[rows]][:MOST_ITEMS])),
+    }
 
 
 def _ranking(
-    trust: Trust, table: pd.DataFrame
+    trust: ClassTrust, table: pd.DataFrame
 ) -> Iterator[tuple[Any, tuple[Any, Any, int] | None]]:
     """Rows of the annotators table, each with its commonest mistake."""
     positions, classes = views.ranking(table, MOST_LISTED), trust.votes.classes
@@ -154,12 +179,7 @@ def _ranking(
     return zip(table.iloc[positions].itertuples(), map(mistakes.get, positions), strict=True)
 
 
-def _histogram(trust: Trust) -> list[int]:
-    """Annotators by accuracy, in steps of 2 points."""
-    return np.histogram(trust.table["accuracy"].dropna(), 50, (0, 1))[0].tolist()
-
-
-def _matrices(trust: Trust, lagging: np.ndarray) -> list[tuple[Any, pd.DataFrame]]:
+def _matrices(trust: ClassTrust, lagging: np.ndarray) -> list[tuple[Any, pd.DataFrame]]:
     table = trust.table
     marked = (table["flags"] != "").to_numpy() | lagging
     chosen = views.notable(trust, MOST_MATRICES, marked)

@@ -12,9 +12,10 @@ from matplotlib.figure import Figure
 
 from blindens._util.errors import InputError
 from blindens._util.wording import few
+from blindens.assess.class_trust import ClassTrust
+from blindens.assess.scores import compare
+from blindens.assess.trust import Trust
 from blindens.data.ids import position_of
-from blindens.fit.scores import compare
-from blindens.fit.trust import Trust
 from blindens.report import views
 from blindens.report.fonts import drawable
 from blindens.report.text import plain
@@ -73,7 +74,7 @@ def plot_confusion(result: Reportable, annotator: Hashable, *, ax: Axes | None =
     position = position_of(annotator, ids)
     if position < 0:
         raise InputError(f"There is no annotator {annotator!r}. Give one of {few(ids)}.")
-    matrix = views.confusion(result._trust, position, MOST_CLASSES)
+    matrix = views.confusion(_of_classes(result), position, MOST_CLASSES)
     side = 3 + 0.2 * len(matrix)
     figure, ax = _axes(ax, (side + 1, side))
     _heat_map(ax, matrix, "Blues", 0, "P(vote | true class)")
@@ -90,7 +91,7 @@ def plot_confusion(result: Reportable, annotator: Hashable, *, ax: Axes | None =
 
 def plot_calibration(result: Reportable, truth: Any, *, ax: Axes | None = None) -> Figure:
     """Accuracy against confidence, beside majority vote. `truth` is as in `Result.summary`."""
-    comparison = compare(result._trust, truth)
+    comparison = compare(result._trust.labelling, truth)
     if not len(comparison.model.bins.items):
         raise InputError("Ratings have no confidence to plot. See summary(truth).")
     figure, ax = _axes(ax, (4.6, 4.4))
@@ -107,9 +108,10 @@ def plot_calibration(result: Reportable, truth: Any, *, ax: Axes | None = None) 
     return figure
 
 
-def _of_classes(result: Reportable) -> Trust:
-    if (votes := result._trust.votes).open_ended:
-        raise InputError(f"This plot is of classes, which {votes.kind} lack. Try plot_accuracy.")
+def _of_classes(result: Reportable) -> ClassTrust:
+    if not isinstance(result._trust, ClassTrust):
+        kind = result._trust.votes.kind
+        raise InputError(f"This plot is of classes, which {kind} lack. Try plot_accuracy.")
     return result._trust
 
 

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from blindens._util.wording import counted
-from blindens.data.kinds import QuestionVotes
-from blindens.fit.roster import Roster
-from blindens.fit.scores import Comparison, compare, on_gold
-from blindens.fit.trust import Trust
+from blindens.assess.class_trust import ClassTrust
+from blindens.assess.scores import Comparison, compare, on_gold
+from blindens.assess.trust import Trust
+from blindens.data.votes import QuestionVotes
 
 WIDTH = 100
 LEAST_ITEMS = 20  # to speak of the panel's worth
@@ -52,28 +52,25 @@ def score_name(key: str) -> str:
     return "micro-F1" if key == "micro_f1" else key.replace("_", " ")
 
 
-def extent(trust: Roster) -> tuple[str, str, str]:
-    """The items, the annotators, and what a vote is."""
+def extent(trust: Trust) -> tuple[str, str, str]:
+    """The items, the annotators, and what a vote is, in words such as "in 3 classes"."""
     votes, (items, annotators, classes) = trust.votes, trust.votes.shape
-    what = counted(classes, "class")
-    if isinstance(votes, QuestionVotes):
-        items, what = len(votes.items.levels[0]), counted(len(votes.items.levels[1]), "question")
-    elif votes.kind != "labels":
-        what = {"ordered": f"a scale of {what}", "probabilities": f"probabilities of {what}"}.get(
-            votes.kind, votes.kind
-        )
+    items, questions = (
+        map(len, votes.items.levels) if isinstance(votes, QuestionVotes) else (items, 1)
+    )
+    what = trust.labelling.wording.format(
+        classes=counted(classes, "class"), questions=counted(questions, "question")
+    )
     who = "unnamed annotators" if votes.anonymous else counted(annotators, "annotator")
     return counted(items, "item"), who, what
 
 
-def what_was_read(trust: Roster) -> str:
-    items, who, what = extent(trust)
-    link = {"labels": "in", "ordered": "on", "questions": "with"}.get(trust.votes.kind, "as")
-    cast = counted(len(trust.votes), "vote")
-    return f"{trust.votes.source}: {cast} by {who} on {items}, {link} {what}."
+def what_was_read(trust: Trust) -> str:
+    (items, who, what), cast = extent(trust), counted(len(trust.votes), "vote")
+    return f"{trust.votes.source}: {cast} by {who} on {items}, {what}."
 
 
-def what_was_done(trust: Roster) -> str:
+def what_was_done(trust: Trust) -> str:
     found = trust.diagnostics
     parts = [f"{found['method']}{', as fitted before' if trust.labelling.fit is None else ''}."]
     if found["summary"]:
@@ -83,7 +80,7 @@ def what_was_done(trust: Roster) -> str:
     return " ".join(parts)
 
 
-def what_it_is_worth(trust: Roster) -> str:
+def what_it_is_worth(trust: Trust) -> str:
     if not len(trust.votes):
         return "There are no votes: the labels come from the features."
     cast, worth = about(trust.votes_per_item), about(trust.effective_votes)
@@ -95,7 +92,7 @@ def what_it_is_worth(trust: Roster) -> str:
     return f"{opening}, worth about {worth} independent {'one' if worth == '1' else 'ones'}."
 
 
-def what_changed(trust: Trust) -> str:
+def what_changed(trust: ClassTrust) -> str:
     if not trust.overruled:
         return "No label goes against majority vote."
     share = trust.overruled / len(trust.votes.items)
@@ -105,24 +102,36 @@ def what_changed(trust: Trust) -> str:
     )
 
 
+def what_came_out(trust: Trust) -> str:
+    found = trust.labelling.findings().dropna(subset="label")
+    if not trust.labelling.is_number:
+        return (
+            f"The model expects {found['confidence'].mean():.0%} of its answers to be right. A "
+            "mistake that most annotators share cannot be seen, so expect fewer."
+        )
+    span = f"The ratings run from {number(found['label'].min())} to {number(found['label'].max())}"
+    if found["standard_error"].isna().all():
+        return f"{span}."
+    return (
+        f"{span}, with a typical standard error of {number(found['standard_error'].median())}. "
+        "That allows for some error that the whole panel shares, which its votes cannot measure."
+    )
+
+
 def what_gold_shows(trust: Trust) -> str:
-    votes, right = on_gold(trust)
-    if trust.labelling.gold is None or not votes.any():
+    votes, right = on_gold(trust.labelling)
+    if trust.votes.open_ended or not votes.any():
         return ""
     return (
-        f"On {counted(int(np.sum(trust.labelling.gold >= 0)), 'gold item')}, "
+        f"On {counted(int(np.sum(trust.labelling.known >= 0)), 'gold item')}, "
         f"{right.sum() / votes.sum():.1%} of the votes are right. That is no audit: the fit saw "
         "these items, and they may not be typical."
     )
 
 
 def worse_than_majority(comparison: Comparison) -> str:
-    """By the score that suits the kind of vote."""
-    own, plain = comparison.model.scores, comparison.majority.scores
-    key = next(
-        (k for k in ("correlation", "mean_absolute_error", "log_loss", "micro_f1") if k in own),
-        "accuracy",
-    )
+    """A sentence if the labels lose to the baseline on the score that suits their kind."""
+    own, plain, key = comparison.model.scores, comparison.majority.scores, comparison.score
     if not (own[key] - plain[key]) * (-1 if key.endswith(("error", "loss")) else 1) < (
         -1e-9 if key == "accuracy" else -1e-3
     ):
@@ -133,7 +142,7 @@ def worse_than_majority(comparison: Comparison) -> str:
     return f"The labels did worse than {comparison.baseline}: {figures}."
 
 
-def groups(trust: Roster) -> list[tuple[Any, pd.Index]]:
+def groups(trust: Trust) -> list[tuple[Any, pd.Index]]:
     """The groups of two or more under the table's names for them, the largest first."""
     found = trust.table.groupby("group", sort=False).indices
     several = [
@@ -143,24 +152,22 @@ def groups(trust: Roster) -> list[tuple[Any, pd.Index]]:
 
 
 def sentences_of(trust: Trust) -> dict[str, str]:
+    """The sentences that open the summary, the page and the card, by title."""
     return {
         "Read": what_was_read(trust),
         "Method": what_was_done(trust),
         "Panel": what_it_is_worth(trust),
-        "Labels": what_changed(trust),
+        "Labels": what_changed(trust) if isinstance(trust, ClassTrust) else what_came_out(trust),
     }
 
 
-def summary(trust: Trust, truth: Any) -> str:
-    """See `Result.summary`."""
-    return summary_of(trust, truth, sentences_of(trust) | {"Gold": what_gold_shows(trust)})
-
-
-def summary_of(trust: Roster, truth: Any, sentences: dict[str, str]) -> str:
-    comparison = None if truth is None else compare(trust, truth)
+def summary(trust: Trust, truth: object) -> str:
+    """The text that `Result.summary` gives."""
+    comparison = None if truth is None else compare(trust.labelling, truth)
     notices = [*trust.notices, *(comparison.notices if comparison else ())]
     entries = [
-        *sentences.items(),
+        *sentences_of(trust).items(),
+        ("Gold", what_gold_shows(trust)),
         ("Truth", worse_than_majority(comparison) if comparison else ""),
         *_ranges(trust),
         *(
@@ -192,7 +199,7 @@ def laid_out(entries: Iterable[tuple[str, str]]) -> str:
     )
 
 
-def _ranges(trust: Roster) -> Iterator[tuple[str, str]]:
+def _ranges(trust: Trust) -> Iterator[tuple[str, str]]:
     """The ends of the ranking and of each habit, among annotators who are known well enough."""
     merit, low, high = trust.merits
     table = trust.table[trust.table[high] - trust.table[low] < 0.5]
@@ -209,7 +216,7 @@ def _ranges(trust: Roster) -> Iterator[tuple[str, str]]:
         yield "Accuracy", f"Estimated blind, from {ends(merit)}. {check}"
     else:
         yield "Raters", f"Their {merit} with the panel runs from {ends(merit)}."
-    for name in list(trust.habits())[:1]:
+    for name in list(trust.traits.columns)[:1]:
         if table[name].notna().any():
             yield name.capitalize(), f"From {ends(name)}."
 

@@ -1,24 +1,28 @@
 """What the page and the plots show: the part of each figure that a reader can take in."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from blindens.fit.audit import Audited
-from blindens.fit.confusion import Confusions
-from blindens.fit.roster import DUPLICATE
-from blindens.fit.scores import on_gold
-from blindens.fit.trust import Trust
+from blindens._util.wording import counted
+from blindens.assess.audit import Auditor
+from blindens.assess.class_trust import ClassTrust
+from blindens.assess.confusion import Confusions
+from blindens.assess.scores import on_gold
+from blindens.assess.trust import DUPLICATE, Trust
+from blindens.report.text import number, plain
 from blindens.stats.tally import ratio, votes_on
 
+MOST_VOTES = 6  # distinct ones, shown beside an item with open-ended votes
 LEAST_OVERLAP = 20  # shared items, below which a pair is not shown
 LEAST_CHECKED = 10  # votes, below which a measured accuracy says too little to rank by
 
 
-def annotators(trust: Trust, audit: Audited | None) -> pd.DataFrame:
+def annotators(trust: ClassTrust, audit: Auditor | None) -> pd.DataFrame:
     """The annotators table, with measured accuracies wherever enough votes were `checked`."""
-    cast, right = (column[: len(trust.table)] for column in on_gold(trust))
+    cast, right = (column[: len(trust.table)] for column in on_gold(trust.labelling))
     table = trust.table.assign(checked=0, gold=cast, gold_right=right)
     if audit is not None:
         found = audit.annotators
@@ -38,14 +42,14 @@ def ranking(table: pd.DataFrame, most: int) -> np.ndarray:
     return kept[np.lexsort([-shown["accuracy"], shown["checked"] == 0])]
 
 
-def notable(trust: Trust, most: int, first: np.ndarray) -> np.ndarray:
+def notable(trust: ClassTrust, most: int, first: np.ndarray) -> np.ndarray:
     """The busiest annotators, with up to half of the places kept for those marked `first`."""
     votes = trust.table["votes"].to_numpy()
     busiest = np.argsort(-votes, kind="stable")[: np.count_nonzero(votes)]
     return pd.unique(np.concatenate([busiest[first[busiest]][: most // 2], busiest]))[:most]
 
 
-def error_correlations(trust: Trust, most: int) -> pd.DataFrame:
+def error_correlations(trust: ClassTrust, most: int) -> pd.DataFrame:
     """Annotators x annotators, ordered so that groups and those who err together are adjacent."""
     from scipy.cluster.hierarchy import leaves_list, linkage
 
@@ -66,7 +70,7 @@ def error_correlations(trust: Trust, most: int) -> pd.DataFrame:
     return pd.DataFrame(found, ids, ids)
 
 
-def confusion(trust: Trust, position: int, most: int) -> pd.DataFrame:
+def confusion(trust: ClassTrust, position: int, most: int) -> pd.DataFrame:
     """An annotator's matrix, with NaN for classes that it never met.
 
     Of too many classes, those of its commonest mistakes are kept.
@@ -83,7 +87,7 @@ def confusion(trust: Trust, position: int, most: int) -> pd.DataFrame:
     return matrix.iloc[kept, kept] * np.where(met[kept] >= 0.5, 1, np.nan)
 
 
-def commonest_mistakes(trust: Trust) -> pd.DataFrame:
+def commonest_mistakes(trust: ClassTrust) -> pd.DataFrame:
     """By annotator's position: the `vote` and `label` that differ most often, and the `count`."""
     item, annotator, vote = trust.evidence.votes
     label = trust.evidence.posterior.argmax(1)[item]
@@ -106,34 +110,33 @@ class Item(NamedTuple):
     right: bool | None
 
 
-def confidence(trust: Trust) -> np.ndarray:
+def confidence(trust: ClassTrust) -> np.ndarray:
     """The probability of each item's label, and infinity where there is no label."""
     found = trust.labelling
-    sure = found.probabilities[np.arange(len(found.codes)), found.codes]
-    return np.where(found.labelled, sure, np.inf)
+    return np.where(found.labelled, found.probability_of(found.codes), np.inf)
 
 
-def doubtful(trust: Trust, below: float) -> np.ndarray:
+def doubtful(trust: ClassTrust, below: float) -> np.ndarray:
     """The items that are less sure than a level, or have a vote against their label.
 
     The least sure come first and, among those equally sure, the most disputed.
     """
     sure, tally = confidence(trust), trust.tally
-    disputed = trust.labelling.labelled & (tally.backing < tally.votes)
-    if trust.labelling.gold is not None:
-        disputed &= trust.labelling.gold < 0
+    disputed = (
+        trust.labelling.labelled & (tally.backing < tally.votes) & (trust.labelling.known < 0)
+    )
     rows = np.flatnonzero((sure < below) | disputed)
     return rows[np.lexsort([ratio(tally.backing[rows], tally.votes[rows]), sure[rows].round(2)])]
 
 
-def overruled(trust: Trust) -> np.ndarray:
+def overruled(trust: ClassTrust) -> np.ndarray:
     """The items whose label goes against the majority: unanimous ones, then the surest."""
     tally = trust.tally
     rows = np.flatnonzero(tally.overruled)
     return rows[np.lexsort([-confidence(trust)[rows], ~tally.unanimous[rows]])]
 
 
-def describe(trust: Trust, rows: np.ndarray, truth: np.ndarray | None) -> list[Item]:
+def describe(trust: ClassTrust, rows: np.ndarray, truth: np.ndarray | None) -> list[Item]:
     """The items at these positions."""
     classes, cast = trust.votes.classes, votes_on(trust.votes, rows)
     items = []
@@ -153,3 +156,21 @@ def describe(trust: Trust, rows: np.ndarray, truth: np.ndarray | None) -> list[I
             )
         )
     return items
+
+
+def describe_open(trust: Trust, rows: np.ndarray) -> Iterator[dict[str, object]]:
+    """The same for open-ended votes: each item's commonest votes, and how many others it has."""
+    found, cast = trust.labelling.findings().iloc[rows], votes_on(trust.votes, rows)
+    rated = trust.labelling.is_number
+    spelt = number if rated else lambda answer: plain(answer, 24)
+    for place, (label, figure) in enumerate(found.to_numpy(object)):
+        voted, counts = np.unique(cast.label[cast.item == place], return_counts=True)
+        shown = np.argsort(-counts, stable=True)[:MOST_VOTES]
+        shown, rest = np.sort(shown) if rated else shown, int(counts.sum() - counts[shown].sum())
+        yield {
+            "id": trust.votes.items[rows[place]],
+            "label": spelt(label),
+            "figure": number(figure) if rated else f"{figure:.0%}",
+            "votes": [(spelt(trust.votes.classes[voted[k]]), counts[k]) for k in shown],
+            "rest": counted(rest, "more vote") if rest else "",
+        }

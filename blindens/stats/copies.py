@@ -32,11 +32,7 @@ class Copies(NamedTuple):
 
 
 def find_copies(votes: Triples, shape: tuple[int, int, int]) -> Copies:
-    """Who nearly always gives the same vote as another.
-
-    Good annotators agree too, above all on easy items. So copies must differ far less often than
-    they do from the others, on enough items for that to be no luck.
-    """
+    """Find the annotators who nearly always vote for the same class as another."""
     original = np.arange(shape[1])
     sample = Residuals(votes, shape, np.random.default_rng(0), BUDGET)
     shared, agreed, usage = sample.pair_counts()
@@ -45,18 +41,7 @@ def find_copies(votes: Triples, shape: tuple[int, int, int]) -> Copies:
     differ = np.maximum(shared - agreed, 0)
     shares = ratio(usage, usage.sum(1, keepdims=True))
     by_chance = shared * (1 - shares @ shares.T).clip(0)
-    alike = (shared >= LEAST_OVERLAP) & (differ <= COPY_UP_TO * shared)
-    crowded = _pasted(shared, differ, by_chance)
-    if not (alike.any() or crowded.any()):
-        return Copies(original, original)
-
-    from_others = ratio((differ * ~alike).sum(1), (shared * ~alike).sum(1))
-    usual = np.minimum(shared * np.minimum.outer(from_others, from_others), by_chance)
-    copied = alike & (differ <= usual / COPY_RATIO)
-    # Chernoff's bound, if independent annotators differed a quarter as often as is usual here.
-    expected = np.maximum(usual / 4, by_chance / 10 * (differ == 0))[copied]
-    luck = np.exp(differ[copied] - expected - divergence(differ[copied], expected))
-    copied[copied] = luck < FALSE_ALARM / max(np.count_nonzero(shared >= LEAST_OVERLAP) / 2, 1)
+    copied, crowded = copied_pairs(shared, differ, by_chance), _pasted(shared, differ, by_chance)
     beyond = by_chance - differ
     informative = (beyond > 4 * np.sqrt(by_chance + 1)).any(1)
     if crowded.any() and (beyond * ~crowded).sum() > 4 * np.sqrt(2 * (by_chance * ~crowded).sum()):
@@ -64,17 +49,45 @@ def find_copies(votes: Triples, shape: tuple[int, int, int]) -> Copies:
     merged = first = components(copied)
     if len(np.unique(first[informative])) < 3 and len(np.unique(first[own > 0])) > 1:
         merged = np.arange(len(first))
-
     # Rules with one label each cannot differ; they are copies if they pick the same items.
-    picky = (shares.max(1) == 1) & (own < len(np.unique(sample.votes.item)))
-    same_items = alike & (shared >= (1 - COPY_UP_TO) * np.maximum.outer(own, own))
-    rules = same_items & np.outer(picky, picky) & (shared >= 3 * LEAST_OVERLAP)
+    picky = (shares.max(1) == 1) & (own < np.count_nonzero(np.bincount(sample.votes.item)))
+    same_items = shared >= np.maximum(
+        (1 - COPY_UP_TO) * np.maximum.outer(own, own), 3 * LEAST_OVERLAP
+    )
+    rules = same_items & np.outer(picky, picky) & (differ <= COPY_UP_TO * shared)
 
     def numbered(first: np.ndarray) -> np.ndarray:
         original[sample.watched] = sample.watched[components(rules | (first[:, None] == first))]
         return np.unique(original, return_inverse=True)[1]
 
     return Copies(numbered(merged), numbered(first))
+
+
+def copied_pairs(
+    shared: np.ndarray, differ: np.ndarray, by_chance: np.ndarray | None = None
+) -> np.ndarray:
+    """Which pairs are copies, from the numbers of items that they share and that they differ on.
+
+    Good annotators agree too, above all on easy items. So copies must differ far less often than
+    they do from the others, on enough items for that to be beyond chance. The test of that is
+    exact if the differences that the votes' classes would give `by_chance` are known. If not, it
+    asks for twice the overlap, and for `LEAST_OVERLAP` differences that failed to appear.
+    """
+    least = LEAST_OVERLAP * (2 if by_chance is None else 1)
+    alike = (shared >= least) & (differ <= COPY_UP_TO * shared)
+    if not alike.any():
+        return alike
+    from_others = ratio((differ * ~alike).sum(1), (shared * ~alike).sum(1))
+    usual = shared * np.minimum.outer(from_others, from_others)
+    usual = usual if by_chance is None else np.minimum(usual, by_chance)
+    copied = alike & (differ <= usual / COPY_RATIO)
+    if by_chance is None:
+        return copied & (usual >= LEAST_OVERLAP)
+    # Chernoff's bound, if independent annotators differed a quarter as often as is usual here.
+    expected = np.maximum(usual / 4, by_chance / 10 * (differ == 0))[copied]
+    chance = np.exp(differ[copied] - expected - divergence(differ[copied], expected))
+    copied[copied] = chance < FALSE_ALARM / max(np.count_nonzero(shared >= LEAST_OVERLAP) / 2, 1)
+    return copied
 
 
 def _pasted(shared: np.ndarray, differ: np.ndarray, by_chance: np.ndarray) -> np.ndarray:

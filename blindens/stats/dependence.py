@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from blindens._kernels.panel import affords_matrices
+from blindens._util.memory import affords_matrices
 from blindens.data.votes import Triples, renumbering
 from blindens.stats.pairs import Pairs, is_grid
 from blindens.stats.tally import ratio, usage_of
@@ -81,9 +81,9 @@ class Dependence(NamedTuple):
         expected = np.outer(skill, skill) * self.overlap.sum() / (weighted.sum() + 1e-9)
         return self._replace(correlation=self.correlation - expected)
 
-    def significant(self) -> np.ndarray:
-        """The pairs whose correlation is beyond chance."""
-        return self.correlation > self.margin(self.overlap, self.variance, self.reach)
+    def significant(self, least: float = 0.0) -> np.ndarray:
+        """The pairs whose correlation is beyond chance, by at least `least`."""
+        return self.correlation > self.margin(self.overlap, self.variance, self.reach) + least
 
 
 class Misfit(NamedTuple):

@@ -44,9 +44,11 @@ def mean_intervals(
 
 
 def mean_by(domain: np.ndarray, values: np.ndarray, domains: int) -> np.ndarray:
-    """Each domain's mean, or 0 if it is empty."""
-    count = np.bincount(domain, minlength=domains)
-    return np.bincount(domain, values, domains) / np.maximum(count, 1)
+    """Each domain's mean of a value, or of a row of them. It is 0 for an empty domain."""
+    count = np.maximum(np.bincount(domain, minlength=domains), 1)
+    if values.ndim == 1:
+        return np.bincount(domain, values, domains) / count
+    return np.stack([np.bincount(domain, column, domains) / count for column in values.T], 1)
 
 
 def _upper(

@@ -7,6 +7,8 @@ import numpy as np
 from blindens.stats.accuracy import LEAST_VOTES, beyond_luck
 from blindens.stats.tally import ratio
 
+FLOOR = 0.002  # of probability, so that no zero is a veto
+
 
 class Lines(NamedTuple):
     """By annotator: vote = value + offset + (scale - 1) * (value - its mean) + noise."""
@@ -30,9 +32,13 @@ class Lines(NamedTuple):
 
 
 def lines(
-    annotator: np.ndarray, annotators: int, vote: np.ndarray, value: np.ndarray, doubt: np.ndarray
+    annotator: np.ndarray,
+    annotators: int,
+    vote: np.ndarray,
+    value: np.ndarray,
+    variance: np.ndarray,
 ) -> Lines:
-    """`value` and `doubt` are the mean and the variance of the item under each vote.
+    """`value` and `variance` are the mean and the variance of the item under each vote.
 
     A vote pulls its item's value toward itself. Counting the variance makes up for that.
     """
@@ -43,10 +49,16 @@ def lines(
 
     own, usual = mean(vote), mean(value)
     x, t = vote - own[annotator], value - usual[annotator]
-    xx, xt, tt = mean(x * x), mean(x * t), mean(t * t + doubt)
+    xx, xt, tt = mean(x * x), mean(x * t), mean(t * t + variance)
     varies = xx > 1e-12 * (own**2 + xx)
     scale = np.where(count > 2, ratio(xt, tt, np.nan), np.nan)
     correlation = np.where(varies & (count > 2), ratio(xt, np.sqrt(xx * tt), np.nan), np.nan)
     noise = np.sqrt(np.maximum(xx - scale * xt, 0))
     constant = ~varies & (count >= LEAST_VOTES) & (mean(t * t) > 1e-9 * usual**2)
     return Lines(count, own - usual, scale, noise, correlation.clip(-1, 1), constant)
+
+
+def logits(probabilities: np.ndarray, floor: float = FLOOR) -> np.ndarray:
+    """The logarithms, less their mean over the classes, once `floor` is spread over the classes."""
+    logs = np.log(probabilities + np.float32(floor / probabilities.shape[1]))
+    return logs - logs.mean(1, keepdims=True)

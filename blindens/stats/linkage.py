@@ -13,18 +13,20 @@ THIN = 0.5  # if chance can give the usual pair this correlation, pairs cannot s
 STEPS = 30
 
 
-def cluster(dependence: Dependence, seeds: Sequence[np.ndarray] = ()) -> Int[np.ndarray, " M"]:
+def cluster(
+    dependence: Dependence, seeds: Sequence[np.ndarray] = (), least: float = 0.0
+) -> Int[np.ndarray, " M"]:
     """Each annotator's group, by average linkage. Most annotators may stay alone.
 
-    Two clusters merge while their mean correlation is above that of all pairs by more than chance
-    allows. What every pair shares, such as hard items, therefore makes no group. Each of the
+    Two clusters merge while their mean correlation is above that of all pairs by `least` more than
+    chance allows. What every pair shares, such as hard items, therefore makes no group. Each of the
     `seeds`, which `blocks` gives, starts as one cluster if it passes the same test as a whole.
     """
     correlation, overlap, variance, reach = dependence
     groups = np.arange(len(correlation))
-    background = max(dependence.mean(), 0)
+    background = max(dependence.mean(), 0) + least
     seeds = [members for members in seeds if _holds(dependence, members, background)]
-    paired = np.flatnonzero(dependence.significant().any(1))
+    paired = np.flatnonzero(dependence.significant(least).any(1))
     candidates = np.unique(np.concatenate([paired, *seeds]))
     if not len(candidates):
         return groups

@@ -1,9 +1,13 @@
 """Sums over the items that each pair of annotators shares, on the host."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from jaxtyping import Float
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 DENSE_UP_TO = 2**20  # numbers; a dense product this small takes less time than importing SciPy
 BLOCK = 2**18  # numbers, which stay in the cache
@@ -15,6 +19,17 @@ def is_grid(item: np.ndarray, annotator: np.ndarray, shape: tuple[int, int]) -> 
     return len(item) == shape[0] * shape[1] and bool(
         (item.reshape(shape) == rows).all() and (annotator.reshape(shape) == columns).all()
     )
+
+
+def by_annotator(
+    values: np.ndarray, annotator: np.ndarray, key: np.ndarray, shape: tuple[int, int]
+) -> "csr_array":
+    """A sparse matrix with a row per annotator, which holds each vote's numbers under its `key`."""
+    from scipy.sparse import csr_array
+
+    width = values[:1].size or 1
+    places = annotator.repeat(width), (key[:, None] * np.int64(width) + np.arange(width)).ravel()
+    return csr_array((values.ravel(), places), (shape[0], shape[1] * width))
 
 
 class Pairs:
@@ -44,11 +59,7 @@ class Pairs:
         """The sum of inner products of `table[row]`, where each vote has a `row`."""
         (items, annotators), width = self.shape, table.shape[1]
         if items * annotators > max(8 * len(row), DENSE_UP_TO // width):
-            from scipy.sparse import csr_array
-
-            columns = (self.item.astype(np.int64)[:, None] * width + np.arange(width)).ravel()
-            entries = table[row].ravel(), (self.annotator.repeat(width), columns)
-            matrix = csr_array(entries, (annotators, items * width))
+            matrix = by_annotator(table[row], self.annotator, self.item, (annotators, items))
             return (matrix @ matrix.T).toarray()
         rows = row
         if not self.complete:

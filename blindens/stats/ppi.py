@@ -22,7 +22,7 @@ FEW_OF_A_KIND = 5  # of the rarer outcome
 RIDGE = 0.25  # the most that one item adds to the predictions' sum of squares
 
 
-class Sample(NamedTuple):
+class Checked(NamedTuple):
     """An entry per checked item and domain. Outcomes and predictions lie in [0, 1]."""
 
     domain: np.ndarray
@@ -39,7 +39,7 @@ class Population(NamedTuple):
     known_total: np.ndarray  # the sum of their outcomes
 
 
-def rates(sample: Sample, population: Population, level: float) -> Estimates:
+def rates(sample: Checked, population: Population, level: float) -> Estimates:
     """Each domain's mean outcome over all its items. With none checked, the value is NaN."""
     size, predicted, known, known_total = population
     checked = np.bincount(sample.domain, minlength=len(size))
@@ -90,7 +90,7 @@ def _on_new_prompts(
     pool = np.isnan(side.outcome) | side.drawn
     predicted, weight = side.prediction[pool].mean(), pool.mean()
     outcome = side.outcome[side.drawn]
-    sample = Sample(np.zeros(len(outcome), int), outcome, side.prediction[side.drawn])
+    sample = Checked(np.zeros(len(outcome), int), outcome, side.prediction[side.drawn])
     found = _corrected(sample, np.array([predicted]), level)
     mean, low, high = found.estimates.at(0)
     imputed = np.where(pool, mean + found.slope * (side.prediction - predicted), side.outcome)
@@ -112,7 +112,7 @@ class _Corrected(NamedTuple):
     slope: np.ndarray
 
 
-def _corrected(sample: Sample, predicted: np.ndarray, level: float) -> _Corrected:
+def _corrected(sample: Checked, predicted: np.ndarray, level: float) -> _Corrected:
     domain, outcome, prediction = sample
     domains = len(predicted)
     count = np.bincount(domain, minlength=domains)

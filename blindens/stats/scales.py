@@ -11,7 +11,7 @@ import pandas as pd
 from jaxtyping import Float
 
 from blindens.core.factor import Typical
-from blindens.data.ballots import Ballots
+from blindens.data.vote_list import VoteList
 from blindens.stats.credibility import credibility
 
 OWN_SCALE = 3.0  # times the typical spread; beyond, an annotator is on a scale of its own
@@ -29,27 +29,27 @@ class Units(NamedTuple):
     usual: np.ndarray
 
 
-def tame(ballots: Ballots) -> np.ndarray:
+def tame(votes: VoteList) -> np.ndarray:
     """Which votes are not wild, as a slipped decimal point is."""
-    by, value = ballots.annotator, pd.Series(ballots.value[:, 0], copy=False)
+    by, value = votes.annotator, pd.Series(votes.value[:, 0], copy=False)
     distance = abs(value - value.groupby(by).transform("median"))
     own = distance.groupby(by).transform("median")
     reach = WILD * np.maximum(2 * own, distance.quantile(0.9))
     return ((distance <= reach) | (reach == 0)).to_numpy()
 
 
-def units(ballots: Ballots, kept: np.ndarray) -> Units:
+def units(votes: VoteList, kept: np.ndarray) -> Units:
     """From the `kept` ratings.
 
     An annotator is on a scale of its own if it differs from the panel and also, where it shares
     enough items, from the other votes on them.
     """
-    value, by = ballots.value[kept], ballots.annotator[kept]
-    others, per_item = _others(ballots.item[kept], value)
+    value, by = votes.value[kept], votes.annotator[kept]
+    others, per_item = _others(votes.item[kept], value)
 
     def described(numbers: np.ndarray, among: np.ndarray) -> np.ndarray:
         table = pd.Series(numbers[among, 0]).groupby(by[among]).agg(["mean", "std", "size"])
-        return table.reindex(range(ballots.annotators)).fillna(0).to_numpy().T
+        return table.reindex(range(votes.annotators)).fillna(0).to_numpy().T
 
     def like(own: np.ndarray, middle: np.ndarray, typical: np.ndarray) -> np.ndarray:
         near = abs(own[0] - middle) <= OWN_SCALE * (typical + own[1])
@@ -67,20 +67,20 @@ def units(ballots: Ballots, kept: np.ndarray) -> Units:
     return Units(np.where(usual, centre, mean)[:, None], np.where(usual, width, spread), usual)
 
 
-def levels(ballots: Ballots, values: Float[np.ndarray, "V D"], kept: np.ndarray) -> np.ndarray:
+def levels(votes: VoteList, values: Float[np.ndarray, "V D"], kept: np.ndarray) -> np.ndarray:
     """How high each annotator's items lie by the other votes, for `values` whose mean is 0."""
-    others = _others(ballots.item[kept], values[kept])[0]
-    return credibility(ballots.annotator[kept], others, ballots.annotators).departure
+    others = _others(votes.item[kept], values[kept])[0]
+    return credibility(votes.annotator[kept], others, votes.annotators).departure
 
 
-def typical(ballots: Ballots, values: Float[np.ndarray, "V D"], kept: np.ndarray) -> Typical:
+def typical(votes: VoteList, values: Float[np.ndarray, "V D"], kept: np.ndarray) -> Typical:
     """The annotator that plain pooling supposes, from how votes on one item differ and covary."""
-    compared = kept & (np.bincount(ballots.item, kept)[ballots.item] > 1)
+    compared = kept & (np.bincount(votes.item, kept)[votes.item] > 1)
     if not compared.any():
         return Typical(0.7, 0.5, LEAST)  # nothing shows, so the variance is split in half
     own, width = values[compared], values.shape[1]
-    others, count = _others(ballots.item[compared], own)
-    gaps = credibility(ballots.annotator[compared], own - others, ballots.annotators)
+    others, count = _others(votes.item[compared], own)
+    gaps = credibility(votes.annotator[compared], own - others, votes.annotators)
     # A gap holds the vote's own noise, and that of the others' mean.
     scatter = gaps.within / width or np.mean((own - others) ** 2)
     noise = max(float(scatter / np.mean(count / (count - 1))), LEAST)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from blindens.data.ballots import enough_votes
+from blindens.data.vote_list import enough_votes
 from blindens.data.votes import Triples
 from blindens.stats.credibility import credibility, from_sums
 from blindens.stats.tally import BLOCK, ratio, subset, sums_over_items, usage_of

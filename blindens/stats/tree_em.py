@@ -10,7 +10,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
-from blindens._kernels.arrays import einsum, log, normalise, to_host
+from blindens._kernels.arrays import AnyArray, einsum, log, normalise, to_host
 from blindens._kernels.cells import Cells, split
 from blindens._kernels.compiling import jit
 from blindens._kernels.padding import pad
@@ -77,7 +77,7 @@ class TreeEM:
     retry: bool = True
 
     def fit_near(
-        self, problem: Problem, groups: tuple[int, ...], posterior: Array
+        self, problem: Problem, groups: tuple[int, ...], posterior: AnyArray
     ) -> Fit[FittedTree]:
         """Start from a rough posterior of the classes, which spares Algorithm 1.
 
@@ -93,7 +93,7 @@ class TreeEM:
             return found
         return self._fit_near(problem, groups, to_host(found.probabilities)[:, order])
 
-    def _fit_near(self, problem: Problem, groups: tuple[int, ...], posterior: Any) -> Fit:
+    def _fit_near(self, problem: Problem, groups: tuple[int, ...], posterior: AnyArray) -> Fit:
         count = max(groups) + 1
 
         def fit(wider: Problem) -> Fit[FittedTree]:

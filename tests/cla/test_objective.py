@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 from scipy.special import expit, log_softmax, softmax
 
-from blindens.cla.batches import Batch, VoteList
+from blindens.cla.batches import Batch, BatchVotes
 from blindens.cla.networks import Architecture, assemble, blank, shape_of, take_apart
 from blindens.cla.objective import Priors, elbo, log_priors, prior_weights
 from blindens.cla.start import Pretraining, from_clusters
@@ -84,7 +84,7 @@ def example(shape):
     x = rng.normal(size=(ITEMS, 5))
     x = (x > -0.3).astype(float) if shape.bernoulli else x
     batch = Batch(
-        VoteList(item, annotator * CLASSES + VOTES[item, annotator], ITEMS), x, np.full(ITEMS, -1)
+        BatchVotes(item, annotator * CLASSES + VOTES[item, annotator], ITEMS), x, np.full(ITEMS, -1)
     )
     noise = rng.normal(size=(ITEMS, DRAWS, 2))
     # Draws with exact first two moments make the Gaussian terms' Monte Carlo error vanish.

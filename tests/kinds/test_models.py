@@ -11,9 +11,10 @@ from scipy.special import expit, softmax
 
 import blindens
 from blindens.datasets import simulate
+from blindens.kinds import kind_named
 from blindens.methods import Ordinal
-from blindens.methods.table import TAKING
 from blindens.stats.flattening import SHARED_ERRORS
+from tests import panels
 
 RNG = np.random.default_rng
 
@@ -184,7 +185,9 @@ def test_the_median_is_the_middle_vote():
 @pytest.mark.slow
 def test_voters_that_err_together_count_for_less(kind, score, gain):
     data = simulate(0, kind=kind)
-    own, plain = (blindens.aggregate(data.votes, method=name) for name in TAKING[kind][:2])
+    own, plain = (
+        blindens.aggregate(data.votes, method=name) for name in panels.default_and_baseline(kind)
+    )
     assert own.annotators["group"].tolist() == data.groups.tolist()
     assert (data.score(own)[score] - data.score(plain)[score]) / gain > 1
 
@@ -202,7 +205,7 @@ def test_independent_voters_form_no_group(kind):
 def test_alpha_is_on_the_right_scale(kind, level):
     cells = simulate(1, kind="ordered", items=80, missing=0.5).votes.to_frame()
     cells = cells.pivot(index="item", columns="annotator", values="label").to_numpy(float) ** 2
-    alpha = blindens.aggregate(cells, kind=kind, method=TAKING[kind][1]).agreement.alpha
+    alpha = blindens.aggregate(cells, kind=kind, method=kind_named(kind).baseline).agreement.alpha
     assert alpha.value == pytest.approx(krippendorff.alpha(cells.T, level_of_measurement=level))
     assert alpha.low < alpha.value < alpha.high
 
@@ -250,7 +253,10 @@ def test_a_small_even_panel_does_as_well_as_plain_voting(kind):
         else:
             truth = rng.integers(2, size=(100, 2))
             cells = truth[:, None] ^ (rng.random((100, 3, 2)) < 0.2)
-        own, plain = (blindens.aggregate(cells, kind=kind, method=m).labels for m in TAKING[kind])
+        own, plain = (
+            blindens.aggregate(cells, kind=kind, method=m).labels
+            for m in panels.default_and_baseline(kind)
+        )
         losses.append(np.mean(plain == truth.ravel()) - np.mean(own == truth.ravel()))
     assert np.mean(losses) < 0.015 and max(losses) < 0.06
 

@@ -6,13 +6,12 @@ import pandas as pd
 import pytest
 
 import blindens
-from blindens.methods.table import TAKING
+from blindens.kinds import KINDS
 
 FOLDER = Path(__file__).parent / "models"
-KINDS = list(TAKING)[1:]
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS[1:])
 def test_a_saved_model_predicts_what_it_did(kind):
     result = blindens.load(FOLDER / f"{kind}.model").predict(FOLDER / f"{kind}_votes.csv")
     saved = pd.read_csv(FOLDER / f"{kind}_labels.csv")
@@ -21,7 +20,7 @@ def test_a_saved_model_predicts_what_it_did(kind):
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for kind in (kind for kind in KINDS if not (FOLDER / f"{kind}.model").exists()):
+    for kind in (kind for kind in KINDS[1:] if not (FOLDER / f"{kind}.model").exists()):
         data = blindens.datasets.simulate(
             0, kind=kind, classes=3 + 2 * (kind == "ordered"), questions=2
         )

@@ -14,12 +14,11 @@ import blindens
 from blindens import InputError
 from blindens.cli import main
 from blindens.datasets import simulate
-from blindens.methods.table import TAKING
+from blindens.kinds import KINDS, kind_named
 from blindens.sklearn import BlindVotingClassifier
 
 pytestmark = pytest.mark.slow
-KINDS = list(TAKING)[1:]
-every_kind = pytest.mark.parametrize("kind", KINDS)
+every_kind = pytest.mark.parametrize("kind", KINDS[1:])
 
 
 @cache
@@ -58,7 +57,7 @@ def test_gold_is_kept_and_an_item_without_votes_has_no_label(kind):
 def test_users_text_stays_text_in_the_page(kind, tmp_path):
     data, _ = fitted(kind)
     frame = data.votes.to_frame().astype({"annotator": str}).replace({"annotator": {"0": "<i>x"}})
-    result = blindens.aggregate(frame, kind=kind, method=TAKING[kind][1])
+    result = blindens.aggregate(frame, kind=kind, method=kind_named(kind).baseline)
     result.report(tmp_path / "page.html", truth=data.truth)
     for page in (tmp_path / "page.html").read_text("utf-8"), result._repr_html_():
         assert "&lt;i&gt;x" in page and "<i>x" not in page and not re.search(r"\bnan\b", page)
@@ -77,7 +76,7 @@ def test_the_smallest_panels(kind, size, tmp_path):
 def test_votes_without_annotators_get_the_plain_method(kind):
     frame = fitted(kind)[0].votes.to_frame().query("item < 30")
     result = blindens.aggregate(frame.drop(columns="annotator"), kind=kind)
-    plain = blindens.aggregate(frame, kind=kind, method=TAKING[kind][1])
+    plain = blindens.aggregate(frame, kind=kind, method=kind_named(kind).baseline)
     assert result.annotators.empty and result.labels.equals(plain.labels)
     assert "nobody is judged" in " ".join(result.summary().split())
 
@@ -100,10 +99,10 @@ def test_a_vote_weighs_what_the_label_loses_without_it(kind):
 @every_kind
 def test_a_method_that_cannot_take_a_kind_says_which_can(kind):
     wrong = "factor" if kind == "ordered" else "dawid_skene"
-    with pytest.raises(InputError, match=f"The methods for {kind} are {TAKING[kind][0]}"):
+    with pytest.raises(InputError, match=f"The methods for {kind} are {kind_named(kind).default}"):
         blindens.aggregate(fitted(kind)[0].votes, method=wrong)
     with pytest.raises(InputError, match=f"takes the kind {kind}, not labels"):
-        blindens.aggregate([[0, 1]], method=TAKING[kind][0])
+        blindens.aggregate([[0, 1]], method=kind_named(kind).default)
 
 
 @pytest.mark.parametrize("kind", ["ratings", "ordered"])

@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from blindens.data.problem import Problem
+from blindens.methods.table import METHODS, method_class
 from tests import panels
 
 
@@ -41,3 +42,6 @@ def crowd(truth, rng):
     confusions = np.stack([panels.skewed(rng, 3, s) for s in (0.8, 0.6, 0.4, 0.3, 0.2)])
     votes = np.stack([panels.draw(rng, confusion, truth) for confusion in confusions], 1)
     return votes, confusions
+
+
+FOR_LABELS = [name for name in METHODS if "labels" in method_class(name).kinds]

@@ -9,7 +9,7 @@ import pytest
 from scipy.special import softmax
 
 import blindens
-from blindens.methods.table import TAKING
+from blindens.kinds import kind_named
 from tests import panels
 
 RNG = np.random.default_rng
@@ -28,7 +28,7 @@ def labelled(votes, kind="labels", **options):
     """The default's labels, and those of plain pooling."""
     return [
         blindens.aggregate(votes, kind=kind, method=method, **options).labels.to_numpy()
-        for method in ("auto", TAKING[kind][1])
+        for method in ("auto", kind_named(kind).baseline)
     ]
 
 

@@ -15,8 +15,9 @@ import pytest
 
 import blindens
 from blindens.methods import Problem
-from blindens.methods.table import METHODS, build
+from blindens.methods.table import build
 from tests import panels
+from tests.methods.fitting import FOR_LABELS
 
 ITEMS, CLASSES, GOLD = 120, 3, 80
 ACCURACIES = [0.9, 0.85, 0.8, 0.8, 0.75, 0.7]
@@ -24,12 +25,12 @@ SHORT = {"epochs": 100, "pretrain_steps": 100}
 MAIN = "auto", "dependent", "dawid_skene", "majority"
 
 
-def compiled_anew(names=METHODS):
+def compiled_anew(names=FOR_LABELS):
     cases = [pytest.param(name, marks=[pytest.mark.slow] * (name not in MAIN)) for name in names]
     return pytest.mark.parametrize("name", cases)
 
 
-@pytest.fixture(params=METHODS)
+@pytest.fixture(params=FOR_LABELS)
 def name(request):
     return request.param
 
@@ -171,7 +172,7 @@ def test_a_gold_item_keeps_its_label_against_its_votes_and_spoils_no_others(name
 
 
 # `majority` estimates nothing, and in `kos` gold informs only the class balance.
-@compiled_anew(name for name in METHODS if name not in ("majority", "kos"))
+@compiled_anew(name for name in FOR_LABELS if name not in ("majority", "kos"))
 def test_gold_tells_the_fit_which_of_two_camps_to_believe(name):
     """The camps answer unrelated questions equally well, so the votes alone favour neither."""
     camp = [panels.one_coin(0.9, CLASSES)] * 3
@@ -213,7 +214,7 @@ def test_a_newcomer_counts_as_a_typical_annotator(name):
     assert result.labels.tolist() == [0, 1, 2]
 
 
-@compiled_anew(name for name in METHODS if build(name).batchable)
+@compiled_anew(name for name in FOR_LABELS if build(name).batchable)
 def test_a_batchable_method_gives_the_same_under_vmap(name):
     method = quick(name)
     needs = method.uses_features == "required"

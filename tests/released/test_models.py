@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import blindens
-from blindens.methods.table import METHODS
 from tests.fit.make_model_fixtures import FOLDER, table
+from tests.methods.fitting import FOR_LABELS
 
 CASES = {
     path.with_suffix(".model"): json.loads(path.read_text())
@@ -30,7 +30,7 @@ def assert_predicts(model, case, key, *, features=None, atol=2e-5):
 
 
 def test_every_method_has_a_file():
-    missing = set(METHODS) - {path.stem.partition("-")[0] for path in CASES}
+    missing = set(FOR_LABELS) - {path.stem.partition("-")[0] for path in CASES}
     assert not missing, "run python -m tests.fit.make_model_fixtures NAME"
 
 

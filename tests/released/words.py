@@ -10,10 +10,11 @@ from hydra.core.global_hydra import GlobalHydra
 from omegaconf import OmegaConf
 
 from blindens.cli.app import app
-from blindens.methods.table import METHODS, method_class
+from blindens.methods.table import method_class
 from experiments.config import CONFIGS, Config, register
 from experiments.plan import plan
 from experiments.sources import sources_of
+from tests.methods.fitting import FOR_LABELS
 
 SOURCES = [
     {"name": "synthetic"},
@@ -62,7 +63,7 @@ def sweep():
 
 def choices():
     """Each method's name and class, and every word that one of its options lists."""
-    for name in METHODS:
+    for name in FOR_LABELS:
         cls = method_class(name)
         yield f"{name} {cls.__name__} {{}}"
         hints = get_type_hints(cls)

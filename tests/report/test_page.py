@@ -18,7 +18,7 @@ MARKUP = ["<b id=x>", '"><script>x</script>', r"$\nope{$", "[red]", "a\x1b[2J\nb
 
 
 def render(result, truth=None, audit=None, by=None):
-    return page.render(result._trust, truth, audit and audit._audited, by)
+    return page.render(result._trust, truth, audit and audit._auditor, by)
 
 
 class Page(HTMLParser):

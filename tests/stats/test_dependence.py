@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from blindens.data.selection import on_host
+from blindens.data.panels import on_host
 from blindens.data.votes import Triples
 from blindens.stats.dependence import Residuals, residual_dependence
 from blindens.stats.linkage import cluster

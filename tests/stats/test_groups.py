@@ -2,8 +2,8 @@ import jax
 import numpy as np
 import pytest
 
+from blindens.data.panels import on_host
 from blindens.data.problem import Problem
-from blindens.data.selection import on_host
 from blindens.stats import groups
 from blindens.stats.dependence import Residuals
 from blindens.stats.linkage import blocks

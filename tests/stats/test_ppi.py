@@ -25,7 +25,7 @@ def audits(outcome, prediction, checks, draws=1500, level=0.95):
     """Each draw is a domain."""
     rng, items = np.random.default_rng(1), len(outcome)
     rows = np.concatenate([rng.choice(items, checks, False) for _ in range(draws)])
-    sample = ppi.Sample(np.repeat(np.arange(draws), checks), outcome[rows], prediction[rows])
+    sample = ppi.Checked(np.repeat(np.arange(draws), checks), outcome[rows], prediction[rows])
     whole = ppi.Population(*(np.full(draws, x) for x in (items, prediction.mean(), 0, 0)))
     return ppi.rates(sample, whole, level)
 
@@ -34,7 +34,7 @@ def without_predictions(count, level):
     """The interval after each number of ones."""
     ones = np.arange(count + 1)
     outcome = (np.arange(count) < ones[:, None]).ravel() * 1.0
-    sample = ppi.Sample(np.repeat(ones, count), outcome, 0 * outcome)
+    sample = ppi.Checked(np.repeat(ones, count), outcome, 0 * outcome)
     return ppi.rates(sample, ppi.Population(ones * 0 + 10**12, *[ones * 0] * 3), level)
 
 
@@ -86,7 +86,7 @@ def test_a_large_sample_agrees_with_ppi_python(signal, recorded):
     outcome, prediction = population(0.3, signal, items=400_000)
     outcome, checked = outcome[::200], prediction[::200]
     whole = ppi.Population(*(np.array([x]) for x in (400_000, prediction.mean(), 0, 0)))
-    found = ppi.rates(ppi.Sample(np.zeros(2000, int), outcome, checked), whole, 0.95)
+    found = ppi.rates(ppi.Checked(np.zeros(2000, int), outcome, checked), whole, 0.95)
     np.testing.assert_allclose(found.at(0)[1:], recorded, atol=5e-4)
 
 
@@ -96,7 +96,7 @@ def test_any_sample_gives_an_ordered_interval_that_widens_with_the_level(entries
     outcome, prediction = np.array(entries, float).reshape(-1, 2).T
     size = len(entries) + unchecked
     mean = (prediction.sum() + unchecked / 2) / max(size, 1)
-    sample = ppi.Sample(np.zeros(len(entries), int), outcome, prediction)
+    sample = ppi.Checked(np.zeros(len(entries), int), outcome, prediction)
     whole = ppi.Population(*(np.array([x]) for x in (size, mean, 2, 1)))
     narrow, wide = (ppi.rates(sample, whole, level).at(0) for level in (0.8, 0.99))
     assert 0 < wide.low <= narrow.low <= narrow.high <= wide.high < 1

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blindens.data.selection import on_host
+from blindens.data.panels import on_host
 from blindens.stats.credibility import credibility
 from blindens.stats.standing import SWAYED, _Others, standing
 from tests import panels

@@ -9,7 +9,7 @@ import pandas as pd
 from blindens._util.wording import listed
 from blindens.io import items, names
 from blindens.io.raw import Format, Options, Table, Wide
-from blindens.io.sample import Agreement, agreement_in_rows, distinct
+from blindens.io.sample import Concordance, agreement_in_rows, distinct
 from blindens.io.values import blanks, is_nested
 from blindens.io.voters import (
     CLEARLY,
@@ -147,7 +147,7 @@ def has_a_row_per_vote(frame: pd.DataFrame, voters: list[Any]) -> bool:
     return False
 
 
-def is_transposed(within_items: Agreement, within_annotators: Agreement) -> bool:
+def is_transposed(within_items: Concordance, within_annotators: Concordance) -> bool:
     """Whether votes are alike by supposed annotator, and not by supposed item."""
     return within_annotators.z > CLEARLY and within_items.kappa < within_annotators.kappa / 4
 

@@ -11,11 +11,11 @@ import numpy as np
 from jaxtyping import PRNGKeyArray
 
 from blindens._kernels.arrays import to_host
+from blindens.data.panels import on_host
 from blindens.data.problem import Fit, Problem
-from blindens.data.selection import on_host
 from blindens.methods.auto.learner import Learner
-from blindens.methods.auto.mixture import Mixture, member
-from blindens.methods.base.method import Method, too_old_to_update
+from blindens.methods.auto.mixture import Member, Mixture
+from blindens.methods.base.method import Method
 from blindens.methods.rules import Rules
 from blindens.methods.shrunk import Shrunk
 from blindens.methods.tree import Tree
@@ -68,7 +68,7 @@ def fit_blend(learner: Learner, tree: Fit | None, without: Collection[str]) -> B
         np.float32(x) * to_host(fits[name].probabilities) for name, x in shares.items()
     )
     members = {
-        name: member(METHODS[name], fits[name].params, share)
+        name: Member(method=METHODS[name], params=fits[name].params, share=float(share))
         for name, share in shares.items()
         if share > 0
     }
@@ -82,8 +82,6 @@ def updated(
     fits: dict[str, Fit] = {}
     pooling = standing(*on_host(problem.panel)).weights
     for name, one in mixture["members"].items():
-        if "counts" not in one["params"]:
-            raise too_old_to_update()
         if "skill_votes" in one["params"]:
             schedule = Schedule(max_iter=1) if name == "one_step" else Schedule()
             fits[name] = fit_independent(problem, one["params"], schedule, pooling, resume=True)

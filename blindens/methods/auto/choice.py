@@ -9,14 +9,15 @@ from blindens._kernels.arrays import to_host
 from blindens.data.problem import Fit, balance_of
 from blindens.methods.auto.blend import fit_blend
 from blindens.methods.auto.learner import Learner, scaled
-from blindens.methods.auto.mixture import Mixture, member
-from blindens.methods.auto.plain import Plain, fit_plain, gold_records
+from blindens.methods.auto.mixture import Member, Mixture
+from blindens.methods.auto.plain import PlainVoting, fit_plain, gold_records
 from blindens.methods.base.method import Method
 from blindens.methods.rules import Rules, look_like_rules
 from blindens.methods.tree import Tree
 from blindens.stats.dependence import FAINT
 from blindens.stats.flattening import flattening_for
-from blindens.stats.groups import Survey, describe, in_order
+from blindens.stats.grouping import describe_groups, in_order
+from blindens.stats.groups import Survey
 from blindens.stats.standing import SWAYED
 
 UNEXPLAINED = 0.2  # the share of the dependence that groups may leave, and still be believed
@@ -49,7 +50,7 @@ class Choice(NamedTuple):
     fits: Mapping[str, Fit]
     average: np.ndarray
     effect: float = 1.0
-    plain: Plain | None = None
+    plain: PlainVoting | None = None
 
 
 def choose(
@@ -76,7 +77,7 @@ def choose(
         return _with_sources(learner, alike, groups, "Some annotators give the same votes", without)
     if groups.max() == each.max():
         return _with_plain(_blend(learner, "", groups, without), learner, without)
-    found = f"{'Found' if given is None else 'Given'} {describe(groups[voter])}"
+    found = f"{'Found' if given is None else 'Given'} {describe_groups(groups[voter])}"
     return _with_groups(learner, groups, found, given is not None, without)
 
 
@@ -150,7 +151,7 @@ def _blend(
 
 
 def _only(name: str, method: Method, fit: Fit, reason: str, groups: np.ndarray) -> Choice:
-    mixture: Mixture = {"members": {name: member(method, fit.params)}}
+    mixture: Mixture = {"members": {name: Member(method=method, params=fit.params, share=1.0)}}
     average = np.array(to_host(fit.probabilities))
     return Choice(name, mixture, reason, groups, np.arange(len(groups)), {name: fit}, average)
 

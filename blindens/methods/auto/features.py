@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from blindens._kernels.arrays import log, normalise, to_host
+from blindens._kernels.arrays import host_generator, log, normalise, to_host
 from blindens._kernels.compiling import jit
 from blindens._kernels.panel import Panel
 from blindens.data.problem import Params, Problem
@@ -50,12 +50,12 @@ def fit_features(
     """
     features, before = to_host(problem.features), to_host(posterior)
     tallies, classes = to_host(_tallies(problem.panel)), before.shape[1]
-    gold = np.full(len(before), -1) if problem.gold is None else to_host(problem.gold)
+    gold = problem.known()
     rows = np.flatnonzero(features.any(1) & tallies.any(1))
     if len(rows) < FEWEST_ITEMS or classes == 1:
         return {}, posterior, "There is too little to judge the features by, so they are not used."
 
-    rng = np.random.default_rng(jax.random.key_data(key).tolist())
+    rng = host_generator(key)
     shares = np.where(gold[:, None] < 0, tallies / tallies.sum(1, keepdims=True).clip(1), before)
     regression, left_out = kernel.fit(features[rows], shares[rows], rng)
     scores = np.zeros_like(before)
@@ -72,13 +72,13 @@ def fit_features(
     weights |= {
         # Weak features may predict little but the votes' own errors, which must not count twice.
         "weight": np.float32(min(2 * share, 1)),
-        "echo": np.float32(1 - _trust(share, share * (1 - by_luck / information), effect)),
+        "redundancy": np.float32(1 - _trust(share, share * (1 - by_luck / information), effect)),
         "unsure": 1 - before[sample].max(1).mean(),
     }
     after = to_host(_combined(weights, before, tallies, scores, prior))
     after = np.where(features.any(1, keepdims=True) & (gold[:, None] < 0), after, before)
     changed = (after.argmax(1) != before.argmax(1)).sum()
-    sentence = f"{_verdict(share, 1 - weights['echo'])}, which changes {changed:,} labels."
+    sentence = f"{_verdict(share, 1 - weights['redundancy'])}, which changes {changed:,} labels."
     return {"regression": regression, "weights": weights}, jax.device_put(after), sentence
 
 
@@ -103,7 +103,8 @@ def apply_features(
 def _trust(share: float, beyond_luck: float, effect: float) -> float:
     """How far the probabilities move from the votes' own to those with the features.
 
-    Independent sources cannot share more than one of them knows: a `share` above 1 is an echo.
+    Independent sources cannot share more than one of them knows: with a `share` above 1,
+    the annotators repeat the features.
     """
     return min(2 * beyond_luck, 1) / max(share, 1) / effect**2
 
@@ -149,7 +150,7 @@ def _combined(
     voted = tallies.any(1, keepdims=True)
     likelihood = (ratio + features_err * (1 - ratio)) ** jnp.where(voted, weights["weight"], 1)
     joint = normalise((votes + votes_err * (prior - votes)) * likelihood)
-    return joint + voted * weights["echo"] * (posterior - joint)
+    return joint + voted * weights["redundancy"] * (posterior - joint)
 
 
 def _named(flat: Any) -> dict[str, Any]:

@@ -8,8 +8,8 @@ import numpy as np
 from jaxtyping import PRNGKeyArray
 
 from blindens._kernels.arrays import to_host
+from blindens.data.panels import OnHost, on_host
 from blindens.data.problem import Fit, Problem
-from blindens.data.selection import OnHost, on_host
 from blindens.stats.copies import merge_copies
 from blindens.stats.groups import Survey
 from blindens.stats.shrunk_em import (

@@ -10,19 +10,20 @@ import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens._kernels.arrays import to_host
-from blindens._kernels.panel import affords_matrices
+from blindens._util.memory import affords_matrices
 from blindens.data.padding import by_blocks, padded
+from blindens.data.panels import on_host
 from blindens.data.problem import Fit, Params, Problem, Size, balance_of
-from blindens.data.selection import on_host
 from blindens.methods.auto.blend import updated
 from blindens.methods.auto.choice import Choice, choose, on_plain
 from blindens.methods.auto.learner import Learner
 from blindens.methods.auto.mixture import Mixture, averaged, flattened
-from blindens.methods.auto.plain import Plain, plain_posterior, with_votes
+from blindens.methods.auto.plain import PlainVoting, plain_posterior, with_votes
 from blindens.methods.base.method import Method
 from blindens.stats.copies import find_copies, merge_copies
 from blindens.stats.dependence import Residuals
-from blindens.stats.groups import group_notices, sample_of, with_newcomers
+from blindens.stats.grouping import group_notices, with_newcomers
+from blindens.stats.groups import sample_of
 
 Part = Literal[
     "rules",
@@ -43,7 +44,7 @@ class AutoParams(TypedDict):
 
     voter: np.ndarray
     mixture: Mixture
-    plain: NotRequired[Plain]
+    plain: NotRequired[PlainVoting]
     features: NotRequired[Params]
     prior: NotRequired[Any]
 

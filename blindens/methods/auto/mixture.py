@@ -1,12 +1,11 @@
 """A weighted average of fitted methods. A model file holds every number that it uses."""
 
-from functools import partial
-from typing import Any, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 from jaxtyping import Array, Float
 
-from blindens._kernels.arrays import normalise, softmax, to_host
+from blindens._kernels.arrays import normalise, to_host
 from blindens._kernels.compiling import jit
 from blindens._kernels.padding import pad
 from blindens._kernels.panel import Panel
@@ -16,12 +15,11 @@ from blindens.stats.flattening import Flattening, flatten
 
 
 class Member(TypedDict):
-    """A fitted method, its share of the average, and what its log-scores are divided by."""
+    """A fitted method, and its share of the average."""
 
-    method: Any
+    method: Method
     params: Params
     share: float
-    temperature: float
 
 
 class Mixture(TypedDict):
@@ -31,27 +29,9 @@ class Mixture(TypedDict):
     flattening: NotRequired[Flattening]
 
 
-def member(method: Method, params: Params, share: float = 1.0) -> Member:
-    """A member that is not tempered, as only those of version 1 files are."""
-    return {
-        "method": method,
-        "params": params,
-        "share": float(share),
-        "temperature": 1.0,
-    }
-
-
 def opinion(one: Member, problem: Problem) -> Float[np.ndarray, "N K"]:
-    """A member's posterior."""
-    if one["temperature"] == 1:
-        return to_host(one["method"].posterior(one["params"], problem))
-    return to_host(_tempered(one["method"], one["params"], problem, one["temperature"]))
-
-
-@partial(jit, static_argnums=0)
-def _tempered(method: Any, params: Params, problem: Problem, temperature: float) -> Array:
-    """It acts on log-scores: a large panel's probabilities have already underflowed."""
-    return softmax(method.log_scores(params, problem) / temperature)[0]
+    """A member's posterior, on the host."""
+    return to_host(one["method"].posterior(one["params"], problem))
 
 
 def averaged(mixture: Mixture, problem: Problem) -> Float[np.ndarray, "N K"]:

@@ -9,7 +9,7 @@ from blindens._kernels.padding import pad
 from blindens.data.problem import Problem
 from blindens.data.votes import Triples
 from blindens.methods.auto.learner import Learner
-from blindens.methods.auto.mixture import Member, member, opinion
+from blindens.methods.auto.mixture import Member, opinion
 from blindens.methods.rules import Rules
 from blindens.stats.credibility import from_sums
 from blindens.stats.dependence import Residuals
@@ -20,7 +20,7 @@ DOUBT = 3  # so the share is whole once luck could make three fifths of the agre
 LEAST_SHARE = 0.01  # less would cost a pass over the votes, and change nothing
 
 
-class Plain(TypedDict):
+class PlainVoting(TypedDict):
     """Plain voting with its share of the weight, and the totals that an update adds to.
 
     `agreement` is that of all pairs of votes, and `chance` the square of what luck could make it.
@@ -31,7 +31,7 @@ class Plain(TypedDict):
     chance: float
 
 
-def fit_plain(learner: Learner, alike: np.ndarray | None = None) -> Plain | None:
+def fit_plain(learner: Learner, alike: np.ndarray | None = None) -> PlainVoting | None:
     """One accuracy for all.
 
     It gets all the weight if some annotators are `alike`, and may be either copies or experts.
@@ -55,9 +55,8 @@ def fit_plain(learner: Learner, alike: np.ndarray | None = None) -> Plain | None
         params["presence"], prior = learner.standing.presence, prior + learner.standing.intercept
     params["prior"] = (np.exp(prior) / np.exp(prior).sum()).astype(np.float32)
     chance = 0.0 if settled else float(np.finfo(np.float32).max)
-    return with_votes(
-        {"member": member(Rules(), params), "agreement": 0, "chance": chance}, residuals
-    )
+    member = Member(method=Rules(), params=params, share=1.0)
+    return with_votes({"member": member, "agreement": 0, "chance": chance}, residuals)
 
 
 def _is_panel(residuals: Residuals) -> bool:
@@ -96,7 +95,7 @@ def _balance(votes: Triples, annotators: int, classes: int) -> np.ndarray:
     return shares * _beyond_chance(count * uneven, classes - 1)
 
 
-def with_votes(plain: Plain, residuals: Residuals) -> Plain:
+def with_votes(plain: PlainVoting, residuals: Residuals) -> PlainVoting:
     """After more votes. The share is `DOUBT` times the square of `Residuals.luck`, or 1."""
     agreement, chance = residuals.agreed if _is_panel(residuals) else (0.0, 0.0)
     agreement, chance = plain["agreement"] + agreement, plain["chance"] + chance**2
@@ -105,7 +104,7 @@ def with_votes(plain: Plain, residuals: Residuals) -> Plain:
     return {"member": one, "agreement": agreement, "chance": chance}
 
 
-def plain_posterior(plain: Plain, problem: Problem) -> np.ndarray:
+def plain_posterior(plain: PlainVoting, problem: Problem) -> np.ndarray:
     """Its opinion of these items."""
     one, count = plain["member"], problem.panel.annotators
     params = dict(one["params"])

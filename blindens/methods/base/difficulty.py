@@ -25,7 +25,7 @@ from blindens.methods.base.method import Method
 SCORING_STEPS = 3
 
 
-class Abilities(TypedDict):
+class GridAbilities(TypedDict):
     """`log_odds` are those of a right vote on each kind of item, and `shares` the kinds' prior."""
 
     ability: Float[Array, " M"]
@@ -41,7 +41,7 @@ def normal_grid(points: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class DifficultyMethod(Method[Abilities]):
+class DifficultyMethod(Method[GridAbilities]):
     """A vote is right with odds set by ability and difficulty. Errors are spread evenly.
 
     Attributes:
@@ -68,13 +68,13 @@ class DifficultyMethod(Method[Abilities]):
         """The log-odds of a right vote, at each point of the grid."""
 
     @partial(jit, static_argnums=0)
-    def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Abilities]:
+    def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[GridAbilities]:
         problem = problem.packed()
         panel, prior = problem.panel, problem.known_or_even()
 
         def step(state: tuple[Array, Array]) -> tuple[tuple[Array, Array], Array]:
             ability, before = state
-            joint = _joint(self._on_grid(ability, prior), problem)
+            joint = _joint(self.on_grid(ability, prior), problem)
             counts = panel.scatter(joint.reshape(panel.items, -1))
             counts = counts.reshape(panel.annotators, panel.classes, *joint.shape[1:])
             right, votes = jnp.trace(counts, axis1=1, axis2=3), counts.sum((1, 3))
@@ -84,7 +84,7 @@ class DifficultyMethod(Method[Abilities]):
         first = jnp.full(panel.annotators, self.ability_mean, float)
         unset = jnp.zeros((panel.items, panel.classes))
         (ability, _), ending = iterate(step, (first, unset), max_iter=self.max_iter, tol=self.tol)
-        params = self._on_grid(ability, prior)
+        params = self.on_grid(ability, prior)
         accuracy = einsum("mg,g->m", jax.nn.sigmoid(params["log_odds"]), params["shares"])
         return Fit(
             params=params,
@@ -94,18 +94,17 @@ class DifficultyMethod(Method[Abilities]):
         )
 
     @partial(jit, static_argnums=0)
-    def posterior(self, params: Abilities, problem: Problem) -> Float[Array, "N K"]:
-        if "log_odds" not in params:  # a version 1 file, whose grid follows from its options
-            params = self._on_grid(params["ability"], params["prior"])
+    def posterior(self, params: GridAbilities, problem: Problem) -> Float[Array, "N K"]:
         return _joint(params, problem).sum(1)
 
     def memory(self, size: Size) -> int:
         kinds = len(self.shares()) * size.classes
         return super().memory(size) + 16 * kinds * (size.items + size.annotators * size.classes)
 
-    def _on_grid(self, ability: Float[Array, " M"], prior: Float[Array, " K"]) -> Abilities:
+    def on_grid(self, ability: Float[Array, " M"], prior: Float[Array, " K"]) -> GridAbilities:
+        """The parameters that follow from these abilities and the method's options."""
         odds, shares = self.log_odds(ability, len(prior)), jnp.asarray(self.shares(), float)
-        return Abilities(ability=ability, prior=prior, log_odds=odds, shares=shares)
+        return GridAbilities(ability=ability, prior=prior, log_odds=odds, shares=shares)
 
     def _improve(
         self, ability: Array, right: Float[Array, "M G"], votes: Float[Array, "M G"], classes: int
@@ -125,7 +124,7 @@ class DifficultyMethod(Method[Abilities]):
         return lax.fori_loop(0, SCORING_STEPS, step, ability)
 
 
-def _joint(params: Abilities, problem: Problem) -> Float[Array, "N G K"]:
+def _joint(params: GridAbilities, problem: Problem) -> Float[Array, "N G K"]:
     """P(point of the grid, class | votes)."""
     panel, classes = problem.panel, problem.panel.classes
     odds = params["log_odds"][:, None, :, None]

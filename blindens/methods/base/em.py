@@ -4,16 +4,14 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
-import jax
-import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens._kernels.arrays import softmax
 from blindens._kernels.compiling import jit
 from blindens._util.options import option
-from blindens.core.em import log_joint
+from blindens.core.em import log_joint, zeros_from
 from blindens.data.padding import fit_padded
 from blindens.data.problem import Fit, P, Problem
 from blindens.methods.base.method import Method
@@ -53,9 +51,7 @@ class EMMethod(Method[P]):
     def start(self, problem: Problem, key: PRNGKeyArray) -> tuple[P, Float[Array, "N K"]]:
         """The first parameters and posterior. Override it if `m_step` reads the previous ones."""
         posterior = problem.first_guess()
-        nothing: Any = {}
-        shapes = jax.eval_shape(lambda: self.m_step(problem, posterior, nothing))
-        return jax.tree.map(jnp.zeros_like, shapes), posterior
+        return zeros_from(self.m_step, problem, posterior, {}), posterior
 
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[P]:
         if self.accepts_padding and self.uses_features == "never":

@@ -8,8 +8,9 @@ from typing import (
     Literal,
 )
 
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import PRNGKeyArray
 
+from blindens._kernels.arrays import AnyArray
 from blindens._util.errors import InputError
 from blindens._util.options import check_options
 from blindens.data.problem import Fit, P, Problem, Size
@@ -23,9 +24,11 @@ class Method(ABC, Generic[P]):
     once per setting and shape. Fields are checked against their annotations and `option` bounds.
 
     Attributes:
+        kinds: The kinds of vote that the method takes.
         batchable: `fit` runs under `jit` and `vmap` (given groups, if it uses any).
         shardable: `fit` accepts items that are sharded over devices, and padded with empty ones.
         uses_groups: `fit` reads `Problem.groups`.
+        uses_prior: `fit` reads `Problem.class_prior`.
         uses_features: Whether `fit` reads `Problem.features`.
         anonymous: `posterior` treats all annotators alike, so it also takes new ones.
         accepts_padding: Items and annotators without a vote do not affect the method, so it may be
@@ -33,9 +36,11 @@ class Method(ABC, Generic[P]):
             `class Mine(Method, padding=True)`. Its subclasses do not inherit the promise.
     """
 
+    kinds: ClassVar[tuple[str, ...]] = ("labels", "ordered")
     batchable: ClassVar[bool] = False
     shardable: ClassVar[bool] = False
     uses_groups: ClassVar[bool] = False
+    uses_prior: ClassVar[bool] = True
     uses_features: ClassVar[Literal["never", "optional", "required"]] = "never"
     anonymous: ClassVar[bool] = False
     accepts_padding: ClassVar[bool] = False
@@ -49,8 +54,13 @@ class Method(ABC, Generic[P]):
         """Estimate the parameters, and the posterior of the problem's items."""
 
     @abstractmethod
-    def posterior(self, params: P, problem: Problem) -> Float[Array, "N K"]:
-        """P(class | votes, features) of new items, each on its own. Some may have no vote."""
+    def posterior(self, params: P, problem: Problem) -> AnyArray:
+        """Predict new items, each from its own votes and features. Gold is ignored.
+
+        The result has a row of class probabilities for each item. For ratings the row is a number
+        and its standard error. For free answers there is one probability for each vote: that it is
+        right. An item may have no vote, unless the panel is a `VoteList`.
+        """
 
     def memory(self, size: Size) -> int:
         """Roughly the peak bytes of a fit, so that one too large is refused before it starts."""
@@ -62,17 +72,9 @@ class Method(ABC, Generic[P]):
     def update(self, params: P, problem: Problem, key: PRNGKeyArray) -> Fit[P]:
         """Take in a new batch of items. Annotators beyond those of `params` are new."""
         raise InputError(
-            "Only auto, dependent, tree, dawid_skene and rules models can be updated. "
+            "Only a kind's default method, dependent, tree, dawid_skene and rules can be updated. "
             "For another method, aggregate the old and new votes together."
         )
 
     def __post_init__(self) -> None:
         check_options(self)
-
-
-def too_old_to_update() -> InputError:
-    """For parameters that were saved without the counts that an update goes on from."""
-    return InputError(
-        "This model was saved by an earlier blindens, without the counts that an update needs. "
-        "Aggregate the old and new votes together."
-    )

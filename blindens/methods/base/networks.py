@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, Literal, NamedTuple, NotRequired, TypedDict, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, TypedDict, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -29,7 +29,7 @@ Module = TypeVar("Module", bound=nnx.Module)
 Context = TypeVar("Context")
 
 
-class Classifier(nnx.Module):
+class Perceptron(nnx.Module):
     """One hidden layer of rectified units. It starts by giving every class the same logit."""
 
     def __init__(self, features: int, hidden: int, classes: int, rngs: nnx.Rngs) -> None:
@@ -45,28 +45,28 @@ class Classifier(nnx.Module):
         return self.head(nnx.relu(self.encoder(rows)))
 
 
-class Trained(TypedDict):
-    """The features' scaling, the `Classifier`'s weights, and what is added to its logits."""
+class NetworkParams(TypedDict):
+    """The features' scaling, the `Perceptron`'s weights, and what is added to its logits."""
 
     mean: Float[Array, " F"]
     scale: Float[Array, ""]
     network: dict[str, dict[str, Array]]
     confusion: Float[Array, "M K K"]
     balance: Float[Array, " K"]
-    exponents: NotRequired[Float[Array, " M+1"]]  # all 1 in version 1 files
+    exponents: Float[Array, " M+1"]
 
 
-class Learnt(NamedTuple):
+class Training(NamedTuple):
     """What training gives. The exponents are the network's, and then each annotator's."""
 
-    network: Classifier
+    network: Perceptron
     confusion: Float[Array, "M K K"]
     exponents: Float[Array, " M+1"]
     losses: Float[Array, " epochs"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class NetworkMethod(Method[Trained]):
+class NetworkMethod(Method[NetworkParams]):
     """A network gives P(class | features), and confusion matrices weigh the item's own votes.
 
     Attributes:
@@ -96,20 +96,20 @@ class NetworkMethod(Method[Trained]):
 
     @abstractmethod
     def learn(
-        self, network: Classifier, rows: Float[Array, "N F"], problem: Problem, key: PRNGKeyArray
-    ) -> Learnt:
+        self, network: Perceptron, rows: Float[Array, "N F"], problem: Problem, key: PRNGKeyArray
+    ) -> Training:
         """Train the network, and the model of the annotators."""
 
     @partial(jax.jit, static_argnums=0)
-    def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Trained]:
+    def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[NetworkParams]:
         problem = problem.packed()
         features, (first, second) = problem.features, jax.random.split(key)
         assert features is not None
         mean, scale = features.mean(0), radius(features) / features.shape[1] ** 0.5
         rows = (features - mean) / scale
-        network = Classifier(rows.shape[1], self.hidden, problem.panel.classes, nnx.Rngs(first))
+        network = Perceptron(rows.shape[1], self.hidden, problem.panel.classes, nnx.Rngs(first))
         network, confusion, exponents, losses = self.learn(network, rows, problem, second)
-        params = Trained(
+        params = NetworkParams(
             mean=mean,
             scale=scale,
             network=nnx.to_pure_dict(nnx.state(network)),
@@ -125,12 +125,12 @@ class NetworkMethod(Method[Trained]):
         )
 
     @partial(jax.jit, static_argnums=0)
-    def posterior(self, params: Trained, problem: Problem) -> Float[Array, "N K"]:
+    def posterior(self, params: NetworkParams, problem: Problem) -> Float[Array, "N K"]:
         assert problem.features is not None
         rows, panel = (problem.features - params["mean"]) / params["scale"], problem.panel
         sizes = rows.shape[1], self.hidden, panel.classes
-        graph = nnx.graphdef(nnx.eval_shape(lambda: Classifier(*sizes, nnx.Rngs(0))))
-        exponents = params.get("exponents", jnp.ones(panel.annotators + 1))
+        graph = nnx.graphdef(nnx.eval_shape(lambda: Perceptron(*sizes, nnx.Rngs(0))))
+        exponents = params["exponents"]
         logits = exponents[0] * nnx.merge(graph, params["network"])(rows) + params["balance"]
         votes = panel.gather(exponents[1:, None, None] * log(params["confusion"]))
         return softmax(logits + self.vote_weight * votes)[0]

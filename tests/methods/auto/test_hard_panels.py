@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import blindens
-from blindens.data.selection import on_host
+from blindens.data.panels import on_host
 from blindens.data.votes import Triples
 from blindens.methods.rules import look_like_rules
 from blindens.stats import metrics

@@ -1,0 +1,1 @@
+"""What a labelling is worth: whom to trust, the audit, explanations and smaller panels."""

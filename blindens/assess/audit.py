@@ -1,0 +1,328 @@
+"""What a random sample of checked items shows about a labelling."""
+
+from collections.abc import Hashable
+from functools import cached_property
+from numbers import Real
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from blindens._util.errors import InputError
+from blindens._util.wording import few
+from blindens.assess.checks import join_checks
+from blindens.data.ids import match_items, position_of
+from blindens.data.votes import QuestionVotes, Triples, subjects
+from blindens.fit.joins import keyed
+from blindens.io.sheets import named_column
+from blindens.kinds.labelling import Labelling
+from blindens.stats import acceptance, ppi
+from blindens.stats.intervals import Estimate, Estimates, mean_by
+from blindens.stats.tally import BLOCK, votes_on, votes_per_annotator
+
+
+class Acceptance(NamedTuple):
+    """The labels that meet a precision. With none, `more_checks` would help, if any would."""
+
+    precision: float
+    accepted: np.ndarray
+    more_checks: int | None
+
+
+class AgainstMajority(NamedTuple):
+    """On the sample: the accuracy of the labels and of majority vote, and if the gap is clear."""
+
+    labels: float
+    majority: float
+    clear: bool
+
+
+class Auditor:
+    """Estimates figures over all labelled items. `blindens.Audit` is its public face.
+
+    Positions follow the labelling's `votes`. `MeanAuditor` adds the figures about numbers.
+    """
+
+    def __init__(self, labelling: Labelling, checked: object, level: float) -> None:
+        self.level = checked_share(level, "level")
+        self.labelling, self.votes = labelling, labelling.votes
+        self.checks = join_checks(checked, labelling)
+
+    @cached_property
+    def accuracy(self) -> Estimate:
+        """The share of the labels that are right."""
+        return self.accuracy_of(self.labelling.codes)
+
+    def accuracy_of(self, codes: np.ndarray) -> Estimate:
+        """The share of right ones among any labels that were made without the checks."""
+        self._refuse_if(self.labelling.is_number)
+        right, predicted = codes == self.checks.truth, self.labelling.probability_of(codes)
+        return self.rates(np.zeros(len(codes), int), 1, right, predicted).at(0)
+
+    def measure(self, other: Labelling) -> dict[str, float]:
+        """How good another labelling of the same items is, as the columns of a table."""
+        return dict(zip(("accuracy", "low", "high"), self.accuracy_of(other.codes), strict=True))
+
+    @cached_property
+    def annotators(self) -> pd.DataFrame:
+        count = len(self.votes.annotators)
+        sample, known = self._graded(self.checks.sample), self._graded(self.checks.known)
+        size, predicted = self._expected_right()
+        apart = np.bincount(known.domain, minlength=count)
+        size = size - apart
+        predicted = predicted - np.bincount(known.domain, known.prediction, count)
+        right = np.bincount(known.domain, known.outcome, count)
+        population = ppi.Population(size, predicted / np.maximum(size, 1), apart, right)
+        value, low, high = ppi.rates(sample, population, self.level)
+        checked = np.bincount(sample.domain, minlength=count)
+        columns = {"accuracy": value, "low": low, "high": high, "checked": checked}
+        table = pd.DataFrame(columns, self.votes.annotators.rename("annotator"))
+        return table.iloc[:0] if self.votes.anonymous else table
+
+    def domains(self, by: object) -> tuple[np.ndarray, pd.DataFrame]:
+        """Each item's set by system and question, or -1, and a row of names for each set."""
+        domain, names = np.where(self.labelling.labelled, 0, -1), pd.DataFrame(index=range(1))
+        if by is not None:
+            domain, systems = self._joined(by, "system")
+            names = systems.to_frame(index=False, name="system")
+        if not isinstance(self.votes, QuestionVotes):
+            return domain, names
+        asked = self.votes.items.levels[1].to_frame(index=False, name="question")
+        domain = np.where(domain < 0, -1, domain * len(asked) + self.votes.question)
+        return domain, names.merge(asked, "cross")
+
+    def shares(self, by: object = None) -> pd.DataFrame:
+        """The table that `Audit.shares` gives."""
+        self._refuse_if(self.votes.open_ended)
+        classes, (system, names) = self.checks.classes.rename("class"), self.domains(by)
+        systems, every = len(names), names.merge(classes.to_frame(index=False), "cross")
+        index = pd.MultiIndex.from_frame(every) if names.shape[1] else classes
+        found = [
+            self.rates(system, systems, self.checks.truth == k, self._probability(k))
+            for k in range(len(classes))
+        ]
+        value, low, high = np.moveaxis(np.array(found), 0, -1)  # systems x classes
+        value = value / np.maximum(value.sum(1, keepdims=True), 1e-12)
+        columns = {"share": value, "low": np.fmin(low, value), "high": np.fmax(high, value)}
+        cells, kept = system * len(classes) + self.labelling.codes, system >= 0
+        labels = np.bincount(cells[kept], minlength=value.size).reshape(value.shape)
+        columns["counted"] = labels / np.maximum(labels.sum(1, keepdims=True), 1)
+        table = pd.DataFrame({name: column.ravel() for name, column in columns.items()}, index)
+        return table[np.resize(self._possible, len(table))]
+
+    def sides(
+        self, first: Hashable, second: Hashable, by: Any, prompts: Any
+    ) -> tuple[list[np.ndarray], np.ndarray]:
+        """The items of two systems that are to be compared, and each item's prompt."""
+        system, names = self._joined(by, "system")
+        if prompts is None and named_column(by, "prompt") is not None:
+            prompts = by
+        prompt = np.arange(len(system)) if prompts is None else self._joined(prompts, "prompt")[0]
+        sides = []
+        for name in first, second:
+            if (place := position_of(name, names)) < 0:
+                raise InputError(f"There is no system {name!r}. Give two of {few(names)}.")
+            sides.append(np.flatnonzero((system == place) & (prompt >= 0)))
+        if position_of(first, names) == position_of(second, names):
+            raise InputError(f"Give two different systems to compare, not {first!r} twice.")
+        if prompts is not None:
+            shared = np.intersect1d(prompt[sides[0]], prompt[sides[1]])
+            if not len(shared):
+                raise InputError(
+                    f"{first!r} and {second!r} share no prompt. Leave the prompts out to compare "
+                    "them unpaired."
+                )
+            sides = [rows[np.isin(prompt[rows], shared)] for rows in sides]
+        for name, rows in zip((first, second), sides, strict=True):
+            if not np.isin(rows, self.checks.sample).any():
+                raise InputError(f"No item of {name!r} was checked at random. Check more items.")
+        return sides, prompt
+
+    def differences(self, sides: list[np.ndarray], prompt: np.ndarray) -> pd.DataFrame:
+        """The difference between two `sides` in each class's share, within each question."""
+        self._refuse_if(self.votes.open_ended)
+        truth, classes = self.checks.truth, self.checks.classes.rename("class")
+
+        def by_class(sides: list[np.ndarray]) -> pd.DataFrame:
+            found = [
+                self.difference(
+                    sides, prompt, self._probability(k), np.where(truth < 0, np.nan, truth == k)
+                )
+                for k in range(len(classes))
+            ]
+            return pd.DataFrame(np.array(found), classes, ["difference", "low", "high"])
+
+        if not isinstance(self.votes, QuestionVotes):
+            return by_class(sides)
+        tables = {}
+        for number, name in enumerate(self.votes.items.levels[1]):
+            own = [rows[self.votes.question[rows] == number] for rows in sides]
+            if all(np.isin(rows, self.checks.sample).any() for rows in own):
+                tables[name] = by_class(own)[self._possible[number]]
+        if not tables:
+            raise InputError("No question was checked for both systems. Check more items.")
+        return pd.concat(tables, names=["question"])
+
+    def difference(
+        self, sides: list[np.ndarray], prompt: np.ndarray, predicted: np.ndarray, true: np.ndarray
+    ) -> Estimate:
+        """The difference between two `sides` in the mean of a share that the checks measure."""
+        columns = prompt, predicted, true, np.isin(np.arange(len(prompt)), self.checks.sample)
+        first, second = (ppi.Side(*(column[rows] for column in columns)) for rows in sides)
+        return ppi.difference(first, second, self.level)
+
+    @cached_property
+    def mistakes(self) -> np.ndarray:
+        """The running count of wrong labels in the sample, from the surest down."""
+        rows = self.checks.sample[::-1]
+        return np.cumsum(self.labelling.codes[rows] != self.checks.truth[rows])
+
+    def accept(self, precision: float) -> Acceptance:
+        """The surest labels that together meet a precision, at the audit's level."""
+        self._refuse_if(self.labelling.is_number)
+        precision, checks = checked_share(precision, "precision"), self.checks
+        accepted = np.zeros(len(self.votes.items), bool)
+        drawn, items, wrong = len(checks.sample), len(checks.pool), self.mistakes[-1]
+        passed = acceptance.certified(self.mistakes, precision, self.level)
+        if drawn - wrong >= precision * (items - wrong):
+            passed = drawn  # so few are unchecked that all of them could be wrong
+        if not passed:
+            needed = acceptance.checks_needed(self.mistakes, precision, self.level)
+            return Acceptance(precision, accepted, needed and min(needed, items) - drawn)
+        surest = checks.pool[::-1]
+        places = np.append(np.flatnonzero(checks.truth[surest] >= 0), len(surest))
+        accepted[surest[: places[passed]]] = accepted[checks.known] = True
+        accepted &= (checks.truth < 0) | (checks.truth == self.labelling.codes)
+        return Acceptance(precision, accepted, None)
+
+    def corrected(self) -> pd.DataFrame:
+        """The labels table, in which each `checked` item has its checked label for certain."""
+        table, truth = self.labelling.to_frame(), self.checks.answers
+        checked, known = truth >= 0, self.checks.classes[truth[truth >= 0]]
+        labels = table["label"].to_numpy(object, copy=True)
+        labels[checked] = known
+        table["label"] = pd.Series(labels).infer_objects()
+        sure: dict[str, ArrayLike] = {"confidence": 1.0, "standard_error": 0.0}
+        if "expected" in table:
+            sure["expected"] = self.votes.scores[truth[checked]]
+        if not self.votes.open_ended:
+            sure |= {
+                f"p_{k}": 1.0 * (truth[checked] == i) for i, k in enumerate(self.votes.classes)
+            }
+        for name in sure.keys() & set(table):
+            table.loc[checked, name] = sure[name]
+        return table.assign(checked=checked)
+
+    @cached_property
+    def against_majority(self) -> AgainstMajority:
+        """A tie in the votes earns its share. The gap is clear if a sign test says so."""
+        from scipy.special import bdtr
+
+        rows, truth = np.sort(self.checks.sample), np.full(len(self.votes.items), -1)
+        truth[rows] = self.checks.truth[rows]
+        majority = self.labelling.plain().graded(truth, self.checks.classes).credit
+        labels = self.labelling.codes[rows] == self.checks.truth[rows]
+        gaps = labels - majority
+        won, lost = round(gaps[gaps > 0].sum()), round(-gaps[gaps < 0].sum())
+        clear = 2 * bdtr(min(won, lost), won + lost, 0.5) <= 1 - self.level
+        return AgainstMajority(float(labels.mean()), float(majority.mean()), bool(clear))
+
+    def rates(
+        self, domain: np.ndarray, domains: int, outcome: np.ndarray, prediction: np.ndarray
+    ) -> Estimates:
+        """Each argument has an entry per item. An item of domain -1 is in none."""
+        pool, sample, known = (
+            rows[domain[rows] >= 0] for rows in (self._pool, self.checks.sample, self.checks.known)
+        )
+        population = ppi.Population(
+            np.bincount(domain[pool], minlength=domains),
+            mean_by(domain[pool], prediction[pool], domains),
+            np.bincount(domain[known], minlength=domains),
+            np.bincount(domain[known], outcome[known], domains),
+        )
+        drawn = ppi.Checked(domain[sample], 1.0 * outcome[sample], prediction[sample].astype(float))
+        return ppi.rates(drawn, population, self.level)
+
+    @cached_property
+    def _pool(self) -> np.ndarray:
+        return np.sort(self.checks.pool)
+
+    @cached_property
+    def _possible(self) -> np.ndarray:
+        """Questions x classes: those that a label or a check could have. With no questions, all."""
+        truth, classes = self.checks.truth, len(self.checks.classes)
+        if not isinstance(self.votes, QuestionVotes):
+            return np.ones((1, classes), bool)
+        question, (row, label) = self.votes.question, np.nonzero(self.labelling.probabilities)
+        possible = np.zeros((question.max() + 1, classes), bool)
+        possible[question[row], label] = possible[question[truth >= 0], truth[truth >= 0]] = True
+        return possible
+
+    def _refuse_if(self, lacking: bool) -> None:
+        """Refuse a figure that this kind of vote is `lacking`, and name those that it has."""
+        if lacking and self.labelling.is_number:
+            raise InputError(
+                "Ratings are not right or wrong, and have no classes. Their audit has mean, "
+                "mean_error, compare and annotators."
+            )
+        if lacking:
+            raise InputError(
+                "Free answers have no classes to share out. Their audit has accuracy, annotators "
+                "and accept."
+            )
+
+    def _probability(self, k: int) -> np.ndarray:
+        table = self.labelling.probabilities
+        return table[:, k].astype(float) if k < table.shape[1] else np.zeros(len(table))
+
+    def _graded(self, rows: np.ndarray) -> ppi.Checked:
+        """Each annotator's vote on each of these items. Its repeated votes on one are averaged."""
+        item, annotator, vote = votes_on(self.votes, rows)
+        right = 1.0 * (vote == self.checks.truth[rows[item]])
+        predicted = self.labelling.probabilities[rows[item], vote].astype(float)
+        if not self.votes.has_repeats:
+            return ppi.Checked(annotator, right, predicted)
+        cell, cells = pd.factorize(annotator.astype(np.int64) * len(rows) + item)
+        means = (mean_by(cell, column, len(cells)) for column in (right, predicted))
+        return ppi.Checked(cells // max(1, len(rows)), *means)
+
+    def _expected_right(self) -> tuple[np.ndarray, np.ndarray]:
+        """Per annotator: its items, and on how many the probabilities expect it to be right."""
+        codes, (items, annotators, classes) = self.votes._codes, self.votes.shape
+        if isinstance(codes, Triples):
+            by, _, predicted = self._graded(np.arange(items))
+            return np.bincount(by, minlength=annotators), np.bincount(by, predicted, annotators)
+        total, step = np.zeros(annotators), max(1, BLOCK // 8 // max(annotators, classes))
+        for start in range(0, items, step):
+            # A missing vote, -1, reads the zero that ends the row before.
+            table = np.pad(self.labelling.probabilities[start : start + step], ((0, 0), (0, 1)))
+            cells = codes[start : start + step] + np.arange(0, table.size, classes + 1)[:, None]
+            total += table.take(cells).sum(0)
+        return votes_per_annotator(self.votes), total
+
+    def _joined(self, given: Any, what: str) -> tuple[np.ndarray, pd.Index]:
+        """Each labelled item's system or prompt as a position in their names, or -1."""
+        items, column = subjects(self.votes), named_column(given, what)
+        given = given if column is None else column
+        values = keyed(given, items, self.votes.wide, f"{what}s", "item")
+        rows = np.where(
+            self.labelling.labelled,
+            match_items(items.unique(), values.index, f"{what}s")[pd.factorize(items)[0]],
+            -1,
+        )
+        if (rows < 0).all():
+            raise InputError(
+                f"No item id in the {what}s ({few(values.index)}) is among those of the votes "
+                f"({few(items)}). Give a mapping from item id, or a file with two columns."
+            )
+        codes = np.full(len(items), -1)
+        codes[rows >= 0], names = pd.factorize(values.to_numpy()[rows[rows >= 0]])
+        return codes, pd.Index(names.tolist())
+
+
+def checked_share(value: Any, name: Literal["level", "precision"]) -> float:
+    least = 0.5 if name == "level" else 0
+    if not isinstance(value, Real) or not least < float(value) < 1:
+        raise InputError(f"The {name} must lie between {least} and 1, such as 0.95, not {value!r}.")
+    return float(value)

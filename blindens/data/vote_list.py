@@ -1,0 +1,116 @@
+"""The panel for votes that are more than one class out of a set that all items share."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array
+
+from blindens._kernels.panel import FlatVotes, Panel, static
+from blindens.data.votes import Triples, renumbering
+
+BLOCK = 2**19  # numbers that one call of a kernel holds per array
+PER_ANNOTATOR = 200  # votes on average; a sample with fewer would cost a sparse crowd accuracy
+
+
+def enough_votes(annotators: int, width: int = 1) -> float:
+    """How many votes, of `width` numbers each, it takes to estimate every annotator."""
+    return max(BLOCK / width, PER_ANNOTATOR * annotators)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True, kw_only=True, eq=False)
+class VoteList(Panel):
+    """Votes one by one, in NumPy arrays. They are sorted by item, and every item has a vote.
+
+    Attributes:
+        item: Each vote's item.
+        annotator: Each vote's annotator. The last annotator is a spare, which has no vote in a fit.
+            In a prediction it casts the votes of everyone whom the model has not seen.
+        label: Each vote's class. With no `classes`, equal votes have equal labels.
+        value: Each vote's row of numbers: its rating, or its probabilities. For a free answer, it
+            is a hash of the text.
+        question: Each item's question, if there are several. Classes are numbered within it.
+        offered: Questions x classes: the class of `Votes` that each number stands for, or -1.
+        classes: The number of classes, or 0 if the items share none.
+    """
+
+    item: np.ndarray
+    annotator: np.ndarray
+    label: np.ndarray
+    value: np.ndarray
+    question: np.ndarray
+    offered: np.ndarray = field(default_factory=lambda: np.empty((0, 0), int))
+    items: int = static()
+    annotators: int = static()
+    classes: int = static(default=0)
+    mesh: None = static(default=None)
+
+    @classmethod
+    def of(cls, votes: Triples, annotators: int, value: np.ndarray | None = None) -> Self:
+        """Sort the votes, and number the items that have any. An annotator of -1 is the spare."""
+        item, annotator, label = votes
+        order = slice(None) if (item[1:] >= item[:-1]).all() else np.argsort(item, stable=True)
+        number = np.cumsum(np.bincount(item) > 0, dtype=np.int32)
+        items = int(number.max(initial=0))
+        return cls(
+            item=(number - 1)[item[order]],
+            annotator=(annotator[order] % (annotators + 1)).astype(np.int32, copy=False),
+            label=label[order],
+            value=np.empty((len(item), 0)) if value is None else value[order],
+            question=np.zeros(items, np.int32),
+            items=items,
+            annotators=annotators + 1,
+        )
+
+    @property
+    def slots(self) -> int:
+        return len(self.item)
+
+    @cached_property
+    def per_item(self) -> np.ndarray:
+        """Each item's number of votes."""
+        return np.bincount(self.item)
+
+    def gather(self, table: Array) -> Array:
+        return jax.ops.segment_sum(table[self.annotator, self.label], self.item, self.items)
+
+    def scatter(self, weights: Array) -> Array:
+        empty = jnp.zeros((self.annotators, self.classes, weights.shape[1]))
+        return empty.at[self.annotator, self.label].add(weights[self.item])
+
+    def flat(self) -> FlatVotes:
+        return FlatVotes(*map(jnp.asarray, (*self.triples(), np.ones(self.slots))))
+
+    def triples(self) -> Triples:
+        return Triples(self.item, self.annotator, self.label)
+
+    def take(self, rows: np.ndarray) -> Self:
+        if len(rows) == self.items:
+            return self
+        item = renumbering(rows, self.items)[self.item]
+        return self.part(item >= 0, rows, item[item >= 0])
+
+    def part(self, votes: np.ndarray | slice, rows: np.ndarray | slice, item: np.ndarray) -> Self:
+        """These `votes` on these `rows`, where `item` is each vote's place among the rows."""
+        by_vote = {name: getattr(self, name)[votes] for name in ("annotator", "label", "value")}
+        question = self.question[rows]
+        return replace(self, item=item, question=question, items=len(question), **by_vote)
+
+    def blocks(self) -> Iterator[Self]:
+        """Runs of whole items, so that the memory of a pass does not grow with the votes."""
+        firsts = np.unique(self.item[:: max(1, int(0.97 * BLOCK) // max(2, self.classes))])
+        for first, last in pairwise([*firsts.tolist(), self.items]):
+            votes = slice(*np.searchsorted(self.item, np.array([first, last], self.item.dtype)))
+            yield self.part(votes, slice(first, last), self.item[votes] - first)
+
+    def cells(self, key: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Number the pairs of an item and a key. Gives each vote's pair, and a vote of each."""
+        pairs = self.item.astype(np.int64) * (int(key.max(initial=0)) + 1) + key
+        _, first, cell = np.unique(pairs, return_index=True, return_inverse=True)
+        return cell.astype(np.int32), first

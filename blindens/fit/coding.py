@@ -1,0 +1,60 @@
+"""The two steps around every call of a method: votes to a `Problem`, and a posterior to labels."""
+
+from dataclasses import replace
+from typing import Any
+
+import jax
+import numpy as np
+
+from blindens._kernels.panel import Panel
+from blindens._util.wording import counted, few
+from blindens.data.ids import noted
+from blindens.data.panels import to_panel
+from blindens.data.problem import Problem
+from blindens.data.selection import Selection
+from blindens.data.vote_list import VoteList
+from blindens.data.votes import Triples, Votes, renumbering
+from blindens.kinds import kind_named
+from blindens.kinds.base import Kind, Layout
+from blindens.kinds.labelling import Labelling
+from blindens.methods.base.fitted import Fitted
+
+
+def encode(
+    kind: Kind, votes: Votes, selection: Selection, layout: Layout, gold: np.ndarray | None = None
+) -> Problem:
+    """The problem that the selected votes pose. `gold` has an entry for every item of `votes`.
+
+    For a `listed` kind, the selection must hold just the items that have a vote, in their order.
+    """
+    known = np.full(len(selection.items), -1) if gold is None else gold[selection.items]
+    if kind.listed:
+        (item, annotator, label), count = votes.to_triples(), len(selection.annotators)
+        annotator = renumbering(selection.annotators, len(votes.annotators))[annotator]
+        listed = VoteList.of(Triples(item, annotator, label), count, votes.values)
+        listed = replace(listed, classes=0 if votes.open_ended else len(votes.classes))
+        listed, known = kind.encode(votes, selection.items, listed, known, layout)
+        on_host: Any = None if gold is None else known  # a device would round a rating
+        return Problem(panel=listed, gold=on_host)
+    if gold is None:
+        return Problem(panel=to_panel(votes, selection))
+    known = np.where(known < 0, -1, np.searchsorted(selection.classes, known))
+    return Problem(panel=to_panel(votes, selection), gold=jax.device_put(known))
+
+
+def decode(
+    model: Fitted,
+    votes: Votes,
+    rows: np.ndarray,
+    panel: Panel,
+    posterior: np.ndarray,
+    gold: np.ndarray | None = None,
+) -> Labelling:
+    """Label the items at `rows` by the method's `posterior`, and the gold items by their truth."""
+    labelling = kind_named(model.kind).decode(model, votes, rows, panel, posterior)
+    labelling = labelling if gold is None else labelling.with_gold(gold)
+    if labelling.labelled.all():
+        return labelling
+    bare = votes.items[~labelling.labelled]
+    notice = f"Left {counted(len(bare), 'item')} with no vote unlabelled: {few(bare)}."
+    return replace(labelling, votes=noted(labelling.votes, notice))

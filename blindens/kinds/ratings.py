@@ -1,0 +1,114 @@
+"""Ratings: a vote is a number. A method gives each item a number and its standard error."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import pandas as pd
+
+from blindens._util.errors import InputError
+from blindens.data.votes import Votes
+from blindens.io.readers.ratings import RatingReader
+from blindens.kinds.base import Kind, Layout, placed
+from blindens.kinds.labelling import Labelling, Traits
+from blindens.stats.agreement import Agreement, on_a_scale
+from blindens.stats.evidence import Evidence
+from blindens.stats.intervals import mean_by
+from blindens.stats.lines import lines
+from blindens.stats.metrics import Graded
+from blindens.stats.tally import ratio
+
+if TYPE_CHECKING:
+    from blindens._kernels.panel import Panel
+    from blindens.data.vote_list import VoteList
+    from blindens.methods.base.fitted import Fitted
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RatingLabelling(Labelling):
+    """Each item's `value` and its standard `error`, or NaN. `probabilities` has no column."""
+
+    baseline, wording, score, merit = "the mean rating", "as ratings", "correlation", "correlation"
+    has_mean = is_number = True
+
+    value: np.ndarray
+    error: np.ndarray
+
+    def with_gold(self, gold: np.ndarray) -> Self:
+        self.value[gold >= 0], self.error[gold >= 0] = self.votes.scores[gold[gold >= 0]], 0
+        return replace(self, gold=gold, labelled=self.labelled | (gold >= 0))
+
+    def decided(self) -> np.ndarray:
+        return np.zeros(len(self.value), np.int32)
+
+    @property
+    def expected(self) -> np.ndarray:
+        return self.value
+
+    def doubt(self) -> np.ndarray:
+        return np.nan_to_num(self.error, nan=np.inf).astype(np.float32)
+
+    def changes(self, other: Self) -> np.ndarray:
+        """The squared difference, over the labels' variance. A lost label counts as their mean."""
+        own = self.value[self.labelled]
+        theirs = np.nan_to_num(other.value, nan=own.mean())
+        return np.nan_to_num(self.value - theirs) ** 2 / (own.var() or 1.0)
+
+    def labels(self) -> pd.Series:
+        return pd.Series(self.value, self.ids, name="label")
+
+    def probability_table(self) -> pd.DataFrame:
+        raise InputError("Ratings have no probabilities. to_frame() has each one's standard_error.")
+
+    def findings(self) -> pd.DataFrame:
+        return pd.DataFrame({"label": self.value, "standard_error": self.error})
+
+    def plain(self) -> Self:
+        item, _, label = self.votes.to_triples()
+        return replace(self, value=mean_by(item, self.votes.scores[label], len(self.value)))
+
+    def graded(self, truth: np.ndarray, classes: pd.Index) -> Graded:
+        return Graded(*np.empty((3, 0), int))
+
+    def scores(self, truth: np.ndarray, classes: pd.Index) -> dict[str, float]:
+        own, true = self.value[truth >= 0], classes.to_numpy(float)[truth[truth >= 0]]
+        covariance = np.mean((own - own.mean()) * (true - true.mean()))
+        return {
+            "correlation": float(ratio(covariance, own.std() * true.std(), np.nan)),
+            "mean_absolute_error": float(np.abs(own - true).mean()),
+        }
+
+    def agreement(self) -> Agreement:
+        item, _, label = self.votes.to_triples()
+        return on_a_scale(item, self.votes.scores[label, None])
+
+    def traits(self, evidence: Evidence | None) -> Traits:
+        (item, annotator, label), count = self.votes.to_triples(), len(self.votes.annotators)
+        # The error that all voters share does not blur their lines, and a plain mean is not shrunk.
+        shared = self.model.params.get("shared_variance", np.inf)
+        variance = np.nan_to_num(self.error**2 - shared).clip(0)
+        found = lines(annotator, count, self.votes.scores[label], self.value[item], variance[item])
+        columns = {"offset": found.offset, "scale": found.scale, "noise": found.noise}
+        merit = found.correlation, *found.correlation_range()
+        return Traits(columns, merit, found.constant, found.backwards())
+
+
+class Ratings(Kind):
+    name, reader, default, baseline = "ratings", RatingReader(), "factor", "mean"
+    labelling, listed = RatingLabelling, True
+
+    def encode(
+        self, votes: Votes, rows: np.ndarray, panel: "VoteList", gold: np.ndarray, layout: Layout
+    ) -> tuple["VoteList", np.ndarray]:
+        numbers = np.append(votes.scores, np.nan)
+        return replace(panel, value=numbers[panel.label, None]), numbers[gold]
+
+    def decode(
+        self, model: "Fitted", votes: Votes, rows: np.ndarray, panel: "Panel", posterior: np.ndarray
+    ) -> Labelling:
+        value, error = placed(posterior.astype(float), rows, len(votes.items), np.nan).T.copy()
+        none = np.empty((len(value), 0))
+        return RatingLabelling.of(model, votes, rows, probabilities=none, value=value, error=error)
+
+
+KIND = Ratings()

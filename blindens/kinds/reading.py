@@ -1,0 +1,91 @@
+"""`read_votes`: any file, frame or array as `Votes` of one kind."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from blindens._util.errors import InputError
+from blindens.data.votes import Votes
+from blindens.io.raw import Options
+from blindens.io.read import read
+from blindens.kinds import kind_named
+
+if TYPE_CHECKING:
+    from blindens.methods.base.fitted import Fitted
+
+
+def read_votes(
+    source: Any,
+    *,
+    kind: str = "labels",
+    format: str | None = None,
+    item: Any = None,
+    annotator: Any = None,
+    label: Any = None,
+    question: str | None = None,
+    missing: Any = None,
+    repeats: str = "distinct",
+    classes: Iterable[Any] | None = None,
+) -> Votes:
+    """Read votes from a file, a frame or an array. The options settle what cannot be detected.
+
+    Args:
+        source: A path; several, as a list, a folder or a pattern; a pandas, Polars or Arrow table;
+            an array of items x annotators, with -1 or NaN for no vote; or `Votes`.
+        kind: What a vote is: one of `labels`, an `ordered` class, one of `ratings`,
+            `probabilities`, one of `answers`, or a class for one of several `questions`.
+            Left at `labels`, `Votes` keep their kind.
+        format: A layout: `long`, `wide`, `respondents`, `lists`, `slots`, `counts`, `patterns`
+            or `anonymous`. Or a tool: `mturk`, `toloka`, `appen`, `prodigy`, `zooniverse`,
+            `label-studio`, `argilla`, `qualtrics`, `peerannot`, `wrench` or `cla`.
+        item: The column of item ids, by name or by number from 1. Several make one id together.
+        annotator: The column of annotator ids or, in a wide table, the annotators' columns.
+        label: The column of votes.
+        question: The question to read, where there are several.
+        missing: The value or values that mark no vote, in place of -1. An empty cell always does.
+        repeats: What to keep of an annotator's repeated votes on an item: `distinct` votes, `all`,
+            the `first` or the `last`. `error` refuses them.
+        classes: Every class, in order. Left out, they are the labels found, sorted.
+
+    Raises:
+        InputError: If the votes cannot be read, or could be read in two ways.
+
+    Example:
+        >>> read_votes([["cat", "cat", None], ["dog", "Cat", "dog"]])
+        Votes(5 votes, 2 items, 3 annotators, 2 classes)
+    """
+    options = Options(
+        kind=kind,
+        format=format,
+        item=item,
+        annotator=annotator,
+        label=label,
+        question=question,
+        missing=missing,
+        repeats=repeats,
+        classes=classes,
+    )
+    return read_with(source, options)
+
+
+def read_with(source: object, options: Options) -> Votes:
+    """Read votes as `read_votes` does, with its options gathered."""
+    reader = kind_named(options.kind).reader
+    if not isinstance(source, Votes):
+        return reader.votes(read(source, options, reader), options)
+    if replace(options, kind="labels", classes=None, ticks=None) != Options():
+        raise InputError("These votes are already read. Give the options with their source.")
+    if options.kind not in ("labels", source.kind):
+        return reader.converted(source, options)
+    if options.classes is None:
+        return source
+    return kind_named(source.kind).reader.declared(source, options.classes)
+
+
+def read_for(model: "Fitted", source: object, **options: Any) -> Votes:
+    """Read new votes in the terms of a fitted model: its kind of vote, and its classes."""
+    kind = kind_named(model.kind)
+    if isinstance(source, Votes) and model.kind == "labels" and source.open_ended:
+        raise InputError(f"This model takes labels, and these votes are {source.kind}.")
+    votes = read_with(source, Options(kind=model.kind, **kind.reading_options(model), **options))
+    return kind.conformed(model, votes)

@@ -1,1 +1,0 @@
-"""The methods for votes of other kinds than one hard label."""

@@ -1,0 +1,139 @@
+"""Probabilities: the factor model on their logits, so sharpness and bias are corrected."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import log_softmax, softmax
+
+from blindens._kernels.arrays import to_host
+from blindens._util.options import option
+from blindens.data.problem import Params, Problem
+from blindens.data.vote_list import VoteList
+from blindens.methods.base.listed import Estimated
+from blindens.methods.factor import Factor, pooled, reliability, shrinkage, with_new_voters
+from blindens.stats.gold import NO_SAMPLE, is_typical
+from blindens.stats.lines import FLOOR, logits
+from blindens.stats.scales import Units
+
+HARD = 0.99  # an annotator with this share of certain votes gives labels, and has no sharpness
+UNSURE = 1.5  # the variance of the pooled log odds at which the plain mean would get all the weight
+MOST_PLAIN = 0.9  # the rest keeps a zero in the mean from being a veto
+FOLLOWS = 0.1  # the reliability from which a voter counts in full in that mean
+GOLD_VARIANCE = 0.5  # of the prior on the log of the sharpening, and on each class's shift
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogitPool(Factor, padding=True):
+    """A weighted mean of logits, as sharp as those of the voters who follow the items.
+
+    Logits forget how much the voters disagreed. So the less sure their mean is, the more of the
+    weight goes to the plain mean of those voters' probabilities, which does not.
+
+    Attributes:
+        floor: The probability that is spread over the classes first, so that no zero is a veto.
+    """
+
+    kinds, uses_prior = ("probabilities",), True
+
+    floor: float = option(FLOOR, above=0, most=1)
+
+    def estimate(self, sample: Problem, whole: Problem, generator: Generator) -> Estimated:
+        given, votes = sample.vote_list, self._in_logits(sample.vote_list)
+        count, classes = given.annotators, given.classes
+        certain = np.bincount(given.annotator, given.value.max(1) == 1, count)
+        soft = certain < HARD * np.bincount(given.annotator, minlength=count)
+        usual = soft | (not soft.any())
+        own = votes.value[kept := usual[given.annotator]]
+        origin = np.tile(own.mean(0, dtype=float), (count, 1))
+        unit = np.full(count, float(np.sqrt(own.var(0).mean())) or 1.0)
+        found, ending, summary = self.estimate_blind(
+            replace(sample, panel=votes), Units(origin, unit, usual), kept, generator
+        )
+        params = {
+            **found,
+            "scale": found["scale"] / shrinkage(found, votes),  # or probabilities would be timid
+            # Log odds are the difference of two logits, and K logits that sum to 0 have K - 1 free.
+            "unsure": UNSURE * (1 - 1 / max(classes, 2)) / 2,
+            "sharpening": 1.0,
+            "shift": np.zeros(classes),
+        }
+        if (gold := sample.is_gold()).any():
+            blind, known = self._log_odds(params, given), sample.known()[gold]
+            if _is_sample(blind, gold, known):
+                params |= _calibrated(blind[gold], known)
+            else:
+                summary = f"{summary} {NO_SAMPLE}".strip()
+        if sample.class_prior is not None:
+            params["shift"] += _balancing(
+                self._log_odds(params, given), to_host(sample.class_prior)
+            )
+        return Estimated(params, ending, summary)
+
+    def resume(self, params: Params, sample: Problem) -> Estimated:
+        return self.run(with_new_voters(params), self._in_logits(sample.vote_list))
+
+    def posterior(self, params: Params, problem: Problem) -> np.ndarray:
+        return softmax(self._log_odds(params, problem.vote_list), 1).astype(np.float32)
+
+    def _log_odds(self, params: Params, votes: VoteList) -> np.ndarray:
+        mean, variance = pooled(params, replace(votes, value=logits(votes.value, self.floor)))
+        pool, share = softmax(mean, 1), np.minimum(variance / params["unsure"], MOST_PLAIN)
+        weight = _weights(params)[votes.annotator]
+        plain = np.stack([np.bincount(votes.item, weight * x) for x in votes.value.T], 1)
+        pool += share[:, None] * (plain / np.bincount(votes.item, weight)[:, None] - pool)
+        return params["sharpening"] * np.log(pool + 1e-300) + params["shift"]
+
+    def _in_logits(self, votes: VoteList) -> VoteList:
+        """The votes as logits. Each distinct vote gets its own label, by which copies are known."""
+        value = logits(votes.value, self.floor)
+        label = np.unique(value @ np.sqrt(np.arange(votes.classes) + 2.0), return_inverse=True)[1]
+        return replace(votes, value=value, label=label)
+
+
+def _weights(params: Params) -> np.ndarray:
+    """One who hardly follows the items counts for less, as far as another clearly does."""
+    follows = reliability(params) / FOLLOWS
+    return 1 - np.maximum(1 - follows, 0) * np.clip(follows.max() - 1, 0, 1)
+
+
+def _is_sample(blind: np.ndarray, gold: np.ndarray, known: np.ndarray) -> bool:
+    """Corrections show as gold that the pool gets right under half as often as it expects to.
+
+    Gold of one class could only teach that every item is of that class.
+    """
+    if (known == known[0]).all():
+        return False
+    chances = softmax(blind, 1)
+    confidence, right = chances.max(1), np.mean(blind[gold].argmax(1) == known)
+    return right > confidence[gold].mean() / 2 and is_typical(np.c_[chances, confidence], gold)
+
+
+def _calibrated(blind: np.ndarray, gold: np.ndarray) -> dict[str, Any]:
+    """The likeliest sharpening and shifts, as far as they fit the gold better than luck would."""
+    from scipy.optimize import minimize
+
+    right = np.eye(blind.shape[1])[gold]
+
+    def loss(x: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = log_softmax(np.exp(x[0]) * blind + x[1:], 1)
+        excess = np.exp(logs) - right
+        gradient = np.append(np.exp(x[0]) * (excess * blind).sum(), excess.sum(0))
+        return x @ x / (2 * GOLD_VARIANCE) - (logs * right).sum(), gradient + x / GOLD_VARIANCE
+
+    start = np.zeros(1 + blind.shape[1])
+    best = minimize(loss, start, jac=True, method="L-BFGS-B")
+    x = best.x * (1 - blind.shape[1] / max(2 * (loss(start)[0] - best.fun), blind.shape[1]))
+    return {"sharpening": float(np.exp(x[0])), "shift": x[1:]}
+
+
+def _balancing(blind: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """The shift of the logits at which the mean probability of each class is the known one."""
+    shift = np.zeros(len(prior))
+    for _ in range(200):
+        mean = softmax(blind + shift, 1).mean(0)
+        shift += np.log((prior + 1e-12) / (mean + 1e-12))
+        if abs(mean - prior).max() < 1e-4:
+            break
+    return shift

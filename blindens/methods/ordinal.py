@@ -1,0 +1,160 @@
+"""Classes on a scale: `auto`, with as much of a model of scores as the near misses call for."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, ClassVar, Literal, NotRequired, TypedDict
+
+import jax
+import numpy as np
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from blindens._kernels.arrays import host_generator, to_host
+from blindens._util.options import option
+from blindens.data.padding import by_blocks
+from blindens.data.problem import Fit, Params, Problem, Size
+from blindens.data.vote_list import VoteList
+from blindens.data.votes import Triples
+from blindens.methods.auto.method import Auto, AutoParams
+from blindens.methods.base.method import Method
+from blindens.methods.factor import Factor
+from blindens.stats.grouping import with_newcomers
+from blindens.stats.tally import ratio
+
+# The votes' correlation over their kappa, from the least share to the whole. Real crowds that
+# `auto` suits have some near misses too.
+NEAR_MISSES = 1.5, 2.5
+LEAST_ERROR = 0.15  # of a step between classes
+
+
+class OrdinalParams(TypedDict):
+    """An item's class is the number of `cuts` below its score."""
+
+    auto: AutoParams
+    share: float
+    scores: NotRequired[Params]
+    cuts: NotRequired[np.ndarray]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ordinal(Method[OrdinalParams], padding=True):
+    """Some annotators know the class or guess, and `auto` suits them. Others misjudge a score.
+
+    Those show in votes that correlate by more than their exact agreement explains. For them,
+    `factor` is fitted on the classes' ranks, with each annotator's harshness, scale and noise.
+
+    Attributes:
+        share: The weight of that model, from 0 to 1. Left out, the near misses decide.
+    """
+
+    kinds = ("ordered",)
+    uses_groups: ClassVar[bool] = True
+    uses_features: ClassVar[Literal["optional"]] = "optional"
+
+    share: float | None = option(None, least=0, most=1)
+
+    def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[OrdinalParams]:
+        fit: Fit = Auto().fit(problem, key)
+        posterior, (ranks, rows) = (
+            np.array(fit.probabilities),
+            _ranks(problem, problem.panel.annotators),
+        )
+        plain = fit.diagnostics["shares"].get("plain", 0.0)
+        share = _share(ranks, posterior.shape[1], plain) if self.share is None else self.share
+        params: OrdinalParams = {"auto": fit.params, "share": share}
+        if not share:
+            summary = f"Few votes just miss, so they are weighed as classes. {fit.summary}"
+            return replace(fit, params=params, summary=summary)
+        gold, generator = problem.known()[rows], host_generator(key)
+        groups = problem.groups and with_newcomers(problem.groups, ranks.annotators)
+        numbers: Any = np.where(gold < 0, np.nan, gold)
+        ratings = Problem(panel=ranks, gold=numbers, groups=groups)
+        scores = Factor().estimated(ratings, generator)
+        params["scores"] = {**scores.params, "shared_variance": 0.0}  # `auto` has its own allowance
+        value, error = _scores(params, ranks)
+        params["cuts"] = _cuts(generator.normal(value, error), ranks, problem)
+        posterior[rows[gold < 0]] = _mixed(params, posterior[rows], value, error)[gold < 0]
+        summary = f"Some votes just miss, so a model of scores gets {share:.0%} of the weight."
+        if share > 0.5:  # the groups that are shown are those of the heavier model
+            fit = replace(fit, groups=tuple(scores.params["group"][:-1].tolist()))
+            summary = f"{summary} {scores.summary}".strip()
+        return replace(
+            fit,
+            params=params,
+            probabilities=jax.device_put(posterior),
+            diagnostics={**fit.diagnostics, "share_of_scores": share},
+            summary=summary if share == 1 else f"{summary} The rest is auto's. {fit.summary}",
+        )
+
+    def posterior(self, params: OrdinalParams, problem: Problem) -> Float[Array, "N K"]:
+        posterior = np.array(Auto().posterior(params["auto"], problem))
+        if params["share"]:
+            ranks, rows = _ranks(problem, len(params["scores"]["group"]) - 1)
+            if len(rows):
+                posterior[rows] = _mixed(params, posterior[rows], *_scores(params, ranks))
+        return jax.device_put(posterior)
+
+    def update(
+        self, params: OrdinalParams, problem: Problem, key: PRNGKeyArray
+    ) -> Fit[OrdinalParams]:
+        """The model of scores stays, and takes newcomers to be typical."""
+        fit: Fit = Auto().update(params["auto"], problem, key)
+        return replace(fit, params={**params, "auto": fit.params})
+
+    def memory(self, size: Size) -> int:
+        return Auto().memory(size) + 40 * size.votes
+
+
+def _ranks(problem: Problem, known: int) -> tuple[VoteList, np.ndarray]:
+    """The votes as ratings, with the first `known` annotators, and the items that have any."""
+    item, annotator, label = problem.panel.triples()
+    votes = Triples(item, np.minimum(annotator, known), label)
+    ranks = VoteList.of(votes, known, label[:, None].astype(np.float32))
+    return ranks, np.flatnonzero(np.bincount(item))
+
+
+def _share(ranks: VoteList, classes: int, plain: float) -> float:
+    """Votes that are known or guessed have a correlation equal to their kappa. Near misses add.
+
+    They count only beyond two standard errors, since the scores do badly on guesses. The scores
+    then also get the share that `auto` gives to `plain` voting, which ignores the order.
+    """
+    ranks = Problem(panel=ranks).sample(np.random.default_rng(0)).vote_list
+    ranks = ranks.take(np.flatnonzero(ranks.per_item > 1))
+    if classes < 3 or not ranks.slots:
+        return 0.0
+    item, rank, others = ranks.item, ranks.label, ranks.per_item[ranks.item] - 1
+    cell, usage = ranks.cells(rank)[0], np.bincount(rank) / len(rank)
+    agreed, centred = (np.bincount(cell)[cell] - 1) / others, rank - rank.mean()
+    kappa = ratio(agreed - usage @ usage, 1 - usage @ usage)
+    correlation = ratio(centred * (np.bincount(item, centred)[item] - centred) / others, rank.var())
+    gap = correlation - kappa
+    if gap.sum() <= 2 * np.linalg.norm(np.bincount(item, gap - gap.mean())):
+        return 0.0
+    near = correlation.mean() / max(kappa.mean(), 1e-3)
+    return round(float(np.interp(near, NEAR_MISSES, (plain, 1))), 2)
+
+
+def _scores(params: OrdinalParams, ranks: VoteList) -> tuple[np.ndarray, np.ndarray]:
+    value, error = by_blocks(partial(Factor().posterior, params["scores"]), Problem(panel=ranks)).T
+    return value, np.maximum(error, LEAST_ERROR)
+
+
+def _cuts(drawn: np.ndarray, ranks: VoteList, problem: Problem) -> np.ndarray:
+    """Where the classes have the known balance or, failing that, halfway to that of the votes.
+
+    Scores are drawn toward their mean, so cuts midway between ranks would starve the outer classes.
+    """
+    classes = problem.panel.classes
+    if problem.class_prior is not None:
+        return np.quantile(drawn, np.cumsum(to_host(problem.class_prior))[:-1].clip(0, 1))
+    below = np.cumsum(np.bincount(ranks.label, minlength=classes))[:-1] / ranks.slots
+    return (np.quantile(drawn, below) + np.arange(0.5, classes - 1)) / 2
+
+
+def _mixed(
+    params: OrdinalParams, posterior: np.ndarray, value: np.ndarray, error: np.ndarray
+) -> np.ndarray:
+    from scipy.special import ndtr
+
+    below = ndtr((params["cuts"] - value[:, None]) / error[:, None])
+    return posterior + params["share"] * (np.diff(below, prepend=0, append=1) - posterior)
