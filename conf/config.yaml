@@ -1,10 +1,12 @@
 # The keys, their types and their defaults are those of Config in experiments/config.py.
+# experiments/choices.py registers `schema`, `implied`, and a choice for each method and public set.
 defaults:
   - schema
   - _self_
   - data: synthetic
   - method: null
   - experiment: null
+  - implied
   - override hydra/callbacks: merge
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import jax
 
-from blindens._util.errors import InputError
+from blindens._util.errors import InputError, unknown
 from blindens._util.wording import counted, few
 
-from .config import Config, locate, note, unknown
+from .config import Config, locate, note
 from .execute import execute, is_stale
 from .folder import Folder, frame
 from .outcome import Outcome, report

@@ -1,23 +1,15 @@
-"""The sweep's typed settings, and how words on the command line become Hydra's overrides."""
+"""The sweep's typed settings, and the helpers that every part of it shares."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
-from difflib import get_close_matches
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from hydra.core.config_store import ConfigStore
-
 from blindens._util.errors import InputError
-from blindens.datasets.catalogue import catalogue
 
 PACKAGE = __name__.rpartition(".")[0]  # experiments in a checkout, blindens.experiments in a wheel
-CONFIGS = f"pkg://{PACKAGE.removesuffix('experiments')}conf"
-CHOICES = "experiment", "data", "method", "method.name", "methods", "axis", "data.kind"
-OWN_CONFIG = re.compile("-cn|--config-name|-sc|--shell")
 TRUE_MODEL = "true_model"
 METRICS = (
     "error_rate",
@@ -92,50 +84,6 @@ class Config:
     cluster: Options = field(default_factory=dict)
 
 
-def register() -> None:
-    """Give Hydra the schema, a `data` choice per public set and suite, and the sweep's callback."""
-    store = ConfigStore.instance()
-    store.store("schema", Config)
-    for name in {*catalogue(), *(entry["suite"] for entry in catalogue().values())}:
-        store.store(name, {"name": name}, group="data")
-    callback = {"merge": {"_target_": f"{PACKAGE}.job.Merge"}}
-    store.store("merge", callback, group="hydra/callbacks")
-
-
-def as_overrides(words: list[str]) -> list[str]:
-    """The command line as Hydra takes it.
-
-    The options of sources and methods are their dataclasses' fields, which no YAML file repeats.
-    So they are passed as additions, and checked when the dataclass is built.
-    """
-    known = [*(entry.name for entry in fields(Config)), "experiment"]
-    overrides, given = [], {}
-    for word in words:
-        if match := re.fullmatch(r"\+*((\w+)([./][^=]*)?)=(.*)", word, re.DOTALL):
-            key, root, rest, given[key] = match.groups()
-            if root not in (*known, "hydra"):
-                raise unknown("The sweep has no key", root, known)
-            if key == "method" and "." in given[key]:
-                word = f"++method.name={given[key]}"
-            elif root in ("data", "method", "cluster") and rest:
-                word = f"++{word.lstrip('+')}"
-        overrides.append(word)
-    implied = []
-    if "replay" in given:
-        implied = ["out=${replay}/replay"] if given.keys().isdisjoint(("out", "name")) else []
-    elif "data.function" in given and "data" not in given:
-        implied = ["data=custom"]
-    elif "data.sets" in given:
-        if given.get("data", "public") != "public":
-            raise InputError("Give either data=NAME, or data.sets=[...] for several sets.")
-        implied = [] if "data" in given else ["data=public"]
-    elif given.keys().isdisjoint(CHOICES) and not any(map(OWN_CONFIG.match, words)):
-        implied = ["experiment=quick"]
-    # argparse takes the overrides in one stretch only.
-    first = next((i for i, word in enumerate(words) if re.match(r"[^-].*=", word)), len(words))
-    return [*overrides[:first], *implied, *overrides[first:]]
-
-
 def keys_in(words: Iterable[str]) -> set[str]:
     """The keys that a command line sets, and its flags."""
     return {word.lstrip("+").partition("=")[0] for word in words}
@@ -151,14 +99,6 @@ def note(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def unknown(what: str, word: Any, known: Iterable[str]) -> InputError:
-    """The error for a word that is none of `known`."""
-    known = list(dict.fromkeys(known))
-    close = get_close_matches(str(word), known, n=1)
-    hint = f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(known) or 'none'}."
-    return InputError(f"{what} {word!r}. {hint}")
-
-
 def locate(reference: str) -> Any:
     """The object that `module.name` stands for. A leading dot means a module of this package."""
     module, _, name = reference.rpartition(".")
@@ -169,12 +109,3 @@ def locate(reference: str) -> Any:
             f"Could not find {reference!r}: {error}. Write it as module.name, for a module that "
             "is installed or in the current folder."
         ) from error
-
-
-def build_from(cls: type, options: Options, owner: str) -> Any:
-    """The dataclass `cls`, with `options` in place of its defaults."""
-    known = [entry.name for entry in fields(cls)]
-    for key in options:
-        if key not in known:
-            raise unknown(f"{owner} has no option", key, known)
-    return cls(**options)

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 import blindens
-from blindens._util.errors import InputError
+from blindens._util.errors import InputError, unknown
 from blindens.datasets import Dataset
 from blindens.fit.joins import join_labels
 
-from .config import Options, locate, plain, unknown
+from .config import Options, locate, plain
 from .sources import Given, labels_of
 
 

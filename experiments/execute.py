@@ -12,9 +12,9 @@ from blindens._util.errors import InputError
 from blindens._util.interrupts import exit_on_signals
 from blindens._util.progress import bar, showing
 
-from . import imports
 from .config import Config, note
 from .custom import Custom, checksum_of
+from .fingerprint import current_state, imported
 from .folder import Folder
 from .hardware import local_devices, wait_for_processes
 from .measure import Measured, failure, through_aggregate
@@ -36,9 +36,13 @@ def execute(config: Config, tasks: list[Task], *, shards: int | None = None) -> 
     devices, folder = local_devices(config), Folder(config.out)
     stored = {task: folder.stored(task) for task in tasks}
     work = _pending(config, folder, stored)
-    # Both are taken before the first run, so that an edit made meanwhile is not put down to it.
+    # These are read before the first run, so that an edit made meanwhile is not put down to it.
     origin = {**commit_of(Path.cwd()), "device": device_name(devices[0])}
     codes = {task: task.code for task in tasks}
+    named = {module for task in tasks for module in task.modules}
+    if named:
+        imported(named, ())
+    others = {*named, *(reference.rpartition(".")[0] for reference in config.reports)}
     wait_for_processes("planned")
     work = _share(work, jax.process_index(), jax.process_count())
     left = Counter({task: len(seeds) for wanted in work.values() for task, seeds in wanted.items()})
@@ -62,7 +66,7 @@ def execute(config: Config, tasks: list[Task], *, shards: int | None = None) -> 
                     label=task.label,
                     recipe=task.recipe,
                     measured={**row, **origin, "code": codes[task]},
-                    imports=imports.loaded() if task.computes_imports else {},
+                    imports=imported(task.modules, others) if task.modules else {},
                 )
                 folder.store.write(run, replaces=stored[task].get(seed))
                 advance(1)
@@ -76,7 +80,7 @@ def execute(config: Config, tasks: list[Task], *, shards: int | None = None) -> 
 
 def is_stale(run: Run, task: Task) -> bool:
     """Whether any code that the run went through has changed since."""
-    edited = any(imports.checksum(path) != was for path, was in run.imports.items())
+    edited = any(current_state(name) != was for name, was in run.imports.items())
     return edited or run.measured.get("code") != task.code
 
 
@@ -109,7 +113,7 @@ def _pending(config: Config, folder: Folder, stored: dict[Task, dict[int, Run]])
 
 
 def _share(work: Work, process: int, processes: int) -> Work:
-    """One process's runs. They are dealt by source and seed, so that no draw is made twice."""
+    """One process's runs. They are divided by source and seed, so that no draw is made twice."""
     share: Work = {}
     for number, (source, wanted) in enumerate(work.items()):
         for task, seeds in wanted.items():

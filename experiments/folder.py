@@ -1,13 +1,15 @@
-"""A sweep's folder: `runs/`, the table of every run in `results.csv`, and `config.yaml`.
+"""A sweep's folder. `runs/` stores the runs, and `config.yaml` lists those that are reported.
 
-Either the runs' files or the other two are enough to load it and to redraw it.
+`results.csv` is written from these. It is read only for an old or partly copied folder, by
+`migrations`.
 """
 
-import csv
-import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, fields, replace
 from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
 from os import PathLike
 from pathlib import Path
 from typing import Any, cast
@@ -18,19 +20,15 @@ import yaml
 from blindens._util.errors import InputError
 from blindens._util.files import atomic
 
+from . import migrations
 from .config import METRICS, TRUE_MODEL, Config, Options, plain
 from .grid import as_text
 from .plan import Task, defaults_of
 from .provenance import Origin
 from .sources import Generated
-from .store import VERSION, Recipe, Run, Store, check_version
+from .store import ABOUT, SETTINGS, VERSION, Recipe, Run, Store, as_run, check_version, damaged
 
-ABOUT = ["data", "suite", "label", "method", "seed"]
 TRAILING = ["source", "device", "commit", "dirty", "code", "key", "reported"]
-TEXT = "data", "suite", "label", "method", "failure", "summary", "draw", "commit", "code", "key"
-SPELLINGS = {"true": "true", "false": "false", "inf": "Infinity", "-inf": "-Infinity"}
-SETTINGS = "data.", "method."
-VERSION_1_SOURCES = {"data.items": "generated", "data.votes": "files", "data.path": "npz"}
 
 
 def load(folder: str | PathLike[str]) -> pd.DataFrame:
@@ -53,21 +51,27 @@ class Folder:
         self.path = Path(path)
         self.store = Store(self.path)
         self.saved = self._read_config()
-        self.files = {run.key: run for run in self.store.runs()}
+        self.files: dict[str, Run] = {}
+        for key, stored in self.store.files().items():
+            with suppress(ValueError, KeyError, TypeError):  # a damaged run is fitted again
+                self.files[key] = as_run(key, migrations.run_file(stored))
 
     @cached_property
     def runs(self) -> list[Run]:
-        """The table's rows, brought up to date by the runs' files, and then the other files."""
-        runs = {}
-        for row in self._read_table():
-            if (run := self.files.get(row.key)) is not None:
-                row = replace(
-                    run, label=row.label, recipe=run.recipe or row.recipe, reported=row.reported
-                )
-            runs[row.key, row.label] = row
-        listed = {key for key, _ in runs}
-        others = [run for run in self.files.values() if run.recipe and run.key not in listed]
-        return [*runs.values(), *others]
+        """Every run: those that the last command listed, and then any that finished after it."""
+        try:
+            listed = [
+                replace(self.files[key], label=rows["label"], reported=rows["reported"])
+                for rows in self.saved["rows"]
+                for key in rows["keys"].split()
+            ]
+        except KeyError:
+            listed = []
+        if not listed or not all(run.recipe for run in listed):
+            listed = migrations.runs_of_table(self.path / "results.csv", self.saved, self.files)
+        keys = {run.key for run in listed}
+        later = [run for run in self.files.values() if run.recipe and run.key not in keys]
+        return [*listed, *sorted(later, key=attrgetter("identity", "seed"))]
 
     def some_runs(self) -> list[Run]:
         """`runs`, or an error if there are none."""
@@ -122,6 +126,10 @@ class Folder:
             **(origins[0] if origins else {}),
             "jobs": [asdict(job) for job in jobs],
             "settings": {run.identity: _flat(run.recipe) for run in runs if run.recipe},
+            "rows": [
+                {"label": label, "reported": reported, "keys": " ".join(run.key for run in group)}
+                for (label, reported), group in groupby(runs, attrgetter("label", "reported"))
+            ],
             "earlier": origins[1:],
         }
         with atomic(self.path / "config.yaml") as path:
@@ -146,48 +154,10 @@ class Folder:
         except (OSError, ValueError, yaml.YAMLError):
             saved = None
         if isinstance(saved, dict):
-            check_version(saved.get("version", 1), path)
+            check_version(saved.get("version"), path)
         if not isinstance(saved, dict) or "jobs" not in saved:
-            raise _not_ours(path)
+            raise damaged(path)
         return saved
-
-    def _read_table(self) -> list[Run]:
-        if not (path := self.path / "results.csv").is_file():
-            return []
-        try:
-            with path.open(encoding="utf-8-sig", newline="") as file:
-                return [self._from_row(row) for row in csv.DictReader(file, strict=True)]
-        except (OSError, ValueError, KeyError, AttributeError, csv.Error):
-            raise _not_ours(path) from None
-
-    def _from_row(self, cells: dict[str, str]) -> Run:
-        row = {key: _parsed(key, cell) for key, cell in cells.items() if cell != ""}
-        identity = row["key"].rpartition("-")[0]
-        about = self.saved.get("settings", {}).get(identity, row)
-        settings = {key: value for key, value in about.items() if key.startswith(SETTINGS)}
-        # Version 1 gave the last two for the whole job, and no source.
-        source = next((kind for key, kind in VERSION_1_SOURCES.items() if key in about), "public")
-        job = (self.saved["jobs"] or [{}])[0]
-        recipe = Recipe(
-            data=row["data"],
-            suite=row.get("suite"),
-            source=row.get("source", source),
-            method=row["method"],
-            record=about.get("record", job.get("record")),
-            platform=about.get("platform", job.get("platform")),
-            settings=settings,
-        )
-        described = *ABOUT, "source", "key", "reported"
-        return Run(
-            identity=identity,
-            seed=int(row["seed"]),
-            label=row.get("label", ""),
-            recipe=recipe,
-            measured={
-                k: v for k, v in row.items() if k not in described and not k.startswith(SETTINGS)
-            },
-            reported=row.get("reported", True),
-        )
 
 
 def frame(runs: Iterable[Run]) -> pd.DataFrame:
@@ -204,14 +174,6 @@ def frame(runs: Iterable[Run]) -> pd.DataFrame:
     return table.assign(error_rate=1 - table["accuracy"], excess_error=_excess(table))
 
 
-def _parsed(column: str, cell: str) -> Any:
-    """A cell as the number, truth value or list that it was written from, or else as text."""
-    try:
-        return cell if column in TEXT else json.loads(SPELLINGS.get(cell.lower(), cell))
-    except ValueError:
-        return cell
-
-
 def _row(run: Run, recipe: Recipe) -> dict[str, Any]:
     # An option that the generator has gained since a run leaves its draws as they were.
     newer = defaults_of(Generated, "data") if recipe.source == "generated" else {}
@@ -225,7 +187,7 @@ def _row(run: Run, recipe: Recipe) -> dict[str, Any]:
 
 
 def _excess(table: pd.DataFrame) -> pd.Series:
-    """A run's error less the true model's on the same draw, which removes the draw's own luck."""
+    """A run's error less the true model's on the same draw, which removes the draw's own noise."""
     draw = [as_text(table[key]) for key in table if key == "seed" or key.startswith("data.")]
     limit = table["accuracy"].where(table["method"] == TRUE_MODEL)
     return limit.groupby(draw).transform("max") - table["accuracy"]
@@ -235,10 +197,3 @@ def _flat(recipe: Recipe) -> Options:
     about = recipe._asdict()
     settings = about.pop("settings")
     return {**about, **settings}
-
-
-def _not_ours(path: Path) -> InputError:
-    return InputError(
-        f"{path} is damaged, or no sweep wrote it. Move it away, and the sweep will write it "
-        "again from runs/; or choose another folder."
-    )

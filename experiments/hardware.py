@@ -8,10 +8,10 @@ from typing import Any
 import jax
 from jax.experimental.multihost_utils import sync_global_devices
 
-from blindens._util.errors import InputError
+from blindens._util.errors import InputError, unknown
 from blindens.fit.devices import use_platform
 
-from .config import Config, unknown
+from .config import Config
 
 
 def split_cpu() -> None:

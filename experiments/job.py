@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import product
 from typing import Any, cast
 
 import hydra
 import jax
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -16,10 +16,11 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from blindens._util.errors import InputError
+from blindens._util.options import build_from
 from blindens.kinds import kind_named
 
 from .command import Sweep, current, redraw, replay
-from .config import Config, Options, build_from, keys_in
+from .config import Config, Options, keys_in
 from .execute import execute
 from .folder import Folder
 from .hardware import join_processes, local_devices, split_cpu
@@ -66,14 +67,14 @@ class Merge(Callback):
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         with _past_hydra():
-            choices, by_folder = _choices(config), dict[str, list[Config]]()
-            for overrides in map(list, product(*choices.values())):
+            launched, by_folder = _jobs(config), dict[str, list[Config]]()
+            for overrides in launched:
                 job = as_config(hydra.compose(kwargs["config_name"], overrides), overrides)
                 if job.distributed or job.replay is not None:
                     key = "distributed" if job.distributed else "replay"
                     raise InputError(f"{key} is one job. Leave out either it or -m.")
                 by_folder.setdefault(job.out, []).append(job)
-            swept = [key.lstrip("+") for key, values in choices.items() if len(values) > 1]
+            swept = [*keys_in(word for job in launched for word in job if word not in launched[0])]
             self.sweeps = [Sweep.of(jobs, swept) for jobs in by_folder.values()]
             for sweep in self.sweeps:
                 if not sweep.jobs[0].report_only:
@@ -97,18 +98,12 @@ def _past_hydra() -> Iterator[None]:
         raise Stopped(error) from error
 
 
-def _choices(config: DictConfig) -> dict[str, list[str]]:
-    """The overrides that each key of a multirun takes in turn."""
+def _jobs(config: DictConfig) -> list[list[str]]:
+    """The overrides of each job of a multirun, as Hydra's sweeper will launch them."""
     words = [f"{key}={value}" for key, value in (config.hydra.sweeper.params or {}).items()]
     parser = OverridesParser.create(GlobalHydra.instance().config_loader())
-    choices = {}
-    for override in parser.parse_overrides([*words, *config.hydra.overrides.task]):
-        key = override.get_key_element()
-        if override.is_sweep_override():
-            choices[key] = [f"{key}={value}" for value in override.sweep_string_iterator()]
-        else:
-            choices[key] = [str(override.input_line)]
-    return choices
+    overrides = parser.parse_overrides([*words, *config.hydra.overrides.task])
+    return BasicSweeper.split_arguments(overrides, max_batch_size=None)[0]
 
 
 def as_config(composed: DictConfig, overrides: list[str]) -> Config:

@@ -11,10 +11,9 @@ import pandas as pd
 from scipy.special import softmax
 
 import blindens
+from blindens._util.errors import unknown
 from blindens.datasets import Dataset
 from blindens.kinds import kind_named
-
-from .config import unknown
 
 TRAITS: dict[str, tuple[Any, ...]] = {
     "items": (100, 300, 1000, 3000),

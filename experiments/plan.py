@@ -1,33 +1,23 @@
 """From a config to the runs that it asks for. Every setting is checked here, before any work."""
 
 import inspect
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import MISSING, asdict, dataclass, fields, replace
 from functools import cached_property
-from importlib.util import resolve_name
 from typing import Any, NamedTuple
 
-from blindens._util.errors import InputError
+from blindens._util.errors import InputError, unknown
+from blindens._util.options import build_from
 from blindens.datasets.catalogue import entry_of
 from blindens.kinds import KINDS, kind_named
 from blindens.methods.base.method import Method
 from blindens.methods.table import METHODS, method_class
 
-from .config import (
-    METRICS,
-    PACKAGE,
-    TRUE_MODEL,
-    Config,
-    Options,
-    build_from,
-    locate,
-    plain,
-    unknown,
-)
+from .config import METRICS, PACKAGE, TRUE_MODEL, Config, Options, locate, plain
 from .custom import Custom
-from .fingerprint import digest, library_code
-from .imports import Imports, imports_of
+from .fingerprint import current_state, digest, library_code
 from .sources import Files, Generated, Public, Source, kind_in, sources_of
 from .stats import direction
 from .store import Recipe
@@ -89,25 +79,23 @@ class Task:
         defaults |= {} if self.method is None else defaults_of(type(self.method), "method")
         idle = {key for key, value in defaults.items() if self.settings.get(key, MISSING) == value}
         added = {frozenset(idle - shape) for shape in shapes}
-        # A version 1 folder may hold runs of a method that its table lacks.
+        # No shape shows the method's options if its runs are stored without their recipes.
         added |= {frozenset(key for key in keys if key.startswith("data.")) for keys in added}
         return [self.identity, *map(self._identity, sorted(filter(None, added), key=len))]
 
     @cached_property
     def code(self) -> str:
-        """A hash of the code that draws, fits and measures, the user's included."""
-        return digest([library_code(), *(found.modules for found in self._imports)])
-
-    @property
-    def computes_imports(self) -> bool:
-        """Whether the user's code may import more than `code` covers."""
-        return not all(found.complete for found in self._imports)
+        """A hash of the code that draws, fits and measures, and of the user's `modules`."""
+        files = (getattr(sys.modules[name], "__file__", "") for name in self.modules)
+        return digest([library_code(), *map(current_state, files)])
 
     @cached_property
-    def _imports(self) -> list[Imports]:
+    def modules(self) -> list[str]:
+        """The user's modules that hold the task's method, generator and `record`."""
         function = self.source.function if isinstance(self.source, Custom) else None
-        references = [name for name in (self.name, self.record, function) if name and "." in name]
-        return [imports_of(resolve_name(name, PACKAGE).rpartition(".")[0]) for name in references]
+        named = (name for name in (self.name, self.record, function) if name and "." in name)
+        ours = ".", "blindens.", f"{PACKAGE}."
+        return [name.rpartition(".")[0] for name in named if not name.startswith(ours)]
 
     @cached_property
     def _files(self) -> Any:

@@ -25,7 +25,7 @@ class Commit(TypedDict):
 
 
 class Origin(TypedDict, total=False):
-    """One command that fitted runs. A folder of version 1 recorded only `versions`."""
+    """One command that fitted runs. An old folder may lack any key."""
 
     command: str
     directory: str

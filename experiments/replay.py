@@ -8,9 +8,10 @@ from numbers import Real
 import numpy as np
 
 from blindens._util.errors import InputError
+from blindens._util.options import build_from
 from blindens._util.wording import counted
 
-from .config import TRUE_MODEL, Config, Options, build_from, locate, note
+from .config import TRUE_MODEL, Config, Options, locate, note
 from .custom import Custom
 from .folder import Folder
 from .plan import Task, class_of, defaults_of
@@ -18,7 +19,7 @@ from .sources import Generated, Given, Source
 from .store import Recipe, Run
 
 NOT_SCORES = "compile_seconds", "run_seconds", "batch", "shards", "dirty"
-ROUNDING = 1e-6  # of float32 sums, which version 1 took in another order
+ROUNDING = 1e-6  # of float32 sums that are taken in another order
 
 
 def tasks_again(

@@ -13,14 +13,14 @@ import pandas as pd
 
 import blindens
 from blindens import datasets
-from blindens._util.errors import InputError
-from blindens._util.options import check_options, option
+from blindens._util.errors import InputError, unknown
+from blindens._util.options import build_from, check_options, option
 from blindens.datasets import Dataset, Synthetic
 from blindens.datasets.catalogue import catalogue, entry_of
 from blindens.fit.joins import join_features, join_groups, join_labels
 from blindens.kinds import KINDS, kind_named
 
-from .config import Options, build_from, unknown
+from .config import Options
 
 STORED = "votes.parquet", "truth.parquet", "about.json"
 NOISE_COLUMNS = 200  # in place of features that are not numbers

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from blindens._util.errors import InputError
+from blindens._util.errors import InputError, unknown
 
-from .config import TRUE_MODEL, unknown
+from .config import TRUE_MODEL
 from .grid import varied, with_names
 
 LEVEL = 0.95

@@ -1,6 +1,7 @@
-"""Finished runs on disk, a file each, so that jobs never contend and a crash loses only its own."""
+"""The store of finished runs: a file each, so that jobs never contend and a crash loses one run."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,8 +13,11 @@ from blindens._util.files import atomic
 
 from .config import Options
 
-VERSION = 2
+VERSION = 3
 EXPIRED = "expired"  # in place of the code's hash, until a run that is to be redone has been
+
+ABOUT = "data", "suite", "label", "method", "seed"  # the first columns of the table of runs
+SETTINGS = "data.", "method."  # how the names of its columns of options begin
 
 Row = dict[str, Any]
 """A run's measurements by column. A user's `record` adds any that it likes."""
@@ -49,16 +53,16 @@ class Run:
         identity: The hash of its recipe and files.
         seed: Its seed.
         label: Its method's label.
-        recipe: None for a file of version 1, which left that to the folder's table and config.
+        recipe: None if the file lacks it, and the folder's table does not supply it.
         measured: Its measurements, and the hash of the `code` that made them.
-        imports: The checksums of files that the user's code may have imported by a computed name.
+        imports: If it went through the user's code, the state of each file and package imported.
         reported: Whether it belongs to the sweep that the folder's tables and plots show.
     """
 
     identity: str
     seed: int
-    label: str = ""
-    recipe: Recipe | None = None
+    label: str
+    recipe: Recipe | None
     measured: Row
     imports: dict[str, str] = field(default_factory=dict)
     reported: bool = True
@@ -69,12 +73,33 @@ class Run:
         return f"{self.identity}-{self.seed}"
 
 
-def check_version(found: Any, path: Path) -> None:
+def as_run(key: str, stored: Options) -> Run:
+    """The run that the file of that key holds."""
+    identity, _, seed = key.rpartition("-")
+    return Run(
+        identity=identity,
+        seed=int(seed),
+        label=stored["label"],
+        recipe=stored["recipe"] and Recipe(**stored["recipe"]),
+        measured=stored["measured"],
+        imports=stored["imports"],
+    )
+
+
+def check_version(found: object, path: Path) -> None:
     """Refuse what a later release wrote."""
     if isinstance(found, int) and found > VERSION:
         raise InputError(
             f"{path} is of version {found}, which is newer than this blindens reads. Upgrade it."
         )
+
+
+def damaged(path: Path) -> InputError:
+    """The error for a table or a config that cannot be read."""
+    return InputError(
+        f"{path} is damaged, or no sweep wrote it. Move it away, and the sweep will write it "
+        "again from runs/; or choose another folder."
+    )
 
 
 class Store:
@@ -83,10 +108,15 @@ class Store:
     def __init__(self, out: str | Path) -> None:
         self.folder = Path(out, "runs")
 
-    def runs(self) -> list[Run]:
-        """Every run whose file can be read. Any other is as good as missing."""
-        found = (self._read(path) for path in self.folder.glob("[!.]*-*.json"))
-        return sorted(filter(None, found), key=lambda run: (run.identity, run.seed))
+    def files(self) -> dict[str, Options]:
+        """Read every run's file, by key. One that cannot be read is as good as missing."""
+        found = {}
+        for path in sorted(self.folder.glob("[!.]*-*.json")):
+            with suppress(OSError, UnicodeError, json.JSONDecodeError, AttributeError):
+                stored = json.loads(path.read_text("utf-8"))
+                check_version(stored.get("version"), path)
+                found[path.stem] = stored
+        return found
 
     def write(self, run: Run, *, replaces: Run | None = None) -> None:
         """Store a run. The row goes last, since it is what marks the run as finished."""
@@ -118,23 +148,3 @@ class Store:
             return {}
         with np.load(path, allow_pickle=False) as arrays:
             return dict(arrays)
-
-    def _read(self, path: Path) -> Run | None:
-        identity, _, seed = path.stem.rpartition("-")
-        try:
-            stored = json.loads(path.read_text("utf-8"))
-            if "code" in stored:  # version 1 held the measurements alone
-                return Run(identity=identity, seed=int(seed), measured=stored)
-            check_version(stored["version"], path)
-            return Run(
-                identity=identity,
-                seed=int(seed),
-                label=stored["label"],
-                recipe=stored["recipe"] and Recipe(**stored["recipe"]),
-                measured=stored["measured"],
-                imports=stored["imports"],
-            )
-        except InputError:
-            raise
-        except (OSError, ValueError, KeyError, TypeError):
-            return None

@@ -12,24 +12,24 @@ from blindens._util.interrupts import exit_on_signals, on_interrupt
 
 
 def main(words: list[str] | None = None) -> int:
-    """Run the sweep that a command line asks for, and give its exit status."""
+    """Run the sweep that the command line, or `words` in its place, asks for. Give its status."""
     import hydra
     from hydra.errors import HydraException
     from omegaconf.errors import OmegaConfBaseException
 
-    from . import imports
+    from .choices import CONFIGS, register
     from .command import INTERRUPTED, Command, current
-    from .config import CONFIGS, as_overrides, register
+    from .fingerprint import current_state
     from .job import Stopped, run_job
 
-    register()
-    imports.forget()
-    current.set(command := Command(sys.argv[1:] if words is None else words))
+    if words is not None:
+        sys.argv = [sys.argv[0], *words]  # hydra.main takes no arguments
+    current_state.cache_clear()
+    current.set(command := Command(sys.argv[1:]))
     context = copy_context()
     try:
-        # Hydra reads sys.argv, and prints a traceback for any error unless told to pass it on.
-        sys.argv = ["sweep", *as_overrides(command.words)]
-        os.environ["HYDRA_FULL_ERROR"] = "1"
+        register(command.words)
+        os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises errors, and prints no traceback
         with on_interrupt(lambda: context.run(command.interrupt)):
             try:
                 hydra.main(CONFIGS, "config", version_base="1.3")(run_job)()

@@ -81,7 +81,7 @@ def test_bad_input_names_the_cause(options, message):
         (lambda: Dependent(restarts=0), "at least 1"),
         (lambda: Dependent(restarts=1.5), "a whole number"),
         (lambda: DawidSkene(tol=float("nan")), "at least 0"),
-        (lambda: build("tree", steps=3), "Its options are"),
+        (lambda: build("tree", steps=3), "has no option 'steps'. Choose from"),
         (lambda: Votes.from_matrix([[0, 2]], classes="ab"), "between -1 and 1"),
         (lambda: Votes.from_matrix([[0, 1]], classes="ab", annotators="xx"), "listed twice"),
     ],

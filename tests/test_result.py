@@ -97,7 +97,7 @@ def test_nothing_is_compiled_or_computed_before_it_is_asked_for(real, caplog):
     result = blindens.Result(result._labelling)
     with jax.log_compiles(), caplog.at_level(logging.WARNING):
         pd.testing.assert_series_equal(result.labels, real.labels)
-        assert set(vars(result._trust)) == {"labelling", "votes", "model"}
+        assert set(vars(result._trust)) == {"labelling", "votes", "model", "merits"}
         assert repr(result) == result.summary() and "dawid_skene" in result._repr_html_()
     assert "Compiling" not in caplog.text
 

@@ -3,14 +3,16 @@
 pydantic would add 0.2 s to every start.
 """
 
+from collections.abc import Mapping
 from dataclasses import field, fields
 from numbers import Integral, Real
 from operator import ge, gt, le
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
-from blindens._util.errors import InputError
+from blindens._util.errors import InputError, unknown
 
+T = TypeVar("T")
 _BOUNDS = {"least": ("at least", ge), "above": ("above", gt), "most": ("at most", le)}
 
 
@@ -23,6 +25,15 @@ def option(
 ) -> Any:
     """A numeric hyperparameter with bounds, which are checked when the method is built."""
     return field(default=default, metadata={"least": least, "above": above, "most": most})
+
+
+def build_from(cls: type[T], options: Mapping[str, object], owner: str) -> T:
+    """Build the dataclass `cls` with the user's `options`. Errors call it `owner`."""
+    known = [entry.name for entry in fields(cast(Any, cls))]
+    for key in options:
+        if key not in known:
+            raise unknown(f"{owner} has no option", key, known)
+    return cls(**options)
 
 
 def check_options(options: Any) -> None:

@@ -2,20 +2,21 @@
 
 JAX's own bound on the size takes a lock, and stores nothing more once a killed run has left half
 an entry. So the folder is trimmed from here, with no lock: at worst, a program is compiled again.
+JAX also compiles again when an entry is damaged, and never writes over it. So every entry expires.
 """
 
 import os
-import re
 import sys
+import time
 import warnings
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from platformdirs import user_cache_path
 
 MOST_BYTES = 2**28
-COMPLAINT = re.compile(r"Error (reading|writing) persistent compilation cache entry for '(.*?)'")
+MOST_SECONDS = 30 * 24 * 3600
+CACHE_MODULE = "jax._src.compiler"  # it warns of entries that it cannot read or write
 
 
 def keep_programs() -> None:
@@ -26,8 +27,9 @@ def keep_programs() -> None:
     with suppress(OSError, RuntimeError):  # there is no home, or it is read-only
         folder = user_cache_path("blindens") / "compiled"
         folder.mkdir(0o700, parents=True, exist_ok=True)  # what it holds is executed
-        trim(folder, MOST_BYTES)
-        _mend_quietly(folder)
+        _trim(folder)
+        warnings.filterwarnings("ignore", module=CACHE_MODULE)
+        hush_children(f"::{CACHE_MODULE}")
         os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder)
         least = os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
         if jax := sys.modules.get("jax"):  # it has read the environment already
@@ -35,41 +37,20 @@ def keep_programs() -> None:
             jax.config.update("jax_persistent_cache_min_compile_time_secs", float(least))
 
 
-def hush_children(*openings: str) -> None:
-    """Have the processes that this one starts ignore the warnings that open with these words."""
-    filters = [os.environ.get("PYTHONWARNINGS"), *(f"ignore:{words}" for words in openings)]
+def hush_children(which: str) -> None:
+    """Make child processes ignore some warnings. `which` is Python's `message:category:module`."""
+    filters = os.environ.get("PYTHONWARNINGS"), f"ignore:{which}"
     os.environ["PYTHONWARNINGS"] = ",".join(filter(None, filters))
 
 
-def trim(folder: Path, most_bytes: int) -> None:
-    """Remove the programs that were used longest ago, until the rest fit."""
-    entries = []
-    for entry in os.scandir(folder):
+def _trim(folder: Path) -> None:
+    """Remove the programs that have expired, and those used longest ago until the rest fit."""
+    entries, room = [], MOST_BYTES
+    for path in folder.glob("*-cache"):
         with suppress(OSError):  # another run has removed it
-            if entry.name.endswith("-cache"):
-                found = entry.stat()
-                entries.append((max(found.st_atime, found.st_mtime), found.st_size, entry.path))
-    for _, size, path in sorted(entries, reverse=True):
-        most_bytes -= size
-        if most_bytes < 0:
-            _remove(Path(path))
-
-
-def _mend_quietly(folder: Path) -> None:
-    """JAX warns of a damaged entry and compiles afresh, but never writes over the entry."""
-    show = warnings.showwarning
-
-    def mend(message: Warning | str, *details: Any, **more: Any) -> None:
-        if not (found := COMPLAINT.match(str(message))):
-            return show(message, *details, **more)
-        for path in folder.glob(f"{found[2]}-*-cache"):
-            _remove(path)
-
-    warnings.filterwarnings("always", COMPLAINT.pattern)
-    warnings.showwarning = mend
-    hush_children("Error reading persistent", "Error writing persistent")
-
-
-def _remove(path: Path) -> None:
-    with suppress(OSError):
-        path.unlink()
+            found = path.stat()
+            entries.append((max(found.st_atime, found.st_mtime), path, found))
+    for _, path, found in sorted(entries, reverse=True):
+        room -= found.st_size
+        if room < 0 or time.time() - found.st_mtime > MOST_SECONDS:
+            path.unlink(missing_ok=True)

@@ -6,16 +6,26 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from blindens._util.errors import InputError
 from blindens._util.version import __version__
-
-if TYPE_CHECKING:
-    from blindens.cli.commands import Job
+from blindens.cli.options import (
+    FITTING,
+    READING,
+    RUNNING,
+    VOTES,
+    File,
+    ModelFile,
+    Text,
+    Texts,
+    VoteFiles,
+    option,
+    takes,
+)
 
 app = typer.Typer(
     add_completion=False,
@@ -24,77 +34,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-
-
-def _option(metavar: str, help: str, *names: str) -> Any:
-    return Option(*names, metavar=metavar, help=help, show_default=False)
-
-
-File = Path | None
-Text = str | None
-Texts = list[str] | None
-_VOTES = Argument(
-    metavar="VOTES...",
-    help="A table of votes or an export; several, a folder or a pattern; or - for stdin.",
-)
-VoteFiles = Annotated[list[Path], _VOTES]
-ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that --save wrote.")]
-Output = Annotated[
-    File,
-    _option(
-        "FILE",
-        "The labels: .csv, .tsv, .parquet, .jsonl or .xlsx. Default: stdout.",
-        "--output",
-        "-o",
-    ),
-]
-MethodName = Annotated[
-    Text, _option("NAME", "Such as tree, dawid_skene or majority. Default: auto.")
-]
-Settings = Annotated[
-    Texts, _option("KEY=VALUE", "Set an option of the method. May be repeated.", "--set")
-]
-Groups = Annotated[File, _option("FILE", "Annotator, group: who errs together.")]
-Gold = Annotated[File, _option("FILE", "Item, label: known labels, which inform the fit.")]
-ClassPrior = Annotated[Text, _option("A=0.7,B=0.3", "The known class balance.")]
-Seed = Annotated[int, _option("N", "Seeds whatever is random. Default: 0.")]
-Features = Annotated[File, _option("FILE", "The items' features: ids, then numbers or text.")]
-Truth = Annotated[File, _option("FILE", "True labels, used only to score the result.")]
-Annotators = Annotated[File, _option("FILE", "Write a table of whom to trust.")]
-Report = Annotated[File, _option("FILE", "Write a self-contained .html report.")]
-Kind = Annotated[
-    Text,
-    _option(
-        "NAME",
-        "What a vote is: labels (the default), ordered, ratings, probabilities, answers or "
-        "questions.",
-    ),
-]
-Format = Annotated[
-    Text,
-    _option(
-        "NAME",
-        "long, wide, respondents, lists, slots, counts, patterns, anonymous, mturk, toloka, "
-        "appen, prodigy, zooniverse, label-studio, argilla, qualtrics, peerannot, wrench or cla. "
-        "Default: detected.",
-    ),
-]
-Item = Annotated[Text, _option("COLUMN", "The items' column, by name or number; A,B joins two.")]
-Annotator = Annotated[
-    Text, _option("COLUMN", "The annotators' column or, in a wide table, their columns A,B,C.")
-]
-Label = Annotated[Text, _option("COLUMN", "The votes' column.")]
-Question = Annotated[Text, _option("NAME", "The question to read, where there are several.")]
-Classes = Annotated[Text, _option("A,B", "Every class, in order. Ties go to the earlier.")]
-Missing = Annotated[Texts, _option("A,B", "What marks no vote, in place of -1.")]
-Repeats = Annotated[
-    Text,
-    _option("POLICY", "Repeated votes to keep: distinct (the default), all, first, last or error."),
-]
-Platform = Annotated[
-    Text, _option("NAME", "Compute on cpu, gpu or tpu. Default: the best there is.")
-]
-Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress and no summary.")]
 
 
 def _show_version(wanted: bool) -> None:
@@ -113,30 +52,10 @@ def blindens(
 
 
 @app.command()
+@takes("output", *FITTING, "seed", "truth", *READING, "annotators", "report", *RUNNING)
 def aggregate(
-    context: typer.Context,
     votes: VoteFiles,
-    output: Output = None,
-    kind: Kind = None,
-    method: MethodName = None,
-    settings: Settings = None,
-    features: Features = None,
-    groups: Groups = None,
-    gold: Gold = None,
-    truth: Truth = None,
-    classes: Classes = None,
-    class_prior: ClassPrior = None,
-    seed: Seed = 0,
-    format: Format = None,
-    item: Item = None,
-    annotator: Annotator = None,
-    label: Label = None,
-    question: Question = None,
-    missing: Missing = None,
-    repeats: Repeats = None,
-    annotators: Annotators = None,
-    report: Report = None,
-    save: Annotated[File, _option("MODEL", "Write the model, for predict and update.")] = None,
+    save: Annotated[File, option("MODEL", "Write the model, for predict and update.")] = None,
     stream: Annotated[
         bool,
         Option(
@@ -144,62 +63,30 @@ def aggregate(
             help="Read a file larger than memory in chunks; the default method is then dependent.",
         ),
     ] = False,
-    platform: Platform = None,
-    quiet: Quiet = False,
+    **shared: object,
 ) -> None:
     """Infer each item's label, and whom to trust."""
-    from blindens.cli import arguments, commands
+    from blindens.cli import commands
 
-    (commands.stream if stream else commands.aggregate)(
-        _job(context),
-        method=arguments.parse_method(
-            method or ("dependent" if stream else "auto"), settings, kind
-        ),
-        classes=arguments.parse_classes(classes),
-        class_prior=arguments.parse_prior(class_prior),
-        seed=seed,
-    )
+    if stream and shared["method"] is None:
+        shared["method"] = "dependent"
+    job = commands.Job.of(votes=votes, save=save, **shared)
+    (commands.stream if stream else commands.aggregate)(job)
 
 
 @app.command()
-def inspect(
-    context: typer.Context,
-    votes: VoteFiles,
-    kind: Kind = None,
-    format: Format = None,
-    item: Item = None,
-    annotator: Annotator = None,
-    label: Label = None,
-    question: Question = None,
-    missing: Missing = None,
-    repeats: Repeats = None,
-    classes: Classes = None,
-) -> None:
+@takes("kind", *READING, "classes")
+def inspect(votes: VoteFiles, **shared: object) -> None:
     """Show how votes would be read, and the flags that would pin that reading."""
-    from blindens.cli import arguments, commands
+    from blindens.cli import commands
 
-    commands.inspect(_job(context), arguments.parse_classes(classes))
+    commands.inspect(commands.Job.of(votes=votes, **shared))
 
 
 @app.command()
+@takes("output", "features", "truth", *READING, "annotators", "report", *RUNNING)
 def predict(
-    context: typer.Context,
-    model: ModelFile,
-    votes: Annotated[list[Path] | None, _VOTES] = None,
-    output: Output = None,
-    features: Features = None,
-    truth: Truth = None,
-    format: Format = None,
-    item: Item = None,
-    annotator: Annotator = None,
-    label: Label = None,
-    question: Question = None,
-    missing: Missing = None,
-    repeats: Repeats = None,
-    annotators: Annotators = None,
-    report: Report = None,
-    platform: Platform = None,
-    quiet: Quiet = False,
+    model: ModelFile, votes: Annotated[list[Path] | None, VOTES] = None, **shared: object
 ) -> None:
     """Label new items with a saved model.
 
@@ -207,52 +94,97 @@ def predict(
     """
     from blindens.cli import commands
 
-    commands.predict(_job(context))
+    commands.aggregate(commands.Job.of(model=model, votes=votes, **shared))
 
 
 @app.command()
+@takes(*READING, *RUNNING)
 def update(
-    context: typer.Context,
     model: ModelFile,
     votes: VoteFiles,
-    save: Annotated[Path, _option("NEW", "Where to write the updated model.")],
-    format: Format = None,
-    item: Item = None,
-    annotator: Annotator = None,
-    label: Label = None,
-    question: Question = None,
-    missing: Missing = None,
-    repeats: Repeats = None,
-    platform: Platform = None,
-    quiet: Quiet = False,
+    save: Annotated[Path, option("NEW", "Where to write the updated model.")],
+    **shared: object,
 ) -> None:
     """Take the votes on new items into a saved model."""
     from blindens.cli import commands
 
-    commands.update(_job(context))
+    commands.update(commands.Job.of(model=model, votes=votes, save=save, **shared))
 
 
-def _job(context: typer.Context) -> "Job":
-    """The options that the commands share."""
-    from blindens.cli import arguments, commands
+@app.command("to-check")
+@takes("model", *FITTING, "seed", *READING, *RUNNING)
+def to_check(
+    votes: VoteFiles,
+    output: Annotated[
+        File, option("SHEET", "The sheet: .xlsx, .csv or .tsv. Default: stdout.", "--output", "-o")
+    ] = None,
+    count: Annotated[int, option("N", "How many items. Default: 100.", "--count", "-n")] = 100,
+    aim: Annotated[
+        str, option("AIM", "audit, a random sample (the default), or mistakes, the likely wrong.")
+    ] = "audit",
+    show: Annotated[
+        File, option("FILE", "A table by item id, such as the texts, to copy into the sheet.")
+    ] = None,
+    **shared: object,
+) -> None:
+    """Write a sheet of items for someone to check."""
+    from blindens.cli import checking, commands
 
-    given = {name: value for name, value in context.params.items() if value not in (None, (), [])}
-    reading = {name: given[name] for name in commands.READING if name in given}
-    if "missing" in reading:
-        reading["missing"] = arguments.parse_missing(reading["missing"])
-    paths: dict[str, Any] = {
-        name: Path(given[name]) for name in commands.FILES if name in given and name != "votes"
-    }
-    if paths.get("output") == Path("-"):
-        del paths["output"]
-    if "votes" in given:
-        paths["votes"] = arguments.parse_votes(given["votes"])
-    job = commands.Job(reading=reading, quiet=given.get("quiet", False), **paths)
-    if "platform" in given:
-        from blindens.fit.devices import use_platform
+    checking.to_check(commands.Job.of(votes=votes, output=output, **shared), count, aim, show)
 
-        use_platform(given["platform"])
-    return job
+
+@app.command()
+@takes("report", "model", *FITTING, "seed", *READING, *RUNNING)
+def audit(
+    votes: VoteFiles,
+    checked: Annotated[
+        Path, option("SHEET", "The filled sheet, or item and label for any random sample.")
+    ],
+    level: Annotated[
+        float, option("P", "The chance that an interval holds. Default: 0.95.")
+    ] = 0.95,
+    precision: Annotated[
+        float, option("P", "How often the accepted labels must be right. Default: 0.95.")
+    ] = 0.95,
+    by: Annotated[
+        File, option("FILE", "Item, system and, to pair comparisons, prompt: rates by system.")
+    ] = None,
+    compare: Annotated[Text, option("A,B", "Two of those systems to compare.")] = None,
+    output: Annotated[
+        File,
+        option(
+            "FILE", "Write the labels, with the checks, and which are accepted.", "--output", "-o"
+        ),
+    ] = None,
+    annotators: Annotated[File, option("FILE", "Write the measured accuracies.")] = None,
+    shares: Annotated[
+        File, option("FILE", "Write the measured shares, or the mean of ratings.")
+    ] = None,
+    subsets: Annotated[File, option("FILE", "Write what fewer annotators would give.")] = None,
+    **shared: object,
+) -> None:
+    """Measure the labels and the annotators on checked items."""
+    from blindens.cli import checking, commands
+
+    job = commands.Job.of(votes=votes, output=output, annotators=annotators, **shared)
+    checking.audit(job, checking.Request(checked, level, precision, by, compare, shares, subsets))
+
+
+@app.command("check-platform")
+def check_platform(
+    platform: Annotated[
+        Text, Argument(metavar="[NAME]", help="gpu, tpu or cpu. Default: the best there is.")
+    ] = None,
+    items: Annotated[int, option("N", "The generated panel's items. Default: 100,000.")] = 100_000,
+    case: Annotated[Texts, option("NAME", "Run only this row. May be repeated.")] = None,
+) -> None:
+    """Check a GPU's or TPU's results against the CPU's, and print both speeds.
+
+    The exit status is 1 if any row differs or fails.
+    """
+    from blindens.cli.platform_check import check
+
+    raise typer.Exit(0 if check(platform, items, case) else 1)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

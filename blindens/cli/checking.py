@@ -5,14 +5,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-import blindens
 from blindens._util.errors import InputError
-from blindens._util.progress import showing
 from blindens._util.wording import counted, few, listed
 from blindens.assess import checks
 from blindens.assess.audit import checked_share
 from blindens.cli.arguments import parse_classes
-from blindens.cli.commands import Job, _printable
+from blindens.cli.commands import Job, printable
 from blindens.data.ids import id_text, match_ids
 from blindens.data.votes import subjects
 from blindens.io import write
@@ -21,42 +19,6 @@ from blindens.report.measured import differences
 
 if TYPE_CHECKING:
     from blindens.data.votes import Votes
-    from blindens.result import Result
-
-
-class Fitting(NamedTuple):
-    """How to get the labels: by a fit with these options, or from the job's saved model."""
-
-    job: Job
-    options: dict[str, Any]
-    seed: int
-
-    def read(self) -> tuple["Votes", "blindens.Model | None"]:
-        job, model = self.job, None
-        if job.model is not None:
-            given = job.gold, job.groups, job.reading.get("kind"), *self.options.values()
-            if any(value is not None for value in given):
-                raise InputError(
-                    "--model is fitted already. Leave out either it or the options of a fit: "
-                    "--kind, --method, --set, --gold, --groups, --classes and --class-prior."
-                )
-            model = blindens.load(job.model)
-        with showing(job.progress):
-            return job.read(self.options["classes"], model), model
-
-    def label(self, votes: "Votes", model: "blindens.Model | None") -> "Result":
-        job = self.job
-        if model is not None:
-            return model.predict(votes, features=job.features, progress=job.progress)
-        return blindens.aggregate(
-            votes,
-            features=job.features,
-            groups=job.groups,
-            gold=job.gold,
-            seed=self.seed,
-            progress=job.progress,
-            **self.options,
-        )
 
 
 class Request(NamedTuple):
@@ -71,15 +33,14 @@ class Request(NamedTuple):
     subsets: Path | None
 
 
-def to_check(fitting: Fitting, count: int, aim: Any, show: Path | None) -> None:
-    job, seed = fitting.job, fitting.seed
-    checks.check_request(count, seed, aim)
+def to_check(job: Job, count: int, aim: Any, show: Path | None) -> None:
+    checks.check_request(count, job.seed, aim)
     job.check_files({"the table to show": show}, {})
     _keep_answers(job.output)
-    votes, model = fitting.read()
+    votes = job.read()
     shown = None if show is None else _shown(show, votes)
-    result = fitting.label(votes, model)
-    items = result.to_check(count, seed, aim=aim)
+    result = job.label(votes)
+    items = result.to_check(count, job.seed, aim=aim)
     classes = result.model.classes
     table, layout = sheet(items, classes, aim, shown), result.model._fitted.layout
     if "choices" in table and "questions" in layout:
@@ -94,8 +55,8 @@ def to_check(fitting: Fitting, count: int, aim: Any, show: Path | None) -> None:
     )
 
 
-def audit(fitting: Fitting, request: Request) -> None:
-    job, by, precision = fitting.job, request.by, request.precision
+def audit(job: Job, request: Request) -> None:
+    by, precision = request.by, request.precision
     checked_share(request.level, "level")
     checked_share(precision, "precision")
     pair = parse_classes(request.compare)
@@ -103,9 +64,9 @@ def audit(fitting: Fitting, request: Request) -> None:
         raise InputError("--compare takes two systems, such as A,B, and --by to name each item's.")
     inputs = {"the checked items": request.checked, "the systems": by}
     job.check_files(inputs, {"--shares": request.shares, "--subsets": request.subsets})
-    votes, model = fitting.read()
+    votes = job.read()
     checks.read_checks(request.checked, votes)
-    result = fitting.label(votes, model)
+    result = job.label(votes)
     found = result.audit(request.checked, level=request.level)
 
     text, tables = found.summary(by=by, precision=precision), {}
@@ -128,7 +89,7 @@ def audit(fitting: Fitting, request: Request) -> None:
         write.write_table(table, path)
     if job.report is not None:
         found.report(job.report, by=by, precision=precision)
-    print(_printable(text))
+    print(printable(text))
 
 
 def _keep_answers(path: Path | None) -> None:

@@ -3,6 +3,7 @@
 import re
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,9 @@ import blindens
 from blindens._util.errors import InputError
 from blindens._util.files import check_outputs
 from blindens._util.progress import bar, showing
+from blindens.cli import arguments
 from blindens.cli.inspection import describe
+from blindens.cli.options import READING
 from blindens.fit.joins import by_item, join_labels
 from blindens.io import write
 from blindens.io.raw import Options
@@ -22,17 +25,17 @@ if TYPE_CHECKING:
     from blindens.data.votes import Votes
     from blindens.result import Result
 
-READING = ("kind", "format", "item", "annotator", "label", "question", "missing", "repeats")
 INPUTS = ("votes", "model", "features", "groups", "gold", "truth")
 OUTPUTS = ("output", "annotators", "report", "save")
-FILES = INPUTS + OUTPUTS
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """One command's files, and how to read them."""
+    """One command's files, the options of `read_votes`, and those of `aggregate`."""
 
     reading: dict[str, Any]
+    fitting: dict[str, Any]
+    seed: int = 0
     votes: Path | list[Path] | None = None
     model: Path | None = None
     features: Path | None = None
@@ -44,6 +47,33 @@ class Job:
     report: Path | None = None
     save: Path | None = None
     quiet: bool = False
+
+    @classmethod
+    def of(cls, **typed: Any) -> "Job":
+        """Parse a command's options, as typer gives them."""
+        given = {name: value for name, value in typed.items() if value not in (None, (), [])}
+        reading = {name: given[name] for name in ("kind", *READING) if name in given}
+        if "missing" in reading:
+            reading["missing"] = arguments.parse_missing(reading["missing"])
+        fitting: dict[str, Any] = {
+            "classes": arguments.parse_classes(given.get("classes")),
+            "class_prior": arguments.parse_prior(given.get("class_prior")),
+        }
+        if given.get("output") == Path("-"):
+            del given["output"]
+        if "votes" in given:
+            given["votes"] = arguments.parse_votes(given["votes"])
+        if "platform" in given:
+            from blindens.fit.devices import use_platform
+
+            use_platform(given["platform"])
+        if "method" in given or "settings" in given:
+            settings, kind = given.get("settings"), given.get("kind")
+            fitting["method"] = arguments.parse_method(
+                given.get("method") or "auto", settings, kind
+            )
+        rest = {name: given[name] for name in (*INPUTS, *OUTPUTS, "seed", "quiet") if name in given}
+        return cls(reading=reading, fitting=fitting, **rest)
 
     def __post_init__(self) -> None:
         if self.report is not None and self.report.suffix.lower() not in (".html", ".htm"):
@@ -73,16 +103,45 @@ class Job:
     def progress(self) -> bool | None:
         return False if self.quiet else None
 
-    def read(self, classes: Any = None, model: "blindens.Model | None" = None) -> "Votes":
-        with bar("Reading"):
+    @cached_property
+    def saved(self) -> "blindens.Model | None":
+        """The model to label with, if the command was given one."""
+        if self.model is None:
+            return None
+        given = self.gold, self.groups, self.reading.get("kind"), *self.fitting.values()
+        if any(value is not None for value in given):
+            raise InputError(
+                "--model is fitted already. Leave out either it or the options of a fit: "
+                "--kind, --method, --set, --gold, --groups, --classes and --class-prior."
+            )
+        return blindens.load(self.model)
+
+    def read(self) -> "Votes":
+        """Read the votes, as the saved model's were read if there is one."""
+        model = self.saved
+        with showing(self.progress), bar("Reading"):
             if model is None:
-                votes = read_votes(self.votes, classes=classes, **self.reading)
+                votes = read_votes(self.votes, classes=self.fitting["classes"], **self.reading)
             else:
                 votes = read_for(model._fitted, self.votes, **self.reading)
         if self.output is not None:
             columns = 4 + len(votes.classes) * (not votes.open_ended)
             write.check_size(self.output, len(votes.items), columns)
         return votes
+
+    def label(self, votes: "Votes | None") -> "Result":
+        """Label the items with the saved model, or else by a new fit."""
+        if self.saved is not None:
+            return self.saved.predict(votes, features=self.features, progress=self.progress)
+        return blindens.aggregate(
+            votes,
+            features=self.features,
+            groups=self.groups,
+            gold=self.gold,
+            seed=self.seed,
+            progress=self.progress,
+            **self.fitting,
+        )
 
     def read_truth(self, votes: "Votes | None") -> Any:
         if self.truth is None:
@@ -115,37 +174,29 @@ class Job:
             say(result.summary(truth))
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """With the control characters of the user's text spelt out."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
 
 
 def say(text: str) -> None:
-    print(_printable(text), file=sys.stderr)
+    print(printable(text), file=sys.stderr)
 
 
-def inspect(job: Job, classes: Any) -> None:
+def inspect(job: Job) -> None:
     with showing(job.progress), bar("Reading"):
-        text = describe(job.votes, Options(classes=classes, **job.reading))
-    print(_printable(text))
+        text = describe(job.votes, Options(classes=job.fitting["classes"], **job.reading))
+    print(printable(text))
 
 
-def aggregate(job: Job, **options: Any) -> None:
-    with showing(job.progress):
-        votes = job.read(options["classes"])
-        truth = job.read_truth(votes)
-        result = blindens.aggregate(
-            votes,
-            features=job.features,
-            groups=job.groups,
-            gold=job.gold,
-            progress=job.progress,
-            **options,
-        )
-    job.deliver(result, truth)
+def aggregate(job: Job) -> None:
+    """Label the items, by a fit or by a saved model, and write what was asked for."""
+    votes = None if job.votes is None else job.read()
+    truth = job.read_truth(votes)
+    job.deliver(job.label(votes), truth)
 
 
-def stream(job: Job, **options: Any) -> None:
+def stream(job: Job) -> None:
     for name in ("features", "gold", "truth", "annotators", "report"):
         if getattr(job, name) is not None:
             raise InputError(
@@ -160,27 +211,18 @@ def stream(job: Job, **options: Any) -> None:
         job.output,
         groups=job.groups,
         progress=job.progress,
-        **options,
+        seed=job.seed,
+        **job.fitting,
         **job.reading,
     )
     _keep(job, model)
 
 
-def predict(job: Job) -> None:
-    model = blindens.load(job.model or "")
-    with showing(job.progress):
-        votes = None if job.votes is None else job.read(model=model)
-        truth = job.read_truth(votes)
-        result = model.predict(votes, features=job.features, progress=job.progress)
-    job.deliver(result, truth)
-
-
 def update(job: Job) -> None:
-    model = blindens.load(job.model or "")
-    with showing(job.progress):
-        votes = job.read(model=model)
-        with bar("Updating"):
-            model = model.update(votes)
+    votes = job.read()
+    assert job.saved is not None
+    with showing(job.progress), bar("Updating"):
+        model = job.saved.update(votes)
     for notice in votes.notices:
         job.say(notice)
     _keep(job, model)

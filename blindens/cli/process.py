@@ -5,11 +5,8 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from importlib import import_module
 
 from blindens._util.interrupts import exit_on_signals
-
-COMMANDS = ("audit", "platform")  # the modules that add some to those of `app`
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -37,8 +34,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _run(arguments: Sequence[str] | None) -> None:
     from blindens.cli import app
 
-    for name in COMMANDS:
-        import_module(f"blindens.cli.{name}")
     app.main(arguments)
 
 

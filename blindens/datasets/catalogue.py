@@ -3,7 +3,6 @@
 import json
 import os
 from dataclasses import replace
-from difflib import get_close_matches
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -13,7 +12,7 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 
-from blindens._util.errors import InputError
+from blindens._util.errors import InputError, unknown
 from blindens._util.files import scratch_folder
 from blindens._util.progress import bar, showing
 from blindens.datasets.dataset import Dataset
@@ -44,9 +43,7 @@ def names(suite: str | None = None) -> list[str]:
 def entry_of(name: str) -> dict[str, Any]:
     """The catalogue's facts about a set."""
     if name not in catalogue():
-        close = get_close_matches(str(name), catalogue(), n=1)
-        hint = f"Did you mean {close[0]}?" if close else f"The sets are {', '.join(names())}."
-        raise InputError(f"There is no data set {name!r}. {hint}")
+        raise unknown("There is no data set", name, catalogue())
     return catalogue()[name]
 
 

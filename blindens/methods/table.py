@@ -1,11 +1,10 @@
 """The one table of method names. A method's module is imported when it is first asked for."""
 
-from dataclasses import fields
-from difflib import get_close_matches
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from blindens._util.errors import InputError
+from blindens._util.errors import unknown
+from blindens._util.options import build_from
 
 if TYPE_CHECKING:
     from blindens.methods.base.method import Method
@@ -51,22 +50,14 @@ METHODS = {
 def method_class(name: str) -> "type[Method]":
     """The class that a name stands for."""
     if name not in METHODS:
-        close = get_close_matches(str(name), METHODS, n=1)
-        hint = f"Did you mean {close[0]}?" if close else f"The methods are {', '.join(METHODS)}."
-        raise InputError(f"There is no method {name!r}. {hint}")
+        raise unknown("There is no method", name, METHODS)
     module, _, cls = METHODS[name].rpartition(".")
     return getattr(import_module(f"blindens.methods.{module}"), cls)
 
 
 def build(name: str, /, **options: Any) -> "Method":
     """The method of that name, with `options` in place of its defaults."""
-    cls = method_class(name)
-    known = [entry.name for entry in fields(cls)]
-    for key in options:
-        if key not in known:
-            offer = f"Its options are {', '.join(known)}." if known else "It has no options."
-            raise InputError(f"The method {name} has no option {key!r}. {offer}")
-    return cls(**options)
+    return build_from(method_class(name), options, f"The method {name}")
 
 
 def name_of(method: "Method") -> str:

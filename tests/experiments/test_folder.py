@@ -190,11 +190,33 @@ def test_a_sweep_goes_on_in_a_folder_of_version_1(version_1, sweep):
     assert yaml.safe_load(Path("out/config.yaml").read_text())["earlier"][0]["versions"]["jax"]
 
 
+def test_a_folder_of_version_2_opens_whole_and_a_sweep_goes_on_in_it(sweep):
+    """The last release wrote it by two commands, so that some runs are unreported."""
+    shutil.copytree(Path(__file__).with_name("folders") / "v2", "out")
+    before = pd.read_csv("out/results.csv")
+    pd.testing.assert_frame_equal(
+        pd.read_csv(StringIO(load("out").to_csv()))[before.columns], before
+    )
+    next(Path("out/runs").iterdir()).unlink()
+    after = sweep(f"{TINY} method=majority runs=3")
+    assert after["reported"].tolist() == [True] * 3 + [False] * len(before)
+    columns = [*SCORES, "key"]
+    for table in after, load("out"):
+        kept = table[columns][3:].reset_index(drop=True)
+        pd.testing.assert_frame_equal(kept, before[columns], check_dtype=False)
+
+
+def test_the_table_is_written_from_the_runs_and_never_read_beside_them(sweep):
+    first = sweep(f"{TINY} methods=[{{name:majority,label:A}},{{name:majority,label:B}}] runs=3")
+    Path("out/results.csv").write_text("as a spreadsheet saved it")
+    pd.testing.assert_frame_equal(sweep("report_only=true"), first)
+
+
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("config.yaml", "version: 3", "newer.*Upgrade"),
-        ("runs/a-0.json", json.dumps({"version": 3}), "newer.*Upgrade"),
+        ("config.yaml", "version: 4", "newer.*Upgrade"),
+        ("runs/a-0.json", json.dumps({"version": 4}), "newer.*Upgrade"),
         ("config.yaml", "[", "damaged"),
         ("results.csv", "name,age\nAda,36\n", "no sweep wrote it"),
     ],

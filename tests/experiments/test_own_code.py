@@ -3,9 +3,7 @@
 import numpy as np
 import pytest
 
-from experiments import compare, imports, load
-from experiments.config import Config
-from experiments.plan import plan
+from experiments import compare, fingerprint, load
 from experiments.sweep import main
 from tests.experiments.outside import SPY, TINY
 
@@ -115,37 +113,63 @@ def test_editing_what_a_method_imports_redoes_its_runs_alone(top, inside, sweep,
     def fits(**edits):
         modules(**edits)
         seen.clear()
-        sweep(f"{TINY} methods=[{SPY},mine.Mine] runs=1")
+        table = sweep(f"{TINY} methods=[majority,mine.Mine] runs=1")
+        return len(seen), table["run_seconds"][0]
+
+    first, seconds = fits(mine=METHOD.format(top=top, inside=inside), **HELPERS)
+    assert first == 1
+    assert [fits(**{"lab.other": "x = 2"}), fits(deeper="x = 2")] == [(0, seconds), (1, seconds)]
+
+
+def test_editing_another_method_or_a_report_redoes_only_what_imports_it(sweep, modules, seen):
+    def fits(**edits):
+        modules(**edits)
+        seen.clear()
+        sweep(
+            f"{TINY} methods=[alfa.Mine,{{name:bravo.Mine,label:B}}] reports=[zulu.f] runs=1",
+            plots=True,
+        )
         return len(seen)
 
-    assert fits(mine=METHOD.format(top=top, inside=inside), **HELPERS) == 2
-    assert [fits(**{"lab.other": "x = 2"}), fits(deeper="x = 2")] == [0, 1]
+    plain, report = METHOD.format(top="", inside=""), "def f(outcome): pass"
+    assert fits(alfa=plain, bravo=METHOD.format(top="import alfa", inside=""), zulu=report) == 2
+    assert fits(zulu=f"{report}  # x") == 0
+    assert fits(bravo=METHOD.format(top="import alfa  # x", inside="")) == 1
+    assert fits(alfa=f"{plain}  # x") == 2
 
 
-@pytest.mark.parametrize(
-    ("statement", "reached"),
-    [
-        ("from helper import x", ["helper", "deeper"]),
-        ("from lab.tools import a", ["lab.tools.__init__", "lab.tools.a", "lab.tools.b"]),
-        ("import lab.tools.b, numpy, absent", ["lab.tools.__init__", "lab.tools.b"]),
-    ],
-)
-@pytest.mark.parametrize("role", ["method", "generator", "record"])
-def test_the_code_of_a_run_is_just_what_it_can_import(role, statement, reached, modules):
+@pytest.mark.parametrize("role", ["method", "data.function", "record"])
+def test_a_run_depends_on_the_files_and_packages_that_it_imported(
+    role, sweep, modules, monkeypatch
+):
     """The import is inside a function, and behind a module that passes the name on."""
-    config = {
-        "method": Config(data={"name": "synthetic"}, methods=["front.Mine"]),
-        "generator": Config(data={"name": "custom", "function": "front.f"}, methods=["majority"]),
-        "record": Config(data={"name": "synthetic"}, methods=["majority"], record="front.f"),
+    lazy = "from lab.tools import a"
+    mine = (
+        METHOD.format(top="", inside=lazy)
+        + f"""
+    def draw(seed):
+        {lazy}
+        return [[0, 0], [1, 1]], [0, 1]
+
+    def record(result, dataset):
+        {lazy}
+        return {{}}
+    """
+    )
+    line = {
+        "method": f"{TINY} method=front.Mine",
+        "data.function": "method=majority data.function=front.draw",
+        "record": f"{TINY} method=majority record=front.record",
     }[role]
-    mine = METHOD.format(top=f"def f(seed): {statement}", inside="")
 
-    def code(**edits):
-        modules(front="from mine import Mine, f", mine=mine, **{**HELPERS, **edits})
-        imports.forget()
-        return plan(config)[0].code
+    def seconds(**edits):
+        modules(**edits)
+        return sweep(f"{line} runs=1")["run_seconds"].item()
 
-    before = code()
-    assert [
-        name for name in HELPERS if code(**{name: f"{HELPERS[name]}  # x"}) != before
-    ] == reached
+    times = [seconds(front="from mine import Mine, draw, record", mine=mine, **HELPERS)]
+    assert seconds(deeper="x = 2") == times[0]
+    times.append(seconds(**{"lab.tools.b": "x = 2"}))
+    real = fingerprint.version
+    monkeypatch.setattr(fingerprint, "version", lambda name: "9" if name == "numpy" else real(name))
+    times.append(seconds())
+    assert len(set(times)) == 3 and seconds() == times[-1]

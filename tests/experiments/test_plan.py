@@ -2,12 +2,13 @@ from pathlib import Path
 
 import hydra
 import pytest
+from hydra.core.config_store import ConfigStore
 from hypothesis import given
 from hypothesis import strategies as st
 
 from blindens import InputError, datasets
-from blindens.methods.table import METHODS
-from experiments.config import CONFIGS, Config, as_overrides, register
+from experiments.choices import CONFIGS, register
+from experiments.config import Config
 from experiments.job import as_config
 from experiments.plan import plan
 from experiments.sources import Generated
@@ -17,15 +18,25 @@ CONF = Path(__file__).parents[2] / "conf"
 
 
 def tasks_of(line):
-    register()
-    overrides = as_overrides(line.split())
+    register(overrides := line.split())
     with hydra.initialize_config_module(CONFIGS.removeprefix("pkg://"), version_base="1.3"):
         return plan(as_config(hydra.compose("config", overrides), overrides))
 
 
-def test_every_method_has_a_config_that_repeats_no_default():
-    for name in METHODS:
-        assert (CONF / f"method/{name}.yaml").read_text() == f"name: {name}\n"
+@pytest.mark.parametrize(
+    ("line", "names"),
+    [
+        ("runs=2", ["majority", "dawid_skene", "dependent", "true_model"]),
+        (
+            "method=tests.experiments.outside.Spy method.trusted=1",
+            ["tests.experiments.outside.Spy"],
+        ),
+        ("method=tree ++method.max_iter=2 +data.items=9", ["tree"]),
+        ("experiment=fig2 only=[tree] axis=null values=[] data.sets=[rte,dog]", ["tree"] * 2),
+    ],
+)
+def test_hydra_composes_the_command_line_as_it_was_typed(line, names):
+    assert [task.name for task in tasks_of(line)] == names
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in CONF.glob("experiment/*.yaml")))
@@ -112,13 +123,13 @@ def test_a_mistake_stops_the_sweep_before_any_run(line, message, tmp_path, monke
 
 
 @given(st.lists(st.text("-+.=dmethoa[]/~", max_size=12), max_size=4))
-def test_any_command_line_keeps_its_words_or_is_refused(words):
+def test_any_command_line_is_registered_or_refused(words):
     try:
-        overrides = as_overrides(words)
+        register(words)
     except InputError as error:
-        assert "key" in str(error)
+        assert "no key" in str(error)
     else:
-        assert len([word for word in overrides if word != "experiment=quick"]) == len(words)
+        assert "implied.yaml" in ConfigStore.instance().list("")
 
 
 def test_a_run_is_stored_under_all_that_decides_it():

@@ -71,7 +71,7 @@ def test_a_messy_table_is_encoded_and_what_was_dropped_is_named():
 def test_a_reloaded_encoder_gives_the_same_rows_one_by_one(text):
     table = messy()
     encoder, encoded, _ = encode(table, text)
-    again = FeatureEncoder.from_state(through_json(encoder.state()))
+    again = FeatureEncoder(**through_json(vars(encoder)))
     np.testing.assert_array_equal(again.transform(table.iloc[:, ::-1]), encoded)
     for row in (0, 2, 7, 40):
         np.testing.assert_array_equal(again.transform(table.iloc[[row]])[0], encoded[row])
@@ -94,11 +94,8 @@ def test_topic_shares_are_those_of_scikit_learn():
     np.testing.assert_allclose(found, model.transform(counts.astype(float)), atol=1e-5)
 
 
-@pytest.mark.parametrize("stored", [True, False])
-def test_a_saved_encoder_keeps_its_idea_of_a_word(monkeypatch, stored):
+def test_a_saved_encoder_keeps_its_idea_of_a_word(monkeypatch):
     encoder, encoded, _ = encode({"body": texts()})
-    if not stored:
-        del encoder.blocks["text"]["pattern"]
     monkeypatch.setattr("blindens.features.text._WORD", r"\w")
     np.testing.assert_array_equal(encoder.transform(pd.DataFrame({"body": texts()})), encoded)
 

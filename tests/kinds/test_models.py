@@ -41,7 +41,7 @@ def test_ratings_recover_each_annotator_and_have_errors_that_hold():
     np.testing.assert_allclose(table["noise"].drop(3), np.delete(noise, 3), atol=0.08)
     assert table["correlation"].idxmax() == 3
     value = truth.mean() + (found["label"] - found["label"].mean()) * table["scale"].mean()
-    own = np.sqrt(found["standard_error"] ** 2 - result.model.params["doubt"]).mean()
+    own = np.sqrt(found["standard_error"] ** 2 - result.model.params["shared_variance"]).mean()
     assert 0.75 * own < np.std(value - truth) < own
 
 
@@ -59,7 +59,7 @@ def test_ratings_are_the_posterior_of_the_joint_normal():
     scale = p["scale"] * p["stretch"][:7].mean()
     value = p["centre"] + p["lift"][:7].mean() + scale * standard @ weights
     np.testing.assert_allclose(found["label"], value, 1e-4)
-    variance = scale**2 * (1 - slope @ weights) + p["doubt"]
+    variance = scale**2 * (1 - slope @ weights) + p["shared_variance"]
     np.testing.assert_allclose(found["standard_error"], np.sqrt(variance), 1e-3)
 
 

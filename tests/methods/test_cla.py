@@ -16,6 +16,7 @@ from scipy.special import softmax
 import blindens
 from blindens._util.errors import InputError
 from blindens.cla import checkpoint, fitting
+from blindens.cla.migrations import options_as_trained
 from blindens.methods import CLA, Problem, Size
 from blindens.methods.table import build
 from tests import panels
@@ -97,9 +98,9 @@ def test_shares_are_gaussian_and_keep_their_clusters():
 
 
 def test_a_version_1_checkpoint_resumes_under_the_settings_of_its_time():
-    shares = Problem(panel=panels.dense(world()[0], 3), features=np.full((ITEMS, 2), 0.5))
-    assert CLA()._of_version_1(shares).feature_model == "bernoulli"
-    paper = CLA(preset="paper")._of_version_1(shares)
+    assert options_as_trained(1, vars(CLA()), shares=True) == {"feature_model": "bernoulli"}
+    assert options_as_trained(2, vars(CLA(preset="paper")), shares=True) == {}
+    paper = CLA(**options_as_trained(1, vars(CLA(preset="paper")), shares=True))
     assert (paper.start, paper.pretrain_steps) == ("modes", 2000)
 
 

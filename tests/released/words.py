@@ -11,7 +11,8 @@ from omegaconf import OmegaConf
 
 from blindens.cli.app import app
 from blindens.methods.table import method_class
-from experiments.config import CONFIGS, Config, register
+from experiments.choices import CONFIGS, register
+from experiments.config import Config
 from experiments.plan import plan
 from experiments.sources import sources_of
 from tests.methods.fitting import FOR_LABELS
@@ -44,7 +45,7 @@ def _value(option):
 
 
 def sweep():
-    register()
+    register(["data=synthetic"])
     with initialize_config_module(CONFIGS.removeprefix("pkg://"), version_base="1.3"):
         for key, default in OmegaConf.to_container(compose("config")).items():
             yield f"{key}, default {json.dumps(default)}"

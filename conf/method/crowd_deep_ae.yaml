@@ -1,1 +1,0 @@
-name: crowd_deep_ae
