@@ -42,10 +42,9 @@ def to_check(job: Job, count: int, aim: Any, show: Path | None) -> None:
     result = job.label(votes)
     items = result.to_check(count, job.seed, aim=aim)
     classes = result.model.classes
-    table, layout = sheet(items, classes, aim, shown), result.model._fitted.layout
-    if "choices" in table and "questions" in layout:
-        each = (" | ".join(id_text(classes[own[own >= 0]])) for own in layout["offered"])
-        table["choices"] = table["question"].map(dict(zip(layout["questions"], each, strict=True)))
+    table = sheet(items, classes, aim, shown)
+    if "choices" in table and (own := result._labelling.choices(items)) is not None:
+        table["choices"] = [" | ".join(id_text(each)) for each in own]
     write.write_table(table, job.output)
     what = f"one of {listed(classes)}" if len(classes) else f"the true {votes.kind[:-1]}"
     use = "audit --checked" if aim == "audit" else "aggregate --gold"

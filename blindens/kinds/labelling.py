@@ -160,6 +160,10 @@ class Labelling:
         items = pd.DataFrame({"item": self.votes.items.to_flat_index()})
         return pd.concat([items, self.findings()], axis=1)
 
+    def choices(self, items: pd.Index) -> list[pd.Index] | None:
+        """The classes that each of these items may have, or None if any item may have any."""
+        return None
+
     def plain(self) -> Self:
         """The labelling in which every vote counts the same."""
         shares = np.concatenate([counts for _, counts in vote_counts(self.votes)], dtype=np.float32)

@@ -46,6 +46,11 @@ class QuestionLabelling(Labelling):
     def to_frame(self) -> pd.DataFrame:
         return pd.concat([self.ids.to_frame(index=False), self.findings()], axis=1)
 
+    def choices(self, items: pd.Index) -> list[pd.Index]:
+        asked, offered = self.model.layout["questions"], self.model.layout["offered"]
+        each = [*(self.model.classes[own[own >= 0]] for own in offered), self.model.classes[:0]]
+        return [each[question] for question in match_ids(items.get_level_values(1), asked)]
+
     def scores(self, truth: np.ndarray, classes: pd.Index) -> dict[str, float]:
         """Micro-F1 gives no credit for a right "no" to a yes-or-no question."""
         rows = np.flatnonzero(truth >= 0)

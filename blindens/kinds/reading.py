@@ -72,11 +72,11 @@ def read_with(source: object, options: Options) -> Votes:
     """Read votes as `read_votes` does, with its options gathered."""
     reader = kind_named(options.kind).reader
     if not isinstance(source, Votes):
-        return reader.votes(read(source, options, reader), options)
+        return _as(options.kind, reader.votes(read(source, options, reader), options))
     if replace(options, kind="labels", classes=None, ticks=None) != Options():
         raise InputError("These votes are already read. Give the options with their source.")
     if options.kind not in ("labels", source.kind):
-        return reader.converted(source, options)
+        return _as(options.kind, reader.converted(source, options))
     if options.classes is None:
         return source
     return kind_named(source.kind).reader.declared(source, options.classes)
@@ -89,3 +89,8 @@ def read_for(model: "Fitted", source: object, **options: Any) -> Votes:
         raise InputError(f"This model takes labels, and these votes are {source.kind}.")
     votes = read_with(source, Options(kind=model.kind, **kind.reading_options(model), **options))
     return kind.conformed(model, votes)
+
+
+def _as(kind: str, votes: Votes) -> Votes:
+    """Mark the votes with their kind, since several kinds may share a reader."""
+    return votes if votes.kind == kind else replace(votes, kind=kind)

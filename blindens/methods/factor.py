@@ -125,7 +125,23 @@ class Factor(ListMethod, padding=True):
         unit = np.where(apart, own.unit, params["unit"])
         ends = np.append(votes.value[unit[votes.annotator] == unit[-1]], params["range"])
         changes = {"origin": origin, "unit": unit, "range": np.array([ends.min(), ends.max()])}
-        return self.run(with_new_voters({**params, **changes}), votes)
+        return self.run_on({**params, **changes}, votes)
+
+    def run_on(self, params: Params, votes: VoteList) -> Estimated:
+        """Run EM on new votes. A newcomer is a voter of its own.
+
+        t is standard over all items so far, so the line from t to the labels moves with it.
+        """
+        voter = np.array(with_newcomers(params["voter"], votes.annotators))
+        found = self.run({**params, "voter": voter}, votes)
+        before, known = params["loadings"], len(params["voter"])
+        after, unit = found.params["loadings"], params["unit"][:known]
+        say = params["counts"]["votes"][:known] * (unit == unit[-1]) * reliability(params)
+        average = partial(np.average, axis=0, weights=say)
+        per_unit = ratio(params["scale"], average(before["slope"]))
+        centre = params["centre"] + per_unit * average(after["offset"][:known] - before["offset"])
+        line = {"centre": centre, "scale": float(per_unit * average(after["slope"][:known]))}
+        return found._replace(params={**found.params, **line})
 
     def posterior(self, params: Params, problem: Problem) -> np.ndarray:
         votes = problem.vote_list
@@ -188,11 +204,6 @@ def reliability(params: Params) -> np.ndarray:
     """The share of each annotator's variance that follows the items. It is never quite 0."""
     slope, noise = params["loadings"]["slope"], params["loadings"]["noise"]
     return np.maximum(slope, 0) ** 2 / (slope**2 + noise) + 1e-6
-
-
-def with_new_voters(params: Params) -> Params:
-    """The parameters, with each annotator that `voter` lacks as a voter of its own."""
-    return {**params, "voter": np.array(with_newcomers(params["voter"], len(params["group"])))}
 
 
 def _on_the_scale_of_gold(params: Params, sample: Problem) -> Params | None:

@@ -12,7 +12,7 @@ from blindens._util.options import option
 from blindens.data.problem import Params, Problem
 from blindens.data.vote_list import VoteList
 from blindens.methods.base.listed import Estimated
-from blindens.methods.factor import Factor, pooled, reliability, shrinkage, with_new_voters
+from blindens.methods.factor import Factor, pooled, reliability, shrinkage
 from blindens.stats.gold import NO_SAMPLE, is_typical
 from blindens.stats.lines import FLOOR, logits
 from blindens.stats.scales import Units
@@ -72,7 +72,7 @@ class LogitPool(Factor, padding=True):
         return Estimated(params, ending, summary)
 
     def resume(self, params: Params, sample: Problem) -> Estimated:
-        return self.run(with_new_voters(params), self._in_logits(sample.vote_list))
+        return self.run_on(params, self._in_logits(sample.vote_list))
 
     def posterior(self, params: Params, problem: Problem) -> np.ndarray:
         return softmax(self._log_odds(params, problem.vote_list), 1).astype(np.float32)

@@ -96,9 +96,13 @@ class Ordinal(Method[OrdinalParams], padding=True):
     def update(
         self, params: OrdinalParams, problem: Problem, key: PRNGKeyArray
     ) -> Fit[OrdinalParams]:
-        """The model of scores stays, and takes newcomers to be typical."""
+        """Update both models. Their shares, and the cuts between the classes, stay."""
         fit: Fit = Auto().update(params["auto"], problem, key)
-        return replace(fit, params={**params, "auto": fit.params})
+        params = {**params, "auto": fit.params}
+        if "counts" in params.get("scores", {}):
+            ratings = Problem(panel=_ranks(problem, problem.panel.annotators)[0])
+            params["scores"] = Factor().update(params["scores"], ratings, key).params
+        return replace(fit, params=params)
 
     def memory(self, size: Size) -> int:
         return Auto().memory(size) + 40 * size.votes

@@ -47,6 +47,19 @@ def test_the_start_alone_is_close(drawn):
     np.testing.assert_allclose(start["prior"], PRIOR, atol=0.03)
 
 
+def test_the_start_depends_on_the_key_alone(drawn):
+    """It is traced twice, so that randomness on the host cannot hide in one compiled program."""
+    problem, before = problem_of(drawn[0], 3), np.random.get_state()
+    first, second = (
+        jax.jit(lambda problem, key: SpectralEM().spectral_start(problem, key))(
+            problem, jax.random.key(0)
+        )
+        for _ in range(2)
+    )
+    np.testing.assert_equal(jax.device_get(first), jax.device_get(second))
+    np.testing.assert_equal(np.random.get_state(), before)
+
+
 def test_the_authors_form_takes_ten_steps_under_an_even_prior(drawn):
     method = SpectralEM(
         restarts=1, power_starts=100, power_steps=100, even_prior=True, max_iter=10, tol=0

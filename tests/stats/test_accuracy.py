@@ -31,7 +31,7 @@ def test_recovers_known_accuracies():
     accuracies = [0.9, 0.8, 0.7, 0.6, 0.75]
     table = fitted(coins(accuracies, 5000, missing=0.2)[0]).annotators
     np.testing.assert_allclose(table["accuracy"], accuracies, atol=0.025)
-    assert (table["flags"] == "").all() and (width(table) < 0.08).all()
+    assert (table["flags"] == "").all() and (width(table) < 0.06).all()
 
 
 def test_the_range_allows_for_errors_that_the_panel_shares():
