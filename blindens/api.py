@@ -1,8 +1,10 @@
 """The ways into a fit: `aggregate`, `aggregate_stream` and `load`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from os import PathLike
 from typing import Any
+
+import jax
 
 from blindens._util.progress import bar, showing
 from blindens.fit import model_file
@@ -16,18 +18,18 @@ from blindens.result import Model, Result
 
 
 def aggregate(
-    votes: Any,
+    votes: object,
     *,
     kind: str = "labels",
     method: str | Method = "auto",
-    features: Any = None,
-    groups: Any = None,
-    gold: Any = None,
-    classes: Iterable[Any] | None = None,
-    class_prior: Any = None,
+    features: object = None,
+    groups: object = None,
+    gold: object = None,
+    classes: Iterable[Hashable] | None = None,
+    class_prior: object = None,
     seed: int = 0,
     progress: bool | None = None,
-    devices: Sequence[Any] | None = None,
+    devices: Sequence[jax.Device] | None = None,
 ) -> Result:
     """Infer each item's label, and how far to trust each annotator.
 
@@ -71,9 +73,9 @@ def aggregate_stream(
     output: str | PathLike[str] | None,
     *,
     method: str | Method = "dependent",
-    groups: Any = None,
-    classes: Iterable[Any] | None = None,
-    class_prior: Any = None,
+    groups: object = None,
+    classes: Iterable[Hashable] | None = None,
+    class_prior: object = None,
     seed: int = 0,
     progress: bool | None = None,
     **options: Any,

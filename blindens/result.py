@@ -108,7 +108,7 @@ class Result:
         """
         return checks.to_check(self._labelling, n, seed, aim)
 
-    def audit(self, checked: Any, *, level: float = 0.95) -> "Audit":
+    def audit(self, checked: object, *, level: float = 0.95) -> "Audit":
         """Measure the labels, the annotators and the classes' shares on some checked items.
 
         Args:
@@ -122,7 +122,7 @@ class Result:
         return Audit(self._trust, auditor_of(self._labelling, checked, level))
 
     def explain(self, item: Hashable) -> pd.DataFrame:
-        """Each `vote` on an item, its `weight`, and the `echo` of its `group` that was discounted.
+        """List each `vote` on an item, its `weight`, and the discount (`echo`) for its `group`.
 
         Weights are log odds of the label against the runner-up. If `attrs["additive"]`, they add
         up to `attrs["log_odds"]`, with a last row for what the model believes without votes.
@@ -143,7 +143,7 @@ class Result:
         """The labels table: `item`, `label`, `confidence`, then `p_<class>` for each class."""
         return self._labelling.to_frame()
 
-    def summary(self, truth: Any = None) -> str:
+    def summary(self, truth: object = None) -> str:
         """What was read, what the method chose and whom to distrust, as plain text.
 
         Args:
@@ -152,7 +152,7 @@ class Result:
         """
         return text.summary(self._trust, truth)
 
-    def report(self, path: str | PathLike[str], *, truth: Any = None) -> None:
+    def report(self, path: str | PathLike[str], *, truth: object = None) -> None:
         """Write the report: one HTML page that needs no other file. `truth` is as in `summary`."""
         _write_page(path, self._trust, truth)
 
@@ -184,13 +184,13 @@ class Audit:
 
     @cached_property
     def annotators(self) -> pd.DataFrame:
-        """By annotator: `accuracy`, `low`, `high`, and on how many items it was `checked`.
+        """Each annotator's measured `accuracy`, `low` and `high`, and its items `checked`.
 
         With none checked, the accuracy is missing and the interval says nothing.
         """
         return self._auditor.annotators.copy()
 
-    def shares(self, by: Any = None) -> pd.DataFrame:
+    def shares(self, by: object = None) -> pd.DataFrame:
         """Each class's true `share` of the items, from `low` to `high`.
 
         Beside it, `counted` is the class's share of the labels, which no check has corrected.
@@ -200,8 +200,8 @@ class Audit:
         """
         return self._auditor.shares(by)
 
-    def mean(self, by: Any = None) -> pd.DataFrame:
-        """For ratings and ordered classes: the true `mean`, from `low` to `high`.
+    def mean(self, by: object = None) -> pd.DataFrame:
+        """Estimate the true `mean` of ratings or ordered classes, from `low` to `high`.
 
         Beside it, `counted` is the mean of the labels. `by` is as in `shares`.
         """
@@ -209,13 +209,19 @@ class Audit:
 
     @property
     def mean_error(self) -> Estimate:
-        """For ratings and ordered classes: the labels' mean absolute error."""
+        """The labels' mean absolute error, for ratings and ordered classes."""
         return self._means.error()
 
     def compare(
-        self, first: Hashable, second: Hashable, *, by: Any, prompts: Any = None, mean: bool = False
+        self,
+        first: Hashable,
+        second: Hashable,
+        *,
+        by: object,
+        prompts: object = None,
+        mean: bool = False,
     ) -> pd.DataFrame:
-        """By class: the `difference`, the first system's share less the second's; `low`; `high`.
+        """Estimate each class's `difference` in share, first less second, from `low` to `high`.
 
         The interval is for prompts like these, so it allows for which prompts were asked.
 
@@ -232,7 +238,7 @@ class Audit:
         return self._auditor.differences(*sides)
 
     def accept(self, precision: float = 0.95) -> pd.Series:
-        """By item: True for the surest labels, which together are at least this often right.
+        """Mark with True the surest labels, which together are at least this often right.
 
         The guarantee holds with probability `level`. If no label can have it, a warning says how
         many more checks would help, as does `attrs["more_checks"]`.
@@ -250,11 +256,13 @@ class Audit:
         with showing(None):
             return subsets(self._trust.labelling, self._auditor)
 
-    def summary(self, *, by: Any = None, precision: float = 0.95) -> str:
+    def summary(self, *, by: object = None, precision: float = 0.95) -> str:
         """The figures as plain text. `by` is as in `shares`, and `precision` as in `accept`."""
         return measured.audit_summary(self._auditor, by, precision)
 
-    def report(self, path: str | PathLike[str], *, by: Any = None, precision: float = 0.95) -> None:
+    def report(
+        self, path: str | PathLike[str], *, by: object = None, precision: float = 0.95
+    ) -> None:
         """Write the result's report, with measured figures in place of blind ones."""
         _write_page(path, self._trust, None, self._auditor, by, precision)
 
@@ -308,7 +316,7 @@ class Model:
         return self._fitted.classes
 
     def predict(
-        self, votes: Any = None, *, features: Any = None, progress: bool | None = None
+        self, votes: object = None, *, features: object = None, progress: bool | None = None
     ) -> Result:
         """Label items with the fitted parameters. Every item is treated as new.
 
@@ -318,7 +326,7 @@ class Model:
         with showing(progress), bar("Predicting"):
             return Result(predict(self._fitted, votes, features))
 
-    def update(self, votes: Any, *, progress: bool | None = None) -> "Model":
+    def update(self, votes: object, *, progress: bool | None = None) -> "Model":
         """A new model that has also learnt from a batch of new items, and any new annotators.
 
         It works for the default method of every kind of vote, and for `dependent`, `tree`,

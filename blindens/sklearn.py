@@ -1,12 +1,13 @@
 """A scikit-learn classifier that combines fitted classifiers without any labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
@@ -24,7 +25,7 @@ __all__ = ["BlindVotingClassifier"]
 
 
 class BlindVotingClassifier(ClassifierMixin, BaseEstimator):
-    """Like `VotingClassifier`, but it learns whom to trust from unlabelled data.
+    """An ensemble like `VotingClassifier`, which learns whom to trust from unlabelled data.
 
     Args:
         estimators: Fitted classifiers, as (name, classifier) pairs, a mapping or a plain list.
@@ -43,12 +44,12 @@ class BlindVotingClassifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        estimators: Sequence[Any] | Mapping[str, Any],
+        estimators: Sequence[BaseEstimator] | Mapping[str, object],
         *,
         voting: Literal["hard", "soft"] = "hard",
         method: str | Method = "auto",
-        groups: Any = None,
-        class_prior: Any = None,
+        groups: object = None,
+        class_prior: object = None,
         seed: int = 0,
     ) -> None:
         self.estimators = estimators
@@ -85,21 +86,23 @@ class BlindVotingClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = classes
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         """Each row's most probable class."""
         codes = self._predict(X)._labelling.codes
         return self.classes_[codes]
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Rows x `classes_`."""
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Give each row's probability of each of `classes_`."""
         return self._predict(X).probabilities.to_numpy(copy=True)
 
-    def _predict(self, X: Any) -> Result:
+    def _predict(self, X: ArrayLike) -> Result:
         check_is_fitted(self, "result_")
         votes = self._votes(X, _predictions(_named(self.estimators), X), self.classes_)
         return self.result_.model.predict(votes, progress=False)
 
-    def _votes(self, X: Any, predictions: dict[Any, np.ndarray], classes: np.ndarray) -> Votes:
+    def _votes(
+        self, X: ArrayLike, predictions: dict[Hashable, np.ndarray], classes: np.ndarray
+    ) -> Votes:
         votes = _votes(predictions, classes)
         if self.voting == "hard":
             return votes
@@ -114,7 +117,7 @@ class BlindVotingClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def n_features_in_(self) -> int:
-        """As the first classifier has it."""
+        """The number of features that the first classifier takes."""
         check_is_fitted(self, "result_")
         return next(iter(_named(self.estimators).values())).n_features_in_
 
@@ -166,7 +169,7 @@ def _predictions(named: dict[Any, Any], X: Any) -> dict[Any, np.ndarray]:
     return predictions
 
 
-def _union(classes: dict[Any, Any]) -> np.ndarray:
+def _union(classes: dict[Hashable, object]) -> np.ndarray:
     each = {name: pd.unique(np.asarray(own)) for name, own in classes.items()}
     textual = {name: any(isinstance(c, str) for c in own) for name, own in each.items()}
     if len(set(textual.values())) > 1:
@@ -178,7 +181,7 @@ def _union(classes: dict[Any, Any]) -> np.ndarray:
     return np.unique(np.concatenate(list(each.values())))
 
 
-def _votes(predictions: dict[Any, np.ndarray], classes: np.ndarray) -> Votes:
+def _votes(predictions: dict[Hashable, np.ndarray], classes: np.ndarray) -> Votes:
     """Coded here, so that a class such as -1 is never read as a missing vote."""
     columns = []
     for name, predicted in predictions.items():

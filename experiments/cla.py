@@ -1,7 +1,6 @@
 """Measurements and plots for the experiments of Yin et al.: their table 1, and figures 3 to 6."""
 
 from itertools import cycle
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,13 +14,14 @@ from blindens.result import Result
 
 from .outcome import Outcome
 from .plots import panels
+from .store import Row
 
 MOST_POINTS = 5000
 
 
-def record(result: Result, dataset: Dataset) -> dict[str, Any]:
+def record(result: Result, dataset: Dataset) -> Row:
     """The clusters' sizes, and the accuracy of the fitted model when it sees only the features."""
-    found: dict[str, Any] = {}
+    found: Row = {}
     if result.model.method.uses_features == "required":
         unvoted = result.model.predict(features=result._labelling.features)
         found["features_accuracy"] = dataset.score(unvoted.probabilities)["accuracy"]
@@ -32,7 +32,7 @@ def record(result: Result, dataset: Dataset) -> dict[str, Any]:
     return found
 
 
-def record_embedding(result: Result, dataset: Dataset) -> dict[str, Any]:
+def record_embedding(result: Result, dataset: Dataset) -> dict[str, object]:
     """The embedding of items with a truth, and how often an item's nearest one shares its class."""
     model, table = result.model, pd.DataFrame(dataset.features)
     if not isinstance(model.method, CLA) or model._fitted.encoder is None:

@@ -1,7 +1,5 @@
 """How often a method ends clearly below plain pooling, and on panels with which traits."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -11,13 +9,14 @@ from blindens.kinds import kind_named
 
 from .outcome import Outcome
 from .panels import TRAITS, traits_of
+from .store import Row
 from .tabular import Number, Tabular
 
 CLEARLY = 0.03
 SCORES = {"ordered": "mean_absolute_error", "probabilities": "log_loss"}  # where less is better
 
 
-def record(result: blindens.Result, dataset: Dataset) -> dict[str, Any]:
+def record(result: blindens.Result, dataset: Dataset) -> Row:
     """The `gain` on plain pooling of the same votes."""
     votes = dataset.votes
     plain = blindens.aggregate(votes, method=kind_named(votes.kind).baseline, progress=False)

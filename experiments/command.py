@@ -19,7 +19,7 @@ from .folder import Folder, frame
 from .outcome import Outcome, report
 from .plan import Task, plan_all
 from .provenance import Origin, origin
-from .replay import shards_of, tasks_again, verdict
+from .replay import replay_summary, shards_of, tasks_again
 from .stats import check_focus
 from .store import Row, Run
 
@@ -38,7 +38,7 @@ class Command:
     unfinished: list["Sweep"] = field(default_factory=list)
 
     def save(self) -> None:
-        """Write those tables."""
+        """Write the table of each unfinished sweep."""
         for sweep in [*self.unfinished]:
             sweep.save()
 
@@ -79,7 +79,7 @@ class Sweep:
         return cls(jobs, tasks)
 
     def start(self) -> None:
-        """From here on the table is written, however the command ends."""
+        """Register the sweep, so that its table is written however the command ends."""
         command, folder = current.get(), Folder(self.jobs[0].out)
         self.before = {run.key: run.measured for run in [*folder.runs, *folder.files.values()]}
         self.origin = origin(command.words)
@@ -160,7 +160,7 @@ def replay(config: Config, typed: Collection[str]) -> None:
         execute(config, [task for task in before if shards[task] == count], shards=count)
     if jax.process_index() == 0:
         sweep.finish()
-        print(verdict(before, Folder(config.out), len(runs)))
+        print(replay_summary(before, Folder(config.out), len(runs)))
 
 
 def _as_saved(saved: Config, config: Config, typed: Collection[str]) -> Config:
@@ -181,7 +181,7 @@ def _only(runs: list[Run], words: list[str]) -> list[Run]:
 
 
 def _report(config: Config, runs: list[Run]) -> None:
-    """With nothing to fit, `only` chooses what is shown."""
+    """Write the reports. With nothing to fit, `only` chooses what is shown."""
     table = frame(runs)  # of them all, since excess_error needs the true model's
     shown = _only([run for run in runs if run.reported], config.only if config.report_only else [])
     kept = table[table["reported"] & table["label"].isin([run.label for run in shown])]

@@ -1,7 +1,5 @@
 """Scoring methods over many sets, as a mean over their sources, and choosing without peeking."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -11,13 +9,14 @@ from blindens.datasets import Dataset
 
 from .grid import with_names
 from .outcome import Outcome
+from .store import Row
 from .tabular import Number, Tabular, with_margin
 
 LEAST_SCORED = 100  # votes, for an annotator's real accuracy to be known
 SURE = 0.99
 
 
-def record(result: Result, dataset: Dataset) -> dict[str, Any]:
+def record(result: Result, dataset: Dataset) -> Row:
     """How true the confidence is, and how well the annotators' ranges hold their accuracies."""
     votes, (item, annotator, vote) = result.votes, result.votes.to_triples()
     rows = match_ids(votes.items, dataset.truth.index)
@@ -25,7 +24,7 @@ def record(result: Result, dataset: Dataset) -> dict[str, Any]:
     truth, scored = match_classes(labels, votes.classes)[codes][rows], rows[item] >= 0
     known = np.unique(item[scored])
     # Sets of the catalogue share a source if they share a credit.
-    found: dict[str, Any] = {"origin": dataset.credit or dataset.suite or dataset.name}
+    found: dict[str, object] = {"origin": dataset.credit or dataset.suite or dataset.name}
     found |= confidence_scores(result.probabilities.to_numpy()[known], truth[known])
 
     cast = np.bincount(annotator[scored], minlength=len(votes.annotators))
@@ -106,5 +105,5 @@ def _left_out(by_source: pd.DataFrame, focus: str) -> Tabular:
     return Tabular("Leaving a source out", _cells(columns, "Against"), "_left_out", note)
 
 
-def _cells(columns: Any, title: str) -> pd.DataFrame:
+def _cells(columns: object, title: str) -> pd.DataFrame:
     return pd.DataFrame(columns).map(lambda value: Number(with_margin(value))).rename_axis(title)

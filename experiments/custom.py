@@ -3,7 +3,6 @@
 import hashlib
 import inspect
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import jax
 import numpy as np
@@ -47,7 +46,7 @@ class Custom(Given):
         return cls(function=reference, options={**_defaults(reference), **options}, **own)
 
     def checksums(self) -> None:
-        """It has no files. Its code is hashed with the method's."""
+        """A generator has no files to check. Its code is hashed with the method's."""
 
     def settings(self) -> Options:
         return {"function": self.function, "use_features": self.use_features, **self.options}
@@ -86,11 +85,11 @@ def _signature(reference: str) -> inspect.Signature:
 
 
 def _defaults(reference: str) -> Options:
-    """Those that could be typed. Any other is a part of the function's code."""
+    """The function's defaults that could be typed. Any other is a part of its code."""
     parameters = list(_signature(reference).parameters.values())[1:]
     typed = str | int | float | list | tuple | None
     return {p.name: plain(p.default) for p in parameters if isinstance(p.default, typed)}
 
 
-def _on_host(given: Any) -> Any:
+def _on_host(given: object) -> object:
     return np.asarray(given) if isinstance(given, jax.Array) else given

@@ -35,7 +35,7 @@ def library_code() -> str:
 
 
 def code_under(library: Path, sweep: Path) -> str:
-    """The same in a checkout and in a wheel, whose library holds the sweep and its configs."""
+    """Hash the code, alike in a checkout and in a wheel, whose library holds the sweep."""
     modules = {
         name: text
         for name, text in _modules(library)

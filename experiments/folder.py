@@ -12,7 +12,7 @@ from itertools import groupby
 from operator import attrgetter
 from os import PathLike
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import pandas as pd
 import yaml
@@ -174,7 +174,7 @@ def frame(runs: Iterable[Run]) -> pd.DataFrame:
     return table.assign(error_rate=1 - table["accuracy"], excess_error=_excess(table))
 
 
-def _row(run: Run, recipe: Recipe) -> dict[str, Any]:
+def _row(run: Run, recipe: Recipe) -> dict[str, object]:
     # An option that the generator has gained since a run leaves its draws as they were.
     newer = defaults_of(Generated, "data") if recipe.source == "generated" else {}
     settings = {**newer, **recipe.settings}

@@ -3,9 +3,9 @@
 import inspect
 import os
 from contextlib import suppress
-from typing import Any
 
 import jax
+from jax import Device
 from jax.experimental.multihost_utils import sync_global_devices
 
 from blindens._util.errors import InputError, unknown
@@ -46,7 +46,7 @@ def wait_for_processes(stage: str) -> None:
         sync_global_devices(stage)
 
 
-def local_devices(config: Config) -> list[Any]:
+def local_devices(config: Config) -> list[Device]:
     """The devices that share each of this process's batches."""
     if config.platform is not None:
         use_platform(config.platform)

@@ -80,7 +80,7 @@ class Merge(Callback):
                 if not sweep.jobs[0].report_only:
                     sweep.start()
 
-    def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
+    def on_multirun_end(self, config: DictConfig, **kwargs: object) -> None:
         with _past_hydra():
             for sweep in self.sweeps:
                 sweep.finish()

@@ -7,6 +7,7 @@ from typing import Any
 
 import jax.monitoring
 import numpy as np
+import pandas as pd
 
 import blindens
 from blindens._util.errors import InputError
@@ -25,7 +26,7 @@ def stopwatch(runs: int = 1) -> Iterator[Row]:
     """Yield a row that is given each run's share of `compile_seconds` and `run_seconds`."""
     spans: list[tuple[float, float]] = []
 
-    def listen(event: str, start_time: float, end_time: float, **kwargs: Any) -> None:
+    def listen(event: str, start_time: float, end_time: float, **kwargs: object) -> None:
         if event.startswith("/jax/core/compile/"):
             spans.append((start_time, end_time))
 
@@ -56,7 +57,9 @@ def endings(diagnostics: Mapping[str, Any]) -> Row:
     return {key: value for key, value in kept.items() if value is not None and not np.ndim(value)}
 
 
-def through_aggregate(task: Task, dataset: Dataset, seed: int, features: Any = None) -> Row:
+def through_aggregate(
+    task: Task, dataset: Dataset, seed: int, features: pd.DataFrame | None = None
+) -> Row:
     """One run as a user would make it. The truth is read only once the fit is over."""
     assert task.method is not None
     try:

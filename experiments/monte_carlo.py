@@ -7,14 +7,14 @@ drawn, fitted and scored on the devices: seeds go in, and a few totals per run c
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
-from jax import lax
+from jax import Device, lax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from jaxtyping import PyTree
 
 from blindens._kernels.arrays import AnyArray, on_cpu
 from blindens._kernels.compiling import jit
@@ -58,7 +58,7 @@ def run_generated(
     work: dict[Task, list[int]],
     *,
     batch_gb: float,
-    devices: Sequence[Any],
+    devices: Sequence[Device],
     shards: int | None = None,
 ) -> Measured:
     """Run each task's seeds. A batch is drawn once, and serves every task.
@@ -115,13 +115,13 @@ def _batched(task: Task) -> bool:
     return method.batchable and not task.record and (task.give_groups or not method.uses_groups)
 
 
-def _over_runs(f: Callable[..., Any], mesh: Mesh | None, *batch: Any) -> Any:
+def _over_runs(f: Callable[..., PyTree], mesh: Mesh | None, *batch: PyTree) -> PyTree:
     """`f` of each run: side by side on an accelerator, and in turn on a core.
 
     In turn, a run stays in the cache, and does not wait for the slowest to converge.
     """
 
-    def on_device(*batch: Any) -> Any:
+    def on_device(*batch: PyTree) -> PyTree:
         return lax.map(lambda run: f(*run), batch) if on_cpu() else jax.vmap(f)(*batch)
 
     if mesh is None:
@@ -131,7 +131,7 @@ def _over_runs(f: Callable[..., Any], mesh: Mesh | None, *batch: Any) -> Any:
     return sharded(*batch)
 
 
-def _one(place: int, batch: Any) -> Any:
+def _one(place: int, batch: PyTree) -> PyTree:
     return jax.tree.map(lambda x: x[place], batch)
 
 
@@ -209,7 +209,7 @@ def _together(
 def _in_turn(
     task: Task,
     source: Generated,
-    device: Any,
+    device: Device,
     draws: Draw,
     keys: jax.Array,
     places: dict[int, int],

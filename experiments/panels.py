@@ -15,6 +15,8 @@ from blindens._util.errors import unknown
 from blindens.datasets import Dataset
 from blindens.kinds import kind_named
 
+from .config import Options
+
 TRAITS: dict[str, tuple[Any, ...]] = {
     "items": (100, 300, 1000, 3000),
     "per_item": (3, 3, 5, 10),
@@ -34,7 +36,7 @@ QUESTIONS = 3
 ANSWERS = 12  # that an item can get
 
 
-def traits_of(seed: int, fixed: dict[str, Any] | None = None) -> dict[str, Any]:
+def traits_of(seed: int, fixed: Options | None = None) -> Options:
     """The traits of a seed's panel. Fixing some leaves the others as they were."""
     rng = np.random.default_rng([seed, 0])
     for name, value in (fixed or {}).items():
@@ -67,7 +69,7 @@ class _Panel:
     holds one system's outputs after another's.
     """
 
-    def __init__(self, traits: dict[str, Any], rng: np.random.Generator) -> None:
+    def __init__(self, traits: Options, rng: np.random.Generator) -> None:
         self.traits, self.rng = traits, rng
         self.items, self.classes = traits["items"], traits["classes"]
         self.levels = max(self.classes, 4)
@@ -172,7 +174,7 @@ class _Panel:
         signal = np.outer(1.2 - 0.3 * self.level, np.arange(ANSWERS) == 0)
         place = self._perceived(signal, habits=False).argmax(1)
         place = np.where(self.wild, ANSWERS + np.arange(len(place)), place)
-        spelt = self.rng.integers(10**6, size=self.items)
+        spelt = self.rng.integers(10**6, size=(self.items,))
         said = ((spelt[self.item] + 7919 * place) % 10**6).astype(str).astype(object)
         said[self.constant] = "I don't know"
         if self.traits["bias"] == "leaning":  # a guess that is the same whatever the item

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import MISSING, asdict, dataclass, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from blindens._util.errors import InputError, unknown
 from blindens._util.options import build_from
@@ -98,7 +98,7 @@ class Task:
         return [name.rpartition(".")[0] for name in named if not name.startswith(ours)]
 
     @cached_property
-    def _files(self) -> Any:
+    def _files(self) -> object:
         return None if isinstance(self.source, Generated) else self.source.checksums()
 
     def _identity(self, without: frozenset[str]) -> str:
@@ -218,7 +218,7 @@ def _entries(config: Config, chosen: Options, unnamed: list[str], kind: str) -> 
 
 
 def _entry(given: Options, unnamed: Sequence[str] = ()) -> _Entry:
-    """With no label given, it is made of the name and the options other than `unnamed`."""
+    """Read a method's entry. Its default label is its name with the options not in `unnamed`."""
     if not isinstance(name := given.get("name"), str):
         raise InputError(f"Each of methods must be a name, or a mapping with one; not {given}.")
     options = {key: value for key, value in given.items() if key not in ("name", "label")}

@@ -65,7 +65,7 @@ def commit_of(folder: Path) -> Commit:
 
 
 def device_name(device: jax.Device) -> str:  # type: ignore[valid-type]
-    """Such as "cpu: x86_64" or "gpu: NVIDIA H100"."""
+    """Name a device, as in "cpu: x86_64" or "gpu: NVIDIA H100"."""
     kind, model = device.platform, device.device_kind  # type: ignore[attr-defined]
     return f"{kind}: {platform.machine() if kind == 'cpu' else model}"
 

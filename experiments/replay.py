@@ -53,7 +53,7 @@ def shards_of(run: Run) -> int | None:
     return run.measured.get("shards")
 
 
-def verdict(before: dict[Task, list[Run]], folder: Folder, saved: int) -> str:
+def replay_summary(before: dict[Task, list[Run]], folder: Folder, saved: int) -> str:
     """How many of the `saved` runs gave the same scores, and the largest change among the rest."""
     changes = []
     for task, runs in before.items():

@@ -41,8 +41,8 @@ class Totals(NamedTuple):
 def totals(probabilities: Float[Array, "N K"], truth: Int[Array, " N"]) -> Totals:
     """A probability that is not finite makes `gap` NaN."""
 
-    def block(fresh: Array, probabilities: Array, truth: Array) -> tuple[None, Totals]:
-        true = jax.nn.one_hot(truth, probabilities.shape[1]) * fresh[:, None]
+    def block(counted: Array, probabilities: Array, truth: Array) -> tuple[None, Totals]:
+        true = jax.nn.one_hot(truth, probabilities.shape[1]) * counted[:, None]
         confidence = fold(jnp.maximum, probabilities)
         tied = (probabilities >= confidence[:, None] - TIE).astype(float)
         credit = fold(jnp.add, tied * true) / fold(jnp.add, tied)
@@ -51,7 +51,7 @@ def totals(probabilities: Float[Array, "N K"], truth: Int[Array, " N"]) -> Total
         return None, Totals(
             einsum("n,nk->k", jnp.ones_like(credit), true),
             einsum("n,nk->k", credit, true),
-            einsum("n,nb->b", gap * fresh, jax.nn.one_hot(place, BINS)),
+            einsum("n,nb->b", gap * counted, jax.nn.one_hot(place, BINS)),
         )
 
     return over_items(block, (probabilities, truth), (0, 0), block=BLOCK)[1]

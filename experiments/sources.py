@@ -60,11 +60,11 @@ class Given(ABC):
         check_options(self)
 
     @abstractmethod
-    def checksums(self) -> Any:
+    def checksums(self) -> object:
         """What tells these files from any others."""
 
     def settings(self) -> Options:
-        """Its options, as they stand under `data`."""
+        """The source's options, as they stand under `data`."""
         return {key: value for key, value in asdict(self).items() if key != "name"}
 
     def features_for(self, dataset: Dataset, seed: int) -> pd.DataFrame | pd.Series | None:
@@ -100,7 +100,7 @@ class Public(Fixed):
         found = datasets.load(self.name)
         return replace(found, votes=blindens.read_votes(found.votes, kind=self.kind or "labels"))
 
-    def checksums(self) -> Any:
+    def checksums(self) -> object:
         return entry_of(self.name)["sources"]
 
 
@@ -118,11 +118,11 @@ class Files(Fixed):
     annotator: str | None = None
     label: str | None = None
     question: str | None = None
-    missing: Any = None
+    missing: object = None
     repeats: str | None = None
-    classes: tuple[Any, ...] | None = None
+    classes: tuple[object, ...] | None = None
 
-    def checksums(self) -> Any:
+    def checksums(self) -> object:
         if self.votes is None or self.truth is None:
             raise InputError("data=files needs both data.votes=FILE and data.truth=FILE.")
         paths = self.votes, self.truth, self.features, self.groups, self.gold
@@ -166,7 +166,7 @@ class Npz(Fixed):
 
     path: str
 
-    def checksums(self) -> Any:
+    def checksums(self) -> object:
         return _checksum(self.path)
 
     def load(self) -> Dataset:
@@ -192,11 +192,11 @@ class CorpusSet(Fixed):
 
     path: str
 
-    def checksums(self) -> Any:
+    def checksums(self) -> object:
         return [_checksum(str(Path(self.path, name))) for name in STORED]
 
     def about(self) -> Options:
-        """Its `source` and its `kind` of vote. Without them, it is its own source, of labels."""
+        """Read the set's `source` and `kind`. By default it is its own source, of labels."""
         path = Path(self.path, "about.json").expanduser()
         try:
             return {"source": path.parent.name, "kind": "labels", **json.loads(path.read_bytes())}

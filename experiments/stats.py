@@ -54,7 +54,7 @@ def check_focus(focus: str | None, labels: Sequence[str]) -> None:
 
 
 def estimate(runs: pd.DataFrame, by: Sequence[str], metric: str) -> pd.DataFrame:
-    """Per group: `runs`, and the metric's `mean`, `std`, and `margin` for 95% by Student's t."""
+    """Give each group's `runs`, and the metric's `mean`, `std` and 95% `margin` by Student's t."""
     from scipy.special import stdtrit
 
     groups = [runs[key] for key in by]

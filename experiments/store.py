@@ -24,7 +24,7 @@ Row = dict[str, Any]
 
 
 class Recipe(NamedTuple):
-    """All that makes a run again, but for its seed, its files and the code.
+    """The settings that make a run again, given its seed, its files and the code.
 
     Attributes:
         data: The name of the votes.

@@ -2,35 +2,35 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import lax
 from jax.sharding import Mesh, PartitionSpec
-from jaxtyping import Array
+from jax.typing import ArrayLike
+from jaxtyping import Array, PyTree
 
 ITEM_AXIS = "items"
 
 
 def over_items(
-    f: Callable[..., tuple[Any, Any]],
-    arrays: Any,
-    axes: Any,
+    f: Callable[..., tuple[PyTree, PyTree]],
+    arrays: PyTree,
+    axes: PyTree,
     *,
     block: int,
     out_axis: int = 0,
     mesh: Mesh | None = None,
-) -> tuple[Any, Any]:
-    """Run `f(fresh, *arrays)` on blocks of items, and on every device of `mesh` side by side.
+) -> tuple[PyTree, PyTree]:
+    """Run `f(counted, *arrays)` on blocks of items, and on every device of `mesh` side by side.
 
     Blocks bound the temporaries, and keep float32 sums from drifting. `axes` gives the item axis
     of each array. `f` returns per-item arrays (items along `out_axis`) and totals, which are
-    added up. The last block overlaps its neighbour, so totals must count only `fresh` items.
+    added up. The last block overlaps its neighbour, so a total must mask its items by `counted`.
     """
     if mesh is not None:
 
-        def on_device(*shards: Array) -> tuple[Any, Any]:
+        def on_device(*shards: Array) -> tuple[PyTree, PyTree]:
             each, totals = over_items(f, shards, axes, block=block, out_axis=out_axis)
             return each, lax.psum(totals, ITEM_AXIS)
 
@@ -48,7 +48,7 @@ def over_items(
     blocks = -(-items // block)
     size = -(-items // blocks)
 
-    def run(index: Any) -> tuple[Any, tuple[Any, Any]]:
+    def run(index: ArrayLike) -> tuple[PyTree, tuple[PyTree, PyTree]]:
         start = jnp.minimum(index * size, items - size)
         parts = [
             None if x is None else lax.dynamic_slice_in_dim(x, start, size, axis)
@@ -56,13 +56,13 @@ def over_items(
         ]
         return start, f(start + jnp.arange(size) >= index * size, *parts)
 
-    def step(index: Array, carry: tuple[Any, Any]) -> tuple[Any, Any]:
+    def step(index: Array, carry: tuple[PyTree, PyTree]) -> tuple[PyTree, PyTree]:
         start, (each, totals) = run(index)
         totals = lax.optimization_barrier(totals)  # or XLA scatters straight into the running sum
         place = partial(lax.dynamic_update_slice_in_dim, start_index=start, axis=out_axis)
         return jax.tree.map(place, carry[0], each), jax.tree.map(jnp.add, carry[1], totals)
 
-    def whole(x: Any) -> Array:
+    def whole(x: PyTree) -> Array:
         return jnp.zeros((*x.shape[:out_axis], items, *x.shape[out_axis + 1 :]), x.dtype)
 
     each, totals = jax.eval_shape(run, 0)[1]

@@ -7,14 +7,14 @@ Sparse panels have a flat list of the cells that hold a vote.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jax.sharding import Mesh
-from jaxtyping import Array, Bool, Float, Int
+from jax.typing import ArrayLike
+from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from blindens._kernels import packing
 from blindens._kernels.arrays import argmax, einsum, on_cpu, sum_over, to_host, unrolls
@@ -73,8 +73,10 @@ class Cells:
         """The sum of outer products over each group's cells."""
         raise NotImplementedError
 
-    def in_blocks(self, f: Callable[..., tuple[Any, Any]], *arrays: Any, width: int) -> Any:
-        """`over_items` of `f(cells, fresh, *arrays)`, where `f` holds `width` numbers a cell."""
+    def in_blocks(
+        self, f: Callable[..., tuple[PyTree, PyTree]], *arrays: PyTree, width: int
+    ) -> PyTree:
+        """`over_items` of `f(cells, counted, *arrays)`, where `f` holds `width` numbers a cell."""
         raise NotImplementedError
 
     def most_probable(self, table: Float[Array, "M K K"], offset: Float[Array, "L K"]) -> Panel:
@@ -138,9 +140,11 @@ class DenseCells(Cells):
         sums = einsum("lnh,lnk->lhk", widened(left, 4), widened(right, 4))
         return sums[:, : self.classes, : self.classes]
 
-    def in_blocks(self, f: Callable[..., tuple[Any, Any]], *arrays: Any, width: int) -> Any:
-        def block(fresh: Array, codes: Array, *parts: Array) -> tuple[Any, Any]:
-            return f(replace(self, codes=codes), fresh, *parts)
+    def in_blocks(
+        self, f: Callable[..., tuple[PyTree, PyTree]], *arrays: PyTree, width: int
+    ) -> PyTree:
+        def block(counted: Array, codes: Array, *parts: Array) -> tuple[PyTree, PyTree]:
+            return f(replace(self, codes=codes), counted, *parts)
 
         floats = BLOCK_FLOATS if on_cpu() else 64 * BLOCK_FLOATS
         size = max(floats // (self.groups * width), 8 * self.base ** self.layout.members.shape[1])
@@ -160,7 +164,7 @@ class DenseCells(Cells):
 
     @jit
     def _label_items(self, table: Array, offset: Array) -> Int[Array, "N L"]:
-        def block(cells: Cells, fresh: Array) -> tuple[Array, None]:
+        def block(cells: Cells, counted: Array) -> tuple[Array, None]:
             labels = argmax(cells.gather(table) + offset[:, None])
             if self.base > self.classes:
                 labels = jnp.where(cells.gather(jnp.ones_like(table[..., :1]))[..., 0], labels, -1)
@@ -177,7 +181,7 @@ class DenseCells(Cells):
 
     @jit
     def _look_up(self, labels: Int[Array, "L *codes"]) -> Int[Array, "L N"]:
-        def device(fresh: Array, codes: Array) -> tuple[Array, None]:
+        def device(counted: Array, codes: Array) -> tuple[Array, None]:
             pattern = jnp.arange(self.groups)[:, None]
             for code in codes.reshape(self.groups, -1, codes.shape[1]).swapaxes(0, 1):
                 pattern = pattern * labels.shape[1] + code
@@ -247,7 +251,7 @@ class SparseCells(Cells):
         return rows_of(values, self.cell_group)
 
     def times(self, rows: Array, matrices: Array) -> Array:
-        def add(k: Any, total: Array) -> Array:
+        def add(k: ArrayLike, total: Array) -> Array:
             return total + rows[..., k, None] * self.of_groups(matrices[:, k])
 
         size = rows.shape[-1]
@@ -259,7 +263,9 @@ class SparseCells(Cells):
         )
         return rows.swapaxes(0, 1)
 
-    def in_blocks(self, f: Callable[..., tuple[Any, Any]], *arrays: Any, width: int) -> Any:
+    def in_blocks(
+        self, f: Callable[..., tuple[PyTree, PyTree]], *arrays: PyTree, width: int
+    ) -> PyTree:
         return f(self, jnp.ones(self.items, bool) if self.real is None else self.real, *arrays)
 
     def most_probable(self, table: Array, offset: Array) -> Panel:
@@ -267,7 +273,7 @@ class SparseCells(Cells):
         if self.real is None:
             return SparsePanel.from_triples(*votes, (self.items, self.groups, self.classes))  # type: ignore[call-arg]
         real = to_host(self.real)
-        kept: Any = tuple(column[real[votes[0]]] for column in votes)
+        kept: PyTree = tuple(column[real[votes[0]]] for column in votes)
         return PaddedPanel.holding(kept, real, self.groups, self.classes, len(self.cell_item))
 
     @jit

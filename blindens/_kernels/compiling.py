@@ -28,17 +28,17 @@ LIGHT = {
 _probe = jax.jit(lambda x: x)
 
 
-def _numbers(*args: Any, **kwargs: Any) -> int:
+def _numbers(*args: object, **kwargs: object) -> int:
     return sum(getattr(leaf, "size", 0) for leaf in jax.tree.leaves((args, kwargs)))
 
 
 def each_in_turn(function: Callable[..., Output]) -> Callable[..., Output]:
-    """On a CPU, `vmap` runs it as a loop: in a batch, every run would wait for the slowest."""
+    """Make `vmap` run a function as a loop on a CPU, where a batch would wait for its slowest."""
     return sequential_vmap(function) if on_cpu() else function
 
 
 class _Jitted(Generic[Output]):
-    """Its attributes, such as `lower`, are those of the plain `jax.jit`."""
+    """A compiled function. Its attributes, such as `lower`, are those of the plain `jax.jit`."""
 
     def __init__(
         self,
@@ -51,11 +51,11 @@ class _Jitted(Generic[Output]):
         self._size, self._full = size, jax.jit(function, **options)
         self._light = cache(lambda: jax.jit(function, compiler_options=light_options(), **options))
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Output:
+    def __call__(self, *args: object, **kwargs: object) -> Output:
         small = on_cpu() and self._size(*args, **kwargs) <= SMALL and outermost(args, kwargs)
         return (self._light() if small else self._full)(*args, **kwargs)
 
-    def __get__(self, instance: Any, owner: Any = None) -> Any:
+    def __get__(self, instance: object, owner: object = None) -> object:
         return self if instance is None else MethodType(self, instance)
 
     def __getattr__(self, name: str) -> Any:
@@ -69,12 +69,12 @@ def jit(function: Callable[..., Output], **options: Any) -> Callable[..., Output
     return _Jitted(function, **options)
 
 
-def light_jit(function: Callable[..., Output], **options: Any) -> Callable[..., Output]:
+def light_jit(function: Callable[..., Output], **options: object) -> Callable[..., Output]:
     """`jit`, for a kernel that is as fast compiled lightly, whatever its size."""
     return jit(function, size=lambda *_, **__: 0, **options)
 
 
-def outermost(*arguments: Any) -> bool:
+def outermost(*arguments: object) -> bool:
     """Whether a call on these is outside every transformation. In a `jit`, any call is traced."""
     traced = any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(arguments))
     return not traced and not isinstance(_probe(_zero()), jax.core.Tracer)
@@ -88,7 +88,7 @@ def _zero() -> jax.Array:
 
 @cache
 def light_options() -> dict[str, Any]:
-    """Those of `LIGHT` that this version of XLA knows, and that the user has not set."""
+    """The options in `LIGHT` that this version of XLA knows, and that the user has not set."""
     probe, flags = _probe.lower(_zero()), os.environ.get("XLA_FLAGS", "")
 
     def known(options: dict[str, Any]) -> bool:

@@ -139,10 +139,10 @@ def _by_products(panel: Panel, members: Array, weights: Array | None, order: int
         )
         rows /= jnp.maximum(rows.sum(-1, keepdims=True), 1)
 
-    def block(fresh: Array, rows: Array, weights: Array) -> tuple[None, list[Array]]:
+    def block(counted: Array, rows: Array, weights: Array) -> tuple[None, list[Array]]:
         hot = rows[:, members] if rows.ndim == 3 else jax.nn.one_hot(rows[:, members], classes)
         hot = hot.reshape(len(rows), count, -1).swapaxes(0, 1)
-        return None, [_outer_sums(weights * fresh, *[hot] * r) for r in range(1, order + 1)]
+        return None, [_outer_sums(weights * counted, *[hot] * r) for r in range(1, order + 1)]
 
     weights = jnp.ones(panel.items) if weights is None else weights
     items = max(64, (2**22 if on_cpu() else 2**27) // (count * (size * classes) ** (order - 1)))
@@ -162,9 +162,9 @@ def _by_bits(panel: DensePanel, members: Array, order: int) -> list[Array]:
             both = (both[:, :, None] & planes[:, member, None]).reshape(count, -1, both.shape[-1])
         return lax.population_count(both).sum(-1, dtype=jnp.int32)
 
-    def block(fresh: Array, votes: Array) -> tuple[None, list[Array]]:
+    def block(counted: Array, votes: Array) -> tuple[None, list[Array]]:
         votes = jnp.pad(
-            jnp.where(fresh[:, None], votes, -1),
+            jnp.where(counted[:, None], votes, -1),
             ((0, -len(votes) % 32), (0, 0)),
             constant_values=-1,
         )
@@ -198,7 +198,7 @@ def _histograms(codes: Array, groups: int, shape: Shape, mesh: Mesh | None) -> l
         joint = joint.reshape(len(a), len(b))
         return [einsum("ia,ab->ib", a.T.copy(), joint), einsum("ab,bj->aj", joint, b)]
 
-    def device(fresh: Array, codes: Array) -> tuple[None, list[Array]]:
+    def device(counted: Array, codes: Array) -> tuple[None, list[Array]]:
         return None, lax.map(margins, codes.reshape(groups, -1, codes.shape[1]))
 
     return over_items(device, (codes,), (1,), block=codes.shape[1], mesh=mesh)[1]

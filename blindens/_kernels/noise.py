@@ -8,7 +8,7 @@ from jaxtyping import Array, PRNGKeyArray
 
 
 def uniform(key: PRNGKeyArray, shape: tuple[int, ...]) -> Array:
-    """By MurmurHash3's finaliser: `jax.random.uniform` would add a second to every first fit."""
+    """Draw uniform numbers by MurmurHash3, as `jax.random.uniform` takes a second to compile."""
     seed = jax.random.key_data(key)
     x = jnp.arange(prod(shape), dtype=jnp.uint32) * jnp.uint32(0x9E3779B9) + seed[0]
     for multiplier in (0x85EBCA6B, 0xC2B2AE35):

@@ -49,7 +49,7 @@ def pack(
     width = members.shape[1]
     dtype = jnp.int16 if base**width < 2**15 else jnp.int32
 
-    def block(fresh: Array, votes: Array) -> tuple[Array, None]:
+    def block(counted: Array, votes: Array) -> tuple[Array, None]:
         by_annotator = votes.T
 
         def code_of(pack: Array) -> Array:
@@ -133,8 +133,8 @@ def tally(
 ) -> Array:
     """The transpose of `look_up`: the items' weights added up by code, per pack or `shared`."""
 
-    def block(fresh: Array, weights: Array, codes: Array) -> tuple[None, Array]:
-        weights = widened(jnp.where(fresh[:, None], weights, 0))
+    def block(counted: Array, weights: Array, codes: Array) -> tuple[None, Array]:
+        weights = widened(jnp.where(counted[:, None], weights, 0))
         empty = jnp.zeros((rows, weights.shape[1]), weights.dtype)
         if not shared:
             return None, lax.map(lambda c: add_rows(empty, c, weights), codes)

@@ -69,11 +69,11 @@ class Panel:
         raise NotImplementedError
 
     def padded(self, items: int) -> "Panel":
-        """The same votes, then items without any up to this many. It runs on the host."""
+        """Add items without votes, up to this many items in all. It runs on the host."""
         raise NotImplementedError
 
     def packed(self) -> "Panel":
-        """The same votes, ready for many products. Call it once, before a loop."""
+        """Pack the votes for many products. Call it once, before a loop."""
         return self
 
     @property
@@ -282,8 +282,8 @@ class SparsePanel(Panel):
         rows = self.annotators * self.classes + 1
         totals = packing.tally(weights, self.codes, rows, shared=True, mesh=self.mesh)
 
-        def spilt(fresh: Array, item: Array, code: Array) -> tuple[None, Array]:
-            added = packing.rows_of(weights, item) * fresh[:, None]
+        def spilt(counted: Array, item: Array, code: Array) -> tuple[None, Array]:
+            added = packing.rows_of(weights, item) * counted[:, None]
             return None, packing.add_rows(jnp.zeros_like(totals), code, added)
 
         if self.spill_code.size:

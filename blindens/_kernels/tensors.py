@@ -103,8 +103,8 @@ def products_from_votes(
     """
     tables = packing.widened(packing.expand(x[0], panel._members, panel.base))
 
-    def block(fresh: Array, codes: Array) -> tuple[None, Array]:
-        squares = packing.look_up(tables, codes) ** 2 * fresh[:, None]
+    def block(counted: Array, codes: Array) -> tuple[None, Array]:
+        squares = packing.look_up(tables, codes) ** 2 * counted[:, None]
         return None, packing.tally(squares, codes, tables.shape[1], shared=False)
 
     size = max(SQUARES_BLOCK // tables.shape[2], 4 * tables.shape[1])

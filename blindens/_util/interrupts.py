@@ -40,7 +40,7 @@ def on_interrupt(
 
 @cache
 def exit_on_signals() -> None:
-    """From now on, either signal ends the process with 128 + its number. For the main thread."""
+    """Make SIGINT and SIGTERM end the process with 128 + their number. For the main thread."""
     heard, told = socket.socketpair()
     told.setblocking(False)
     listener = Thread(target=_listen, args=(heard,), name="interrupts", daemon=True)

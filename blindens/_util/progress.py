@@ -38,7 +38,7 @@ def showing(enabled: bool | None) -> Iterator[None]:
     timer = Timer(PATIENCE_SECONDS, display.start)
 
     def stop() -> None:
-        """This also gives the terminal its cursor back."""
+        """Remove the bars, and give the terminal its cursor back."""
         timer.cancel()
         timer.join()
         if display.live.is_started:

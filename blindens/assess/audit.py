@@ -31,7 +31,7 @@ class Acceptance(NamedTuple):
 
 
 class AgainstMajority(NamedTuple):
-    """On the sample: the accuracy of the labels and of majority vote, and if the gap is clear."""
+    """The sample's accuracy under the labels and under majority vote, and if the gap is clear."""
 
     labels: float
     majority: float
@@ -112,7 +112,7 @@ class Auditor:
         return table[np.resize(self._possible, len(table))]
 
     def sides(
-        self, first: Hashable, second: Hashable, by: Any, prompts: Any
+        self, first: Hashable, second: Hashable, by: object, prompts: object
     ) -> tuple[list[np.ndarray], np.ndarray]:
         """The items of two systems that are to be compared, and each item's prompt."""
         system, names = self._joined(by, "system")
@@ -288,7 +288,7 @@ class Auditor:
         return ppi.Checked(cells // max(1, len(rows)), *means)
 
     def _expected_right(self) -> tuple[np.ndarray, np.ndarray]:
-        """Per annotator: its items, and on how many the probabilities expect it to be right."""
+        """Count each annotator's items, and those that the probabilities expect it to get right."""
         codes, (items, annotators, classes) = self.votes._codes, self.votes.shape
         if isinstance(codes, Triples):
             by, _, predicted = self._graded(np.arange(items))
@@ -321,7 +321,7 @@ class Auditor:
         return codes, pd.Index(names.tolist())
 
 
-def checked_share(value: Any, name: Literal["level", "precision"]) -> float:
+def checked_share(value: object, name: Literal["level", "precision"]) -> float:
     least = 0.5 if name == "level" else 0
     if not isinstance(value, Real) or not least < float(value) < 1:
         raise InputError(f"The {name} must lie between {least} and 1, such as 0.95, not {value!r}.")

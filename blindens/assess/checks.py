@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from numbers import Integral
 from os import PathLike
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -45,7 +45,7 @@ def check_request(count: int, seed: int, aim: Aim) -> None:
 
 
 def to_check(labelling: Labelling, count: int, seed: int, aim: Aim) -> pd.Index:
-    """See `Result.to_check`."""
+    """Choose the items to check. See `Result.to_check`."""
     check_request(count, seed, aim)
     rows, items = least_sure_first(labelling), labelling.votes.items
     if aim == "audit" and len(rows):
@@ -81,7 +81,7 @@ class Checks:
     notices: tuple[str, ...]
 
 
-def read_checks(checked: Any, votes: Votes) -> tuple[pd.Series, pd.Index, np.ndarray, list[str]]:
+def read_checks(checked: object, votes: Votes) -> tuple[pd.Series, pd.Index, np.ndarray, list[str]]:
     """The checks, the classes, each item's checked class or -1, and notices. It needs no fit."""
     answers = _column(checked, ANSWER, votes)
     given = by_item(checked if answers is None else answers, votes, "checked labels")
@@ -98,7 +98,7 @@ def read_checks(checked: Any, votes: Votes) -> tuple[pd.Series, pd.Index, np.nda
     return given, joined.classes, truth, notices
 
 
-def join_checks(checked: Any, labelling: Labelling) -> Checks:
+def join_checks(checked: object, labelling: Labelling) -> Checks:
     """Join the checked labels to the items, and refuse those that are no random sample."""
     votes, gold = labelling.votes, labelling.known
     given, classes, truth, notices = read_checks(checked, votes)
@@ -139,7 +139,7 @@ def _strata(labelling: Labelling) -> np.ndarray:
     return labelling.codes * (not labelling.votes.open_ended)
 
 
-def _column(checked: Any, name: str, votes: Votes) -> pd.Series | None:
+def _column(checked: object, name: str, votes: Votes) -> pd.Series | None:
     """A sheet's column, by the ids that the votes' items have."""
     if (column := named_column(checked, name)) is None:
         return None
@@ -185,7 +185,7 @@ def _check_spelling(given: pd.Series, classes: pd.Index, *, typed: bool) -> None
             )
 
 
-def _letters(name: Any) -> str:
+def _letters(name: object) -> str:
     return re.sub(r"\d", "", str(name))
 
 
@@ -199,7 +199,7 @@ def _blank_rows(answers: pd.Series | None) -> Iterator[str]:
         )
 
 
-def _marked_likely_wrong(checked: Any, votes: Votes) -> np.ndarray:
+def _marked_likely_wrong(checked: object, votes: Votes) -> np.ndarray:
     marked, picked = np.zeros(len(votes.items), bool), _column(checked, "picked", votes)
     if picked is not None:
         rows = match_items(picked.index, votes.items, "checked labels")
@@ -208,7 +208,7 @@ def _marked_likely_wrong(checked: Any, votes: Votes) -> np.ndarray:
 
 
 def _refuse_gold(checked: np.ndarray, gold: np.ndarray, labelled: np.ndarray) -> None:
-    """A random sample may hit some gold by luck. Beyond that, the rest may be what was left."""
+    """A random sample may hit some gold by chance. Beyond that, the rest may be what was left."""
     both = np.count_nonzero(checked & gold)
     drawn = np.array([both, checked.sum() - both])
     sizes = np.array([gold.sum(), (labelled & ~gold).sum()])

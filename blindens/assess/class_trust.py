@@ -103,7 +103,7 @@ class ClassTrust(Trust):
         return self.labelling.confirmed_copies(first[place])
 
     def _dependence(self, found: Evidence) -> tuple[Residuals, Dependence]:
-        """Among the annotators who are not constant, with copies counted once."""
+        """The dependence among annotators who are not constant, with copies counted once."""
         varying = found.keeping(~self.constant[found.votes.annotator])
         return varying.one_vote_per(self.original).dependence()
 

@@ -25,13 +25,13 @@ class Forecast(NamedTuple):
 
 
 def blind_forecasts(labelling: Labelling, precision: float, level: float) -> list[Forecast]:
-    """If the probabilities are right."""
+    """Forecast what checks would show, if the probabilities are right."""
     order = least_sure_first(labelling)
     wrong, z = labelling.doubt()[order].astype(float), NormalDist().inv_cdf((1 + level) / 2)
     some = labelling.probabilities[order[:: max(1, len(order) // 10_000)]].astype(float)
 
     def margin(variance: float, checks: int) -> float:
-        """With the half of an imagined mistake that `mean_intervals` adds."""
+        """An interval's half-width, with the half of a mistake that `mean_intervals` adds."""
         spread = (z * np.sqrt(checks * variance + 0.5) + 0.5) / checks
         return max(spread, -np.log(1 - level) / checks) * np.sqrt(1 - checks / len(order))
 
@@ -49,7 +49,7 @@ def blind_forecasts(labelling: Labelling, precision: float, level: float) -> lis
 
 
 def measured_forecasts(audit: Auditor, precision: float) -> list[Forecast]:
-    """If further checks go as those so far did."""
+    """Forecast what further checks would show, if they go as those so far did."""
     done, items, shares = len(audit.checks.sample), len(audit.checks.pool), audit.shares()
     margins = audit.accuracy.high - audit.accuracy.low, (shares["high"] - shares["low"]).max()
     expected, found = acceptance.as_expected(audit.mistakes), []

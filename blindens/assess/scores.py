@@ -1,6 +1,6 @@
 """A result and majority vote, both scored against the truth."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,7 +33,7 @@ class Comparison(NamedTuple):
 
 
 class OnGold(NamedTuple):
-    """Per annotator: its votes on gold items, and how many were right."""
+    """Each annotator's number of votes on gold items, and how many were right."""
 
     votes: np.ndarray
     right: np.ndarray
@@ -47,7 +47,9 @@ def on_gold(labelling: Labelling) -> OnGold:
     return OnGold(np.bincount(annotator, minlength=count), np.bincount(right, minlength=count))
 
 
-def scored_items(labelling: Labelling, truth: Any) -> tuple[np.ndarray, pd.Index, tuple[str, ...]]:
+def scored_items(
+    labelling: Labelling, truth: object
+) -> tuple[np.ndarray, pd.Index, tuple[str, ...]]:
     """Each item's true class or, if it is not to be scored, -1; the classes; and notices."""
     votes, gold = labelling.votes, labelling.known
     joined, known = join_labels(truth, votes, "true labels")

@@ -26,7 +26,7 @@ class BatchVotes:
     items: int = static()
 
     def gather(self, table: Float[Array, "M K C"]) -> Float[Array, "N C"]:
-        """As `Panel.gather`: the product of the paper's label vectors with a weight matrix."""
+        """Multiply the paper's label vectors with a weight matrix, as `Panel.gather` does."""
         rows = table.reshape(-1, table.shape[-1])[self.code]
         return jax.ops.segment_sum(rows, self.item, self.items, indices_are_sorted=True)
 
@@ -42,7 +42,7 @@ class Batch(NamedTuple):
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False)
 class Data:
-    """Every item, ready to be dealt in batches of `size` items that hold up to `slots` votes."""
+    """Every item, ready to be split into batches of `size` items that hold up to `slots` votes."""
 
     whole: Batch
     offsets: Int[Array, " N+1"]
@@ -59,7 +59,7 @@ class Data:
         """Batches in an epoch."""
         return -(-self.items // self.size)
 
-    def deal(self, rng: np.random.Generator) -> np.ndarray:
+    def shuffled(self, rng: np.random.Generator) -> np.ndarray:
         """An epoch's batches, steps x items. The last is filled up from the first."""
         return np.resize(rng.permutation(self.items).astype(np.int32), (self.steps, self.size))
 

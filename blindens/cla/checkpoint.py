@@ -10,6 +10,7 @@ from zipfile import BadZipFile
 
 import jax
 import numpy as np
+from jaxtyping import PyTree
 
 from blindens._util.errors import InputError
 from blindens._util.files import atomic
@@ -36,7 +37,7 @@ class Checkpoint:
     """One file of arrays. It holds a digest of what was fitted, and serves no other fit."""
 
     def __init__(
-        self, path: str, plan: dict[str, object], size: int, seed: int, arrays: Any
+        self, path: str, plan: dict[str, object], size: int, seed: int, arrays: PyTree
     ) -> None:
         self.path, self.written = Path(path).expanduser(), -float("inf")
         self.version = version_of(path)
@@ -60,7 +61,7 @@ class Checkpoint:
             )
         return jax.device_put(jax.tree.unflatten(structure, leaves)), history
 
-    def write(self, arrays: Any, history: np.ndarray, *, last: bool) -> None:
+    def write(self, arrays: PyTree, history: np.ndarray, *, last: bool) -> None:
         """Replace the file in one step, if this is the end or it is time."""
         if jax.process_index() == 0 and (last or time.monotonic() - self.written > EVERY_SECONDS):
             with atomic(self.path) as temporary, temporary.open("wb") as file:

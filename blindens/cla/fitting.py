@@ -1,9 +1,10 @@
 """The stages of a fit, on the host: pre-training, k-means, training and the labels."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import numpy as np
+from jaxtyping import PyTree
 
 from blindens._kernels.arrays import to_host
 from blindens._util.errors import InputError
@@ -94,7 +95,7 @@ def train(data: Data, plan: Plan, seed: int, path: str | None = None) -> Trained
                 checkpoint.write((state, priors), history, last=done == plan.epochs)
             if not (count := min(epochs_per_stretch(data), plan.epochs - done)):
                 return Trained(state, priors, history)
-            stretch = _dealt(data, seed, TRAINING, done), jax.random.key(seed), done, count
+            stretch = _batch_rows(data, seed, TRAINING, done), jax.random.key(seed), done, count
             state, values = run_epochs(
                 state,
                 data,
@@ -111,10 +112,12 @@ def train(data: Data, plan: Plan, seed: int, path: str | None = None) -> Trained
             advance(count)
 
 
-def _dealt(data: Data, seed: int, stage: int, first: int) -> np.ndarray:
-    """The batches of a stretch. Each epoch has its own seed, so a resumed run deals the same."""
+def _batch_rows(data: Data, seed: int, stage: int, first: int) -> np.ndarray:
+    """The batches of a stretch. Each epoch has its own seed, so a resumed run gets the same."""
     epochs = range(first, first + epochs_per_stretch(data))
-    return np.stack([data.deal(np.random.default_rng([seed, stage, epoch])) for epoch in epochs])
+    return np.stack(
+        [data.shuffled(np.random.default_rng([seed, stage, epoch])) for epoch in epochs]
+    )
 
 
 def _initialise(data: Data, plan: Plan, seed: int) -> tuple[start.Pretraining, jax.Array]:
@@ -128,9 +131,9 @@ def _start(data: Data, plan: Plan, seed: int) -> tuple[State, Priors]:
     with bar("Pre-training", plan.pretrain_steps) as advance:
         for done in range(0, plan.pretrain_steps, stretch):
             count = min(stretch, plan.pretrain_steps - done)
-            dealt = _dealt(data, seed, PRETRAINING, done // data.steps)
+            batches = _batch_rows(data, seed, PRETRAINING, done // data.steps)
             networks, likelihood = start.pretrain(
-                networks, data, dealt, count, plan.pretrain_rate, shape=plan.shape
+                networks, data, batches, count, plan.pretrain_rate, shape=plan.shape
             )
             _check_finite(likelihood, "in pre-training", "pretrain_rate")
             advance(count)
@@ -142,7 +145,7 @@ def _start(data: Data, plan: Plan, seed: int) -> tuple[State, Priors]:
         return _from_clusters(plan, networks, cluster, embedding, tallies, jax.random.key(seed))
 
 
-def _from_clusters(plan: Plan, *arrays: Any) -> tuple[State, Priors]:
+def _from_clusters(plan: Plan, *arrays: PyTree) -> tuple[State, Priors]:
     options = {"regulariser": plan.regulariser, "shared": plan.shared_lambda}
     return start.from_clusters(*arrays, shape=plan.shape, start=plan.start, **options)
 
@@ -159,7 +162,7 @@ def _layout(data: Data, plan: Plan) -> tuple[State, Priors]:
     return jax.eval_shape(blank)
 
 
-def _check_finite(values: Any, when: str, option: str) -> None:
+def _check_finite(values: PyTree, when: str, option: str) -> None:
     if not np.isfinite(np.asarray(values)).all():
         raise InputError(
             f"cla's loss stopped being finite {when}. Lower {option}, or look for extreme values "

@@ -64,7 +64,7 @@ def infer(
     q_y = pin(jnp.exp(network.label_encoder(votes)), gold)
     tallies = count(votes, shape.annotators, shape.classes)
 
-    def block(fresh: Array, x: Array, q_y: Array, voted: Array, own: Array | None) -> tuple:
+    def block(counted: Array, x: Array, q_y: Array, voted: Array, own: Array | None) -> tuple:
         network = assemble(shape, weights, statistics)
         clusters = network.clusters
         h = sample(*network.feature_encoder(x, False), noise)
@@ -74,7 +74,7 @@ def infer(
         q_z = jnp.where(voted, cluster_posterior(clusters, given_h, q_y), given_x)
         labels = partial(einsum, "ck,bc->bk", jnp.exp(clusters.log_labels()))
         each = labels(q_z), labels(given_x), q_z.argmax(1), given_x.argmax(1)
-        return each, (fresh[:, None] * q_z).sum(0)
+        return each, (counted[:, None] * q_z).sum(0)
 
     arrays = x, q_y, tallies.any(1, keepdims=True), logits if len(logits) > 1 else None
     (labels, prior, cluster, nearest), mass = over_items(block, arrays, (0,) * 4, block=BLOCK)

@@ -1,14 +1,14 @@
 """The label encoder and decoder, which CLA shares with the label-aware autoencoder."""
 
 from collections.abc import Callable
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Literal, Protocol, TypeVar
 
 import jax
 import jax.numpy as jnp
 import optax
 from flax import nnx
 from jax import lax
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, PyTree
 
 from blindens._kernels.arrays import log
 from blindens.core.em import confusion_from
@@ -32,13 +32,13 @@ def count(votes: Gathers, annotators: int, classes: int) -> Float[Array, "N K"]:
 
 
 def minimise(
-    loss: Callable[[Module], tuple[Array, Any]], module: Module, *, rate: float, steps: int
-) -> Any:
+    loss: Callable[[Module], tuple[Array, PyTree]], module: Module, *, rate: float, steps: int
+) -> PyTree:
     """Train `module` in place by Adam. Gives the second value of `loss`, at every step."""
     graph, first = nnx.split(module)
     adam, gradient = optax.adam(rate), jax.grad(lambda w: loss(nnx.merge(graph, w)), has_aux=True)
 
-    def step(carry: tuple[Any, Any], _: None) -> tuple[tuple[Any, Any], Any]:
+    def step(carry: tuple[PyTree, PyTree], _: None) -> tuple[tuple[PyTree, PyTree], PyTree]:
         slopes, record = gradient(carry[0])
         updates, moments = adam.update(slopes, carry[1])
         return (optax.apply_updates(carry[0], updates), moments), record

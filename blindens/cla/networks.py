@@ -17,7 +17,7 @@ Tree = dict[str, Any]  # Flax's nested dicts of arrays, keyed by the modules' at
 
 
 class Architecture(NamedTuple):
-    """All that fixes the networks' shapes."""
+    """The numbers that fix the networks' shapes."""
 
     annotators: int
     classes: int

@@ -68,7 +68,7 @@ def initialise(
 def pretrain(
     state: Pretraining,
     data: Data,
-    dealt: Int[Array, "epochs steps B"],
+    batches: Int[Array, "epochs steps B"],
     steps: int,
     rate: float,
     *,
@@ -84,7 +84,7 @@ def pretrain(
 
     def step(index: Array, carry: tuple[Pretraining, Array]) -> tuple[Pretraining, Array]:
         free, statistics, moments = carry[0]
-        x = data.sharded(data.whole.features[dealt.reshape(-1, data.size)[index]])
+        x = data.sharded(data.whole.features[batches.reshape(-1, data.size)[index]])
         ascent = jax.value_and_grad(likelihood, has_aux=True)
         (value, statistics), slopes = ascent(free, statistics, x)
         free, moments = ascend(free, slopes, moments, rate)

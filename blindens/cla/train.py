@@ -1,14 +1,14 @@
 """Gradient ascent on the objective, in compiled stretches of epochs."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import optax
 from jax import lax
 from jax.flatten_util import ravel_pytree
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float, Int, PyTree
 
 from blindens.cla.batches import Batch, Data
 from blindens.cla.networks import Architecture, Tree, assemble, take_apart
@@ -22,7 +22,7 @@ _adam = optax.scale_by_adam()
 
 
 class State(NamedTuple):
-    """All that training changes."""
+    """The arrays that training changes."""
 
     weights: Tree
     statistics: Tree
@@ -60,7 +60,7 @@ def run_epochs(
     state: State,
     data: Data,
     priors: Priors,
-    dealt: Int[Array, "epochs steps B"],
+    batches: Int[Array, "epochs steps B"],
     key: Array,
     first: int,
     count: int,
@@ -73,7 +73,9 @@ def run_epochs(
     """Ascend (1) for `count` epochs from number `first`. Each step gives `HISTORY`, per item."""
     width = draws * shape.embedding
 
-    def objective(free: Any, statistics: Tree, batch: Batch, rows: Array, noise: Array) -> Any:
+    def objective(
+        free: PyTree, statistics: Tree, batch: Batch, rows: Array, noise: Array
+    ) -> PyTree:
         network, log_pi = assemble(shape, free[0], statistics), jax.nn.log_softmax(free[1])
         for_h = noise[:, :width].reshape(len(rows), draws, -1)
         terms = elbo(network, batch, log_pi, for_h, blur=blur * noise[:, width:])
@@ -84,7 +86,7 @@ def run_epochs(
 
     def step(index: Array, carry: tuple[State, Array]) -> tuple[State, Array]:
         state, history = carry
-        rows, epoch = dealt.reshape(-1, data.size)[index], first + index // data.steps
+        rows, epoch = batches.reshape(-1, data.size)[index], first + index // data.steps
         own_key = jax.random.fold_in(key, first * data.steps + index)
         noise = data.sharded(jax.random.normal(own_key, (data.size, width + shape.features)))
         logits, *moments = jnp.unstack(data.sharded(state.pi[rows]), axis=1)
@@ -99,5 +101,5 @@ def run_epochs(
         state = data.replicated(State(weights, statistics, shared, pi))
         return state, history.at[index].set(values)
 
-    history = jnp.zeros((len(dealt) * data.steps, len(HISTORY)))
+    history = jnp.zeros((len(batches) * data.steps, len(HISTORY)))
     return data.replicated(lax.fori_loop(0, count * data.steps, step, (state, history)))

@@ -75,7 +75,7 @@ def parse_method(name: str, settings: list[str] | None, kind: str | None = None)
     return build(name, **options)
 
 
-def _option(name: str, key: str, text: str) -> Any:
+def _option(name: str, key: str, text: str) -> object:
     """The first reading that the option accepts: a literal, the text itself, or a list."""
     value = _literal(text)
     whole = [int(value)] if isinstance(value, float) and value.is_integer() else []
@@ -86,7 +86,7 @@ def _option(name: str, key: str, text: str) -> Any:
     return value
 
 
-def _literal(text: str) -> Any:
+def _literal(text: str) -> object:
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
     try:

@@ -92,7 +92,7 @@ def audit(job: Job, request: Request) -> None:
 
 
 def _keep_answers(path: Path | None) -> None:
-    """Only a sheet that nobody has filled in may be written over. Answers can be in any form."""
+    """Refuse to write over any file but a blank sheet, since answers can be in any form."""
     if path is not None and path.expanduser().is_file() and path.expanduser().stat().st_size:
         answers, picked = (named_column(path, name) for name in (ANSWER, "picked"))
         if answers is not None and answers.notna().any():

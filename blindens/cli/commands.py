@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 import blindens
 from blindens._util.errors import InputError
 from blindens._util.files import check_outputs
@@ -81,7 +83,7 @@ class Job:
         self.check_files({}, {})
 
     def check_files(self, inputs: dict[str, Path | None], tables: dict[str, Path | None]) -> None:
-        """Its own files, together with these further inputs and tables to write."""
+        """Check the job's files, together with these further inputs and tables to write."""
         inputs = inputs | {f"the {name}": getattr(self, name) for name in INPUTS}
         if (several := paths_in(self.votes)) is not None:
             inputs |= {"the votes": None} | {f"the votes in {path}": path for path in several}
@@ -143,7 +145,7 @@ class Job:
             **self.fitting,
         )
 
-    def read_truth(self, votes: "Votes | None") -> Any:
+    def read_truth(self, votes: "Votes | None") -> pd.Series | None:
         if self.truth is None:
             return None
         if votes is None:
@@ -156,7 +158,7 @@ class Job:
         if not self.quiet:
             say(text)
 
-    def deliver(self, result: "Result", truth: Any) -> None:
+    def deliver(self, result: "Result", truth: pd.Series | None) -> None:
         """Files come first, so that a closed pipe loses none of them."""
         with showing(self.progress), bar("Writing"):
             if self.output is not None:
@@ -175,7 +177,7 @@ class Job:
 
 
 def printable(text: str) -> str:
-    """With the control characters of the user's text spelt out."""
+    """Spell out the control characters in the user's text."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
 
 

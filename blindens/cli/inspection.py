@@ -3,7 +3,6 @@
 import shlex
 import textwrap
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,7 @@ WIDTH, MOST_CLASSES, MOST_VOTES = 100, 12, 5
 LONGEST_NAME = 30  # in a flag; a column with a longer one is given by its number
 
 
-def describe(source: Any, options: Options) -> str:
+def describe(source: object, options: Options) -> str:
     """The layout, the columns, the counts, a few votes, what was left out, and the flags."""
     reader = kind_named(options.kind).reader
     reading = read(source, options, reader)
@@ -88,7 +87,7 @@ def flags(reading: Reading) -> list[str]:
     return found
 
 
-def _spelt(table: Table, column: Any) -> str:
+def _spelt(table: Table, column: object) -> str:
     name = str(column)
     awkward = len(name) > LONGEST_NAME or "," in name or not name.isprintable()
     return str(table.frame.columns.get_loc(column) + 1) if awkward else name

@@ -55,7 +55,9 @@ def check(platform: str | None, items: int, names: Sequence[str] | None) -> bool
     if strays := [name for name in names or () if name not in CASES]:
         raise InputError(f"There is no case {strays[0]!r}. The cases are {listed(CASES)}.")
     if items < FEWEST_ITEMS:
-        raise InputError(f"Give --items {FEWEST_ITEMS} or more: on fewer, rounding can sway a fit.")
+        raise InputError(
+            f"Give --items {FEWEST_ITEMS} or more: on fewer, rounding can change a fit."
+        )
     cpu, device = device_of("cpu"), device_of(platform or jax.default_backend())
     print(f"JAX {jax.__version__}: {device.device_kind} against the CPU, on {items:,} items.")
     if device == cpu:
@@ -66,7 +68,7 @@ def check(platform: str | None, items: int, names: Sequence[str] | None) -> bool
     return not failed
 
 
-def _agrees(name: str, items: int, cpu: Any, device: Any) -> bool:
+def _agrees(name: str, items: int, cpu: jax.Device, device: jax.Device) -> bool:
     case = CASES[name]
     with jax.default_device(cpu):
         arguments = _arguments(case, items)
@@ -80,13 +82,13 @@ def _agrees(name: str, items: int, cpu: Any, device: Any) -> bool:
     moved = np.abs(ours.probabilities - theirs.probabilities).sum(1).mean() / 2
     agrees = bool(moved <= (MOST_MOVED_BY_TRAINING if case.features else MOST_MOVED))
     seconds = (f"{value:.3g} s" for value in (*ours[1:], *theirs[1:]))
-    verdict = f"{ours.again / theirs.again:.3g}x", f"{moved:.4%}", "same" if agrees else "DIFFERS"
-    _print_row(name, [*seconds, *verdict])
+    findings = f"{ours.again / theirs.again:.3g}x", f"{moved:.4%}", "same" if agrees else "DIFFERS"
+    _print_row(name, [*seconds, *findings])
     return agrees
 
 
-def _arguments(case: Case, items: int) -> dict[str, Any]:
-    """Those of `aggregate`, on the host. The voters are good enough for one clear optimum."""
+def _arguments(case: Case, items: int) -> dict[str, object]:
+    """Draw arguments for `aggregate`, with voters who are good enough for one clear optimum."""
     items = items // 10 if case.features else items
     quality = {"quality": 0.2, "group_quality": 0.2, "random_groups": 0.0, "prior": (1.0,) * 4}
     draw = Synthetic(items=items, **quality, **case.panel).draw(jax.random.key(0))  # type: ignore[arg-type]
@@ -100,7 +102,7 @@ def _arguments(case: Case, items: int) -> dict[str, Any]:
     return arguments
 
 
-def _timed(device: Any, arguments: dict[str, Any]) -> Timed:
+def _timed(device: jax.Device, arguments: dict[str, Any]) -> Timed:
     seconds = []
     with jax.default_device(device):
         for _ in range(2):

@@ -48,7 +48,7 @@ class LevelFit(NamedTuple):
 
 
 class Solution(NamedTuple):
-    """All that Algorithm 1 finds."""
+    """The parameters and the posterior that Algorithm 1 finds."""
 
     members: LevelFit
     hidden: Panel
@@ -76,7 +76,7 @@ def algorithm_1(
     return Solution(members, hidden, top, posterior)
 
 
-def _work(objective: Objective, *_: Any, **__: Any) -> int:
+def _work(objective: Objective, *_: object, **__: object) -> int:
     return objective.work
 
 

@@ -1,12 +1,13 @@
 """The steps that iterative methods share: a compiled loop, the E-step and the M-step."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
 from jax import lax
 from jax.scipy.special import digamma
+from jax.typing import ArrayLike
 from jaxtyping import Array, Bool, Float, Int
 
 from blindens._kernels.arrays import log, normalise
@@ -25,7 +26,11 @@ class Convergence(NamedTuple):
 
 
 def iterate(
-    step: Callable[[State], tuple[State, Array]], state: State, *, max_iter: Any, tol: Any
+    step: Callable[[State], tuple[State, Array]],
+    state: State,
+    *,
+    max_iter: ArrayLike,
+    tol: ArrayLike,
 ) -> tuple[State, Convergence]:
     """Repeat `state, change = step(state)` on the device, until `change` falls below `tol`."""
 
@@ -74,7 +79,7 @@ def log_joint(
     return panel.gather(log(confusion)) + log(prior)
 
 
-def confusion_from(counts: Float[Array, "*M K K"], pseudo: Any) -> Float[Array, "*M K K"]:
+def confusion_from(counts: Float[Array, "*M K K"], pseudo: ArrayLike) -> Float[Array, "*M K K"]:
     """P(vote | class) from [vote, class] counts, with `pseudo` counts added."""
     return normalise(counts + pseudo, axis=-2)
 

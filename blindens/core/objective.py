@@ -70,7 +70,7 @@ class Objective:
         raise NotImplementedError
 
     def terms(self, confusion: Float[Array, "M K K"]) -> Terms:
-        """All that the value, the gradient and the step sizes need, in one pass."""
+        """Compute the sums that the value, the gradient and the step sizes need, in one pass."""
         linear, pull = self._data(confusion)
         quadratic, curvature = self._model(matmul(confusion.mT, confusion))
         return Terms(linear, quadratic, pull, curvature)
@@ -173,11 +173,11 @@ class MatrixFree(Objective):
 def _mean_elementary(cells: Cells, weights: Array, x: Array, order: int) -> tuple[Array, Array]:
     """The weighted sum over items of E(x[annotator, vote]) per group, and its gradient."""
 
-    def block(part: Cells, fresh: Array, weights: Array) -> tuple[None, tuple[Array, Array]]:
+    def block(part: Cells, counted: Array, weights: Array) -> tuple[None, tuple[Array, Array]]:
         def total(x: Array) -> Array:
             p1, p2, *p3 = part.power_sums(x, order)  # Newton's identities give e2 and e3
             value = p1 + (p1**2 - p2) / 2 + sum((p1**3 - 3 * p1 * p2 + 2 * p) / 6 for p in p3)
-            return part.to_groups(value * part.of_items((weights * fresh)[:, None]))
+            return part.to_groups(value * part.of_items((weights * counted)[:, None]))
 
         value, transpose = jax.vjp(total, x)
         return None, (value, transpose(jnp.ones_like(value))[0])

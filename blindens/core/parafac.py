@@ -1,13 +1,13 @@
 """The constrained PARAFAC of equations (9) and (12), by alternating projected gradient."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, PyTree
 
 from blindens._kernels.arrays import TINY, einsum, fold, matmul, normalise, on_cpu
 from blindens._kernels.compiling import each_in_turn
@@ -151,7 +151,7 @@ def solve(
     return run(objective, key, prior, max_iter, tol)
 
 
-def _no_derivative(primals: Any, tangents: Any) -> Any:
+def _no_derivative(primals: PyTree, tangents: PyTree) -> PyTree:
     raise TypeError(
         "solve has no derivative: it keeps the best of several descents, and permutes its classes. "
         "Differentiate Objective.value, or wrap solve's arguments in jax.lax.stop_gradient."

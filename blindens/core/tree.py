@@ -53,7 +53,7 @@ def _upward(cells: Cells, params: TreeParams) -> _Upward:
 
 @jit
 def _decoded(cells: Cells, params: TreeParams) -> Float[Array, "N K"]:
-    def block(part: Cells, fresh: Array) -> tuple[Array, None]:
+    def block(part: Cells, counted: Array) -> tuple[Array, None]:
         return softmax(_upward(part, params).joint)[0], None
 
     return cells.in_blocks(block, width=cells.classes)[0]
@@ -85,16 +85,16 @@ def tree_e_step(
 ) -> tuple[Float[Array, "N K"], TreeCounts]:
     """The posterior of the classes, and the sufficient statistics of the M-step."""
 
-    def block(part: Cells, fresh: Array, gold: Array | None = None) -> tuple[Array, TreeCounts]:
+    def block(part: Cells, counted: Array, gold: Array | None = None) -> tuple[Array, TreeCounts]:
         hidden, message, joint, scale = _upward(part, params)
         posterior, evidence = softmax(joint)
         if gold is not None:
             posterior = pin(posterior, gold)
             evidence = jnp.where(gold < 0, evidence, (posterior * joint).sum(1))
-        downward = part.of_items(posterior * fresh[:, None]) / message
+        downward = part.of_items(posterior * counted[:, None]) / message
         belief = hidden * part.times(downward, params.group_confusion.swapaxes(1, 2))
         pairs = params.group_confusion * part.outer(hidden, downward)
-        log_likelihood = ((evidence + scale) * fresh).sum()
+        log_likelihood = ((evidence + scale) * counted).sum()
         return posterior, TreeCounts(part.scatter(belief), pairs, log_likelihood)
 
     return cells.in_blocks(block, *([] if gold is None else [gold]), width=cells.classes)

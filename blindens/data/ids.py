@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -50,7 +50,7 @@ def match_items(wanted: pd.Index, among: pd.Index, what: str) -> np.ndarray:
 
 
 def lost_zeros(ids: pd.Index, what: str) -> InputError:
-    """For ids that could each stand for several items."""
+    """Make the error for ids that lost their zeros, and could each stand for several items."""
     return InputError(
         f"Ids seem to have lost their leading zeros, so {few(ids)} in the {what} cannot be matched "
         "to one item. Save the ids as text, as an .xlsx sheet does."
@@ -65,7 +65,7 @@ def unpadded(ids: pd.Index) -> pd.Index:
 
 
 def match_classes(labels: pd.Index, classes: pd.Index) -> np.ndarray:
-    """Like `match_ids`. Failing that, case and a trailing .0 do not count, and True is 1."""
+    """Match labels as `match_ids` does or else loosely: case and .0 are ignored, and True is 1."""
 
     def loose(names: pd.Index) -> pd.Index:
         text = id_text(names).str.casefold().map(lambda x: {"true": "1", "false": "0"}.get(x, x))
@@ -81,11 +81,11 @@ def _first_positions(wanted: pd.Index, among: pd.Index) -> np.ndarray:
 
 
 def noted(votes: AnyVotes, *notices: str) -> AnyVotes:
-    """The same votes, with more notices."""
+    """Add notices to the votes."""
     return replace(votes, notices=(*votes.notices, *notices))
 
 
-def with_classes(votes: Votes, classes: Iterable[Any]) -> Votes:
+def with_classes(votes: Votes, classes: Iterable[Hashable]) -> Votes:
     """Recode the votes to the declared classes, in the declared order."""
     if isinstance(classes, str | bytes) or not isinstance(classes, Iterable):
         raise InputError(f"classes must be a list of classes, such as ['a', 'b'], not {classes!r}.")

@@ -11,11 +11,11 @@ from typing import Any
 import jax
 import numpy as np
 
-from blindens._kernels.arrays import to_host
+from blindens._kernels.arrays import AnyArray, to_host
 from blindens._kernels.compiling import outermost
 from blindens._kernels.padded_panel import PaddedPanel
 from blindens._kernels.padding import pad, padded_size
-from blindens._kernels.panel import DensePanel
+from blindens._kernels.panel import DensePanel, Panel
 from blindens.data.problem import Fit, P, Problem
 from blindens.data.vote_list import VoteList
 
@@ -61,13 +61,13 @@ def padded(problem: Problem, *, tight: bool = False) -> Problem:
 def fit_padded(
     fit: Callable[..., Fit[P]], problem: Problem, *arguments: Any, tight: bool = False
 ) -> Fit[P]:
-    """`fit` of the `padded` problem, cut back. Empty items and annotators must not sway it."""
+    """`fit` of the `padded` problem, cut back. Empty items and annotators must not affect it."""
     wider = padded(problem, tight=tight) if outermost(problem, arguments) else problem
     found = fit(wider, *arguments)
     if wider is problem:
         return found
 
-    def cut(array: Any) -> np.ndarray:
+    def cut(array: AnyArray) -> AnyArray:
         per_annotator = array.shape[:1] == (wider.panel.annotators,)
         return to_host(array)[: problem.panel.annotators] if per_annotator else array
 
@@ -79,7 +79,7 @@ def fit_padded(
 
 
 def by_blocks(
-    posterior: Callable[[Problem], Any], problem: Problem, *, anonymous: bool = False
+    posterior: Callable[[Problem], AnyArray], problem: Problem, *, anonymous: bool = False
 ) -> np.ndarray:
     """The `posterior` of all items, a block at a time. If `anonymous`, one voter has all votes."""
     panel = problem.panel
@@ -99,7 +99,7 @@ def by_blocks(
     return result
 
 
-def _dense_blocks(panel: DensePanel) -> Iterator[tuple[slice, Any]]:
+def _dense_blocks(panel: DensePanel) -> Iterator[tuple[slice, Panel]]:
     size, votes = padded_size(BLOCK_CELLS // max(panel.annotators, 64)), to_host(panel.votes)
     large = panel.items > LARGER * size
     size, complete = (size * LARGER, panel.complete) if large else (size, False)
@@ -108,7 +108,7 @@ def _dense_blocks(panel: DensePanel) -> Iterator[tuple[slice, Any]]:
         yield slice(start, start + size), DensePanel(block, panel.classes, complete, checked=True)
 
 
-def _listed_blocks(problem: Problem, anonymous: bool) -> Iterator[tuple[slice, Any]]:
+def _listed_blocks(problem: Problem, anonymous: bool) -> Iterator[tuple[slice, Panel]]:
     panel = problem.panel
     item, annotator, vote = panel.triples()
     order = np.argsort(item, kind="stable")

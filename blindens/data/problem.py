@@ -35,7 +35,7 @@ class Independent(TypedDict):
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Problem:
-    """All that a fit may see. Truth is not part of it.
+    """The votes and side information that a fit may see. Truth is not part of it.
 
     Attributes:
         panel: The votes. It is a `VoteList` unless each vote is one of a shared set of classes.
@@ -53,7 +53,7 @@ class Problem:
     groups: tuple[int, ...] | None = static(default=None)
 
     def packed(self) -> "Problem":
-        """The same problem, with its panel ready for a loop."""
+        """Pack the problem's panel for a loop."""
         return replace(self, panel=self.panel.packed())
 
     def take(self, rows: np.ndarray) -> "Problem":
@@ -83,7 +83,7 @@ class Problem:
         return self.take(np.flatnonzero(drawn | self.is_gold()))
 
     def first_guess(self, weights: Float[Array, " M"] | None = None) -> Float[Array, "N K"]:
-        """Where EM starts: the shares of votes, perhaps weighted, and the gold items' classes.
+        """The posterior that EM starts from: the votes' weighted shares, or the gold class.
 
         Gold is often the few labels that came out wrong, and then makes every annotator look worse
         than chance. So it may only choose between camps: if the annotators whom it bears out are

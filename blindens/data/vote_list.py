@@ -97,7 +97,7 @@ class VoteList(Panel):
         return self.part(item >= 0, rows, item[item >= 0])
 
     def part(self, votes: np.ndarray | slice, rows: np.ndarray | slice, item: np.ndarray) -> Self:
-        """These `votes` on these `rows`, where `item` is each vote's place among the rows."""
+        """Select some `votes` on some `rows`, where `item` is each vote's place among the rows."""
         by_vote = {name: getattr(self, name)[votes] for name in ("annotator", "label", "value")}
         question = self.question[rows]
         return replace(self, item=item, question=question, items=len(question), **by_vote)

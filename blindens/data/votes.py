@@ -61,9 +61,9 @@ class Votes:
         cls,
         codes: ArrayLike,
         *,
-        classes: Iterable[Any],
-        items: Iterable[Any] | None = None,
-        annotators: Iterable[Any] | None = None,
+        classes: Iterable[Hashable],
+        items: Iterable[Hashable] | None = None,
+        annotators: Iterable[Hashable] | None = None,
     ) -> "Votes":
         """Wrap items x annotators positions in `classes`, with -1 for no vote."""
         matrix, names = np.asarray(codes), _ids(classes, "class")
@@ -89,9 +89,9 @@ class Votes:
         annotator: ArrayLike,
         label: ArrayLike,
         *,
-        items: Iterable[Any],
-        annotators: Iterable[Any],
-        classes: Iterable[Any],
+        items: Iterable[Hashable],
+        annotators: Iterable[Hashable],
+        classes: Iterable[Hashable],
     ) -> "Votes":
         """Wrap one position in `items`, `annotators` and `classes` per vote. Repeats are kept."""
         ids = _ids(items, "item"), _ids(annotators, "annotator"), _ids(classes, "class")
@@ -225,7 +225,7 @@ def renumbering(positions: np.ndarray, count: int) -> np.ndarray:
     return new
 
 
-def _ids(values: Iterable[Any], kind: str) -> pd.Index:
+def _ids(values: Iterable[Hashable], kind: str) -> pd.Index:
     sized = isinstance(values, pd.Index | range | np.ndarray | pd.Series)
     index = pd.Index(values if sized else list(values), tupleize_cols=False)
     if not index.is_unique:

@@ -1,6 +1,6 @@
 """Votes with their truth, and how a result is scored against it."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,7 +40,9 @@ class Dataset:
     groups: pd.Series | None = None
     certain: pd.Index | None = None
 
-    def score(self, probabilities: Any, *, items: Iterable[Any] | None = None) -> dict[str, float]:
+    def score(
+        self, probabilities: Any, *, items: Iterable[Hashable] | None = None
+    ) -> dict[str, float]:
         """`accuracy`, `balanced_accuracy` and `calibration_error` of a result's probabilities.
 
         They cover the items that have both a truth and a vote, or those of them among `items`.

@@ -1,6 +1,6 @@
 """The text of the Reuters crowd set, reconstructed from Reuters-21578.
 
-The votes were published without their stories. The corpus was dealt, in order, into the voted
+The votes were published without their stories. The corpus was split, in order, into the voted
 items and a held-out rest, and the class sequences of both are known. So the corpus's classes are
 an interleaving of the two, which pins most items to one story.
 """

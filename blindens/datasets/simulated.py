@@ -1,7 +1,7 @@
 """Random votes of the kinds beyond one hard label, by a panel in which one group errs together."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -80,7 +80,7 @@ def simulate(
     cells, truth = _DRAWS[kind](panel, rng)
     cells[rng.random((items, annotators), np.float32) < missing] = np.nan
     votes = read_votes(cells, kind=kind, missing=() if kind == "ratings" else None)
-    index: Any = pd.RangeIndex(items, name="item")
+    index: pd.Index = pd.RangeIndex(items, name="item")
     if kind == "questions":
         index = pd.MultiIndex.from_product([index, range(questions)], names=["item", "question"])
     return Dataset(

@@ -72,7 +72,7 @@ class Draw:
         table = log(self.dependence * shared + (1 - self.dependence) * private)
         member = jax.nn.one_hot(np.array(self.groups), len(self.group_confusion))
 
-        def block(fresh: Array, votes: Array) -> tuple[Array, None]:
+        def block(counted: Array, votes: Array) -> tuple[Array, None]:
             cast = jnp.where(votes[..., None, None] < 0, 0, table[jnp.arange(len(table)), votes])
             joint = einsum("nmhk,ml->nlhk", cast, member) + log(self.group_confusion)
             return softmax(jax.nn.logsumexp(joint, 2).sum(1) + log(self.prior))[0], None
@@ -180,7 +180,7 @@ class Synthetic:
             group_confusion = _matrices(keys[2], better, classes, self.group_quality)
         truth = jax.random.choice(keys[3], classes, (self.items,), p=prior)
 
-        def block(fresh: Array, index: Array, truth: Array) -> tuple[Array, None]:
+        def block(counted: Array, index: Array, truth: Array) -> tuple[Array, None]:
             first, second, third = jax.random.split(jax.random.fold_in(keys[4], index[0]), 3)
             hidden = _pick(first, group_confusion, truth[:, None])[:, np.array(groups)]
             if self.dependence < 1:

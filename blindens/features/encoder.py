@@ -72,7 +72,7 @@ class FeatureEncoder:
 
 
 def fit_encoder(
-    table: pd.DataFrame, method: Any, seed: int
+    table: pd.DataFrame, method: object, seed: int
 ) -> tuple[FeatureEncoder, np.ndarray, list[str]]:
     """The encoder for a table with a row per item, the encoded table, and notices.
 

@@ -1,11 +1,14 @@
 """Raw text: TF-IDF reduced by SVD, LDA topics, or word counts."""
 
 from collections.abc import Callable
-from typing import Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Float
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 Style = Literal["svd", "lda", "counts"]
 
@@ -32,7 +35,9 @@ class TextBlock(TypedDict, total=False):
     scale: Float[np.ndarray, " 1"]
     # lda
     topics: Float[np.ndarray, "F W"]
-    exact: Callable[[Any], np.ndarray]  # a topic model's own transform, only during the fit
+    exact: Callable[
+        ["csr_matrix"], np.ndarray
+    ]  # a topic model's own transform, only during the fit
 
 
 def is_prose(cells: pd.Series, distinct: int) -> bool:
@@ -98,7 +103,7 @@ def _counter(**options: Any) -> Any:
     return CountVectorizer(dtype=np.float32, **options)
 
 
-def _reduced(counts: Any, idf: np.ndarray, directions: np.ndarray) -> np.ndarray:
+def _reduced(counts: "csr_matrix", idf: np.ndarray, directions: np.ndarray) -> np.ndarray:
     from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.preprocessing import normalize
 
@@ -107,7 +112,7 @@ def _reduced(counts: Any, idf: np.ndarray, directions: np.ndarray) -> np.ndarray
     return normalize(tf_idf.transform(counts) @ directions)
 
 
-def _fit_svd(counts: Any, seed: int) -> TextBlock:
+def _fit_svd(counts: "csr_matrix", seed: int) -> TextBlock:
     from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.utils.extmath import randomized_svd
 
@@ -118,7 +123,7 @@ def _fit_svd(counts: Any, seed: int) -> TextBlock:
     return TextBlock(idf=tf_idf.idf_, directions=directions, mean=reduced.mean(0), scale=scale)
 
 
-def _fit_lda(counts: Any, count: int, seed: int) -> TextBlock:
+def _fit_lda(counts: "csr_matrix", count: int, seed: int) -> TextBlock:
     """Collapsed Gibbs sampling. Variational Bayes finds far worse topics in short texts."""
     from tomotopy import LDAModel
 
@@ -130,7 +135,7 @@ def _fit_lda(counts: Any, count: int, seed: int) -> TextBlock:
     return TextBlock(topics=topics[:, np.argsort([int(word) for word in model.used_vocabs])])
 
 
-def _topics(counts: Any, topics: np.ndarray) -> np.ndarray:
+def _topics(counts: "csr_matrix", topics: np.ndarray) -> np.ndarray:
     """Each text's shares of fixed topics, by the variational updates of Blei et al. (2003)."""
     from scipy.special import digamma
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import jax
 import numpy as np
@@ -23,7 +22,7 @@ from blindens.stats.groups import groups_of
 PLATFORMS = {"cpu": "cpu", "gpu": "cuda", "tpu": "tpu"}
 
 
-def device_of(name: str) -> Any:
+def device_of(name: str) -> jax.Device:
     """The first "cpu", "gpu" or "tpu". Stop if there is none."""
     if name not in PLATFORMS:
         raise InputError(f"The platform must be cpu, gpu or tpu, not {name!r}.")
@@ -43,7 +42,9 @@ def use_platform(name: str) -> None:
         jax.config.update("jax_default_device", device)
 
 
-def fit_on(devices: Sequence[Any], method: Method, problem: Problem, key: PRNGKeyArray) -> Fit:
+def fit_on(
+    devices: Sequence[jax.Device], method: Method, problem: Problem, key: PRNGKeyArray
+) -> Fit:
     """Fit with the items sharded over `devices`. Every process passes the whole problem."""
     listed = isinstance(devices, list | tuple | np.ndarray) and len(devices)
     if not listed or not all(isinstance(device, jax.Device) for device in devices):

@@ -68,13 +68,13 @@ def _nothing_matches(what: str, kind: str, theirs: pd.Index, ours: pd.Index) -> 
     )
 
 
-def by_item(labels: Any, votes: Votes, what: str) -> pd.Series:
+def by_item(labels: object, votes: Votes, what: str) -> pd.Series:
     """`keyed`, for true labels of any kind."""
     given = kind_named(votes.kind).reader.by_item(labels, votes)
     return keyed(given, votes.items, votes.wide, what, "item")
 
 
-def join_labels(labels: Any, votes: Votes, what: str) -> tuple[Votes, np.ndarray]:
+def join_labels(labels: object, votes: Votes, what: str) -> tuple[Votes, np.ndarray]:
     """Each item's known class, or -1. A class that nobody voted for is added to the votes'."""
     known = kind_named(votes.kind).reader.spelt(by_item(labels, votes, what), votes, what)
     value, names = pd.factorize(known.to_numpy())
@@ -111,7 +111,7 @@ def join_labels(labels: Any, votes: Votes, what: str) -> tuple[Votes, np.ndarray
     return votes, codes
 
 
-def join_groups(groups: Any, votes: Votes) -> tuple[Votes, pd.Series]:
+def join_groups(groups: object, votes: Votes) -> tuple[Votes, pd.Series]:
     """Each annotator's group under the user's name for it. One left out has none."""
     known = keyed(groups, votes.annotators, votes.wide, "groups", "annotator")
     rows = match_ids(votes.annotators, known.index)
@@ -155,7 +155,7 @@ def join_prior(prior: Any, votes: Votes) -> np.ndarray:
     return shares / shares.sum()
 
 
-def join_features(features: Any, votes: Votes) -> tuple[Votes, pd.DataFrame]:
+def join_features(features: object, votes: Votes) -> tuple[Votes, pd.DataFrame]:
     """A row of raw features per item, empty where it has none. New items join the votes'."""
     table = read_features(features)
     if isinstance(table, np.ndarray):

@@ -108,7 +108,7 @@ def _assemble(version: int, stored: dict[str, Any], archive: zipfile.ZipFile, pa
     return model
 
 
-def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
+def _encode(value: Any, arrays: list[np.ndarray]) -> object:
     """A JSON scalar, or an object whose one key tells the type."""
     match value:
         case np.generic():
@@ -147,7 +147,7 @@ def _stored_name(method: Method) -> str:
     )
 
 
-def _encode_ids(ids: pd.Index, arrays: list[np.ndarray]) -> Any:
+def _encode_ids(ids: pd.Index, arrays: list[np.ndarray]) -> object:
     """Ids keep their types. One of a type that JSON lacks keeps its text, by which ids match."""
 
     def plain(value: Any) -> Any:

@@ -131,7 +131,7 @@ def _prior(prior: object, votes: Votes, method: Method) -> tuple[Votes, np.ndarr
 def _with_known_classes(
     used: Selection, gold: np.ndarray | None, prior: np.ndarray | None
 ) -> Selection:
-    """Also fit the classes that no vote is for, but the gold or the class balance speaks for."""
+    """Add the classes that have no vote, but that the gold or the class balance speaks for."""
     classes = used.classes
     if gold is not None:
         classes = np.union1d(classes, gold[gold >= 0])

@@ -1,6 +1,6 @@
 """Algorithm 1 on a file larger than memory, in four passes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
 from os import PathLike
@@ -43,13 +43,13 @@ def fit_stream(
     source: str | PathLike[str],
     output: str | PathLike[str] | None,
     method: Method,
-    groups: Any,
-    classes: Iterable[Any] | None,
-    class_prior: Any,
+    groups: object,
+    classes: Iterable[Hashable] | None,
+    class_prior: object,
     seed: int,
     reading: dict[str, Any],
 ) -> Fitted:
-    """See `aggregate_stream`."""
+    """Fit a file chunk by chunk, and write its labels. See `aggregate_stream`."""
     key = checked_key(seed)
     if not isinstance(method, Dependent) or method.refine or method.route == "matrix_free":
         raise InputError(
@@ -104,7 +104,9 @@ def fit_stream(
     return replace(model, seen=Seen(tuple(runs)))
 
 
-def _prepared_sample(census: Census, method: Method, groups: Any, class_prior: Any) -> Prepared:
+def _prepared_sample(
+    census: Census, method: Method, groups: object, class_prior: object
+) -> Prepared:
     """The sample, with a place for every annotator and class that the whole file has a vote of."""
     sample = census.sample()
     if groups is not None and census.columns is not None:  # a sequence follows the file's columns

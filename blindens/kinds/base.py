@@ -92,7 +92,7 @@ class Kind:
     def encode(
         self, votes: Votes, rows: np.ndarray, panel: "VoteList", gold: np.ndarray, layout: Layout
     ) -> tuple["VoteList", np.ndarray]:
-        """For a `listed` kind: the panel and the gold of these `rows`, in the methods' terms.
+        """Put a `listed` kind's panel, and the gold of these `rows`, in the methods' terms.
 
         Both come with classes as positions in `votes.classes`, and -1 marks no gold.
         """

@@ -106,7 +106,7 @@ class Labelling:
 
     @cached_property
     def expected(self) -> np.ndarray:
-        """Where the kind `has_mean`: each item's expected number, or NaN."""
+        """Each item's expected number, or NaN. It is defined only if the kind `has_mean`."""
         return np.where(self.labelled, self.exact_probabilities() @ self.votes.scores, np.nan)
 
     def probability_of(self, codes: np.ndarray) -> np.ndarray:

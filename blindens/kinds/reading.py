@@ -1,6 +1,6 @@
 """`read_votes`: any file, frame or array as `Votes` of one kind."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -15,17 +15,17 @@ if TYPE_CHECKING:
 
 
 def read_votes(
-    source: Any,
+    source: object,
     *,
     kind: str = "labels",
     format: str | None = None,
-    item: Any = None,
-    annotator: Any = None,
-    label: Any = None,
+    item: object = None,
+    annotator: object = None,
+    label: object = None,
     question: str | None = None,
-    missing: Any = None,
+    missing: object = None,
     repeats: str = "distinct",
-    classes: Iterable[Any] | None = None,
+    classes: Iterable[Hashable] | None = None,
 ) -> Votes:
     """Read votes from a file, a frame or an array. The options settle what cannot be detected.
 

@@ -26,7 +26,7 @@ EASE_SPREAD = 2.0  # in log odds, before the votes tell
 
 @dataclass(frozen=True, kw_only=True)
 class Ability(Discounted, padding=True):
-    """On a hard item the ablest few can outvote the rest, and all answers may be wrong.
+    """A model of free answers in which the ablest few can win a hard item, and all may be wrong.
 
     Beside the `model` of `core/answers.py`, the parameters hold `stock`, the sorted hashes of the
     answers that are habits; their `stock_weight`; and `misled`, the chance that an item's votes are

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import jax
 import numpy as np
@@ -211,7 +211,7 @@ class CLA(Method[Saved], padding=True):
         return Settings(**{name: value for name, value in given.items() if value is not None})
 
     @property
-    def topic_model(self) -> Callable[..., Any] | None:
+    def topic_model(self) -> Callable[..., object] | None:
         """What must find the topics in text, if a checkpoint rests on another than the usual."""
         return migrations.topic_model(checkpoint.version_of(self.checkpoint))
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, TypedDict
+from typing import ClassVar, TypedDict
 
 import jax
 import jax.numpy as jnp
@@ -92,7 +92,7 @@ class Dependent(MomentMatching[TwoLevels], padding=True):
         groups: tuple[int, ...],
         top: Level,
         posterior: Array,
-        diagnostics: dict[str, Any],
+        diagnostics: dict[str, object],
     ) -> Fit[TwoLevels]:
         """Wrap up, with P(vote | class) = Γ Φ."""
         params: TwoLevels = {
@@ -140,10 +140,10 @@ class Dependent(MomentMatching[TwoLevels], padding=True):
         def step(old: Level) -> tuple[Level, Array]:
             table, offset = algorithm1.log_tables(old, cells.group)
 
-            def block(part: Cells, fresh: Array) -> tuple[None, tuple[Array, Array]]:
+            def block(part: Cells, counted: Array) -> tuple[None, tuple[Array, Array]]:
                 voted = part.gather(jnp.ones_like(table[..., :1])) > 0
                 hidden = softmax(part.gather(table) + part.of_groups(offset))[0]
-                hidden *= voted * part.of_items(fresh[:, None])
+                hidden *= voted * part.of_items(counted[:, None])
                 return None, (part.scatter(hidden), part.to_groups(hidden))
 
             seen, sizes = cells.in_blocks(block, width=cells.classes)[1]

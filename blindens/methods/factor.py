@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import jax
 import numpy as np
@@ -70,7 +70,7 @@ class Factor(ListMethod, padding=True):
         Only the `kept` votes show where each annotator's items lie.
         """
         votes, (origin, unit, usual), summary = sample.vote_list, own, ""
-        params: dict[str, Any] = {
+        params: dict[str, object] = {
             "origin": origin,
             "unit": unit,
             "level": 0 * origin,

@@ -124,7 +124,7 @@ class KOS(Method[Thresholds], padding=True):
     ) -> tuple[Float[Array, "M L"], Convergence]:
         """The v for which v[j] * v[k] best fits the covariance of annotators j and k, for j != k.
 
-        This is the power iteration, less each answer's echo of itself, and scaled by each
+        This is the power iteration, less each answer's own contribution, and scaled by each
         annotator's overlap with the others. Without those the busiest annotator takes all weight.
         """
         typical = jnp.sqrt(energy.sum(0) / jnp.maximum(votes.sum(), 1)) / 2

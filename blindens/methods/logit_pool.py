@@ -1,7 +1,6 @@
 """Probabilities: the factor model on their logits, so sharpness and bias are corrected."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -110,8 +109,8 @@ def _is_sample(blind: np.ndarray, gold: np.ndarray, known: np.ndarray) -> bool:
     return right > confidence[gold].mean() / 2 and is_typical(np.c_[chances, confidence], gold)
 
 
-def _calibrated(blind: np.ndarray, gold: np.ndarray) -> dict[str, Any]:
-    """The likeliest sharpening and shifts, as far as they fit the gold better than luck would."""
+def _calibrated(blind: np.ndarray, gold: np.ndarray) -> dict[str, object]:
+    """The likeliest sharpening and shifts, as far as they fit the gold better than chance would."""
     from scipy.optimize import minimize
 
     right = np.eye(blind.shape[1])[gold]

@@ -20,7 +20,7 @@ START_NOISE = 0.5  # the authors'
 
 
 class MaceParams(Independent):
-    """With the expected votes for each class that were known or spammed, and their means."""
+    """MACE's parameters: the expected votes that were known or spammed, and their means."""
 
     knew: Float[Array, "M K"]
     spammed: Float[Array, "M K"]

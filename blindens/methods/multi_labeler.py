@@ -143,7 +143,7 @@ class MultiLabeler(EMMethod[Regressions], padding=True):
 def _dots(rows: Float[Array, "N F"], slopes: Float[Array, "M F"], votes: FlatVotes) -> Array:
     """For each vote, its item's row times its annotator's slopes."""
 
-    def block(fresh: Array, item: Array, annotator: Array) -> tuple[Array, None]:
+    def block(counted: Array, item: Array, annotator: Array) -> tuple[Array, None]:
         return (rows[item] * slopes[annotator]).sum(1), None
 
     size = max(BLOCK_CELLS // rows.shape[1], 1)
@@ -155,8 +155,8 @@ def _totals(
 ) -> Array:
     """For each annotator, the sum over their votes of `values`, or of `values` times `rows`."""
 
-    def block(fresh: Array, item: Array, annotator: Array, values: Array) -> tuple[None, Array]:
-        terms = values * fresh if rows is None else (values * fresh)[:, None] * rows[item]
+    def block(counted: Array, item: Array, annotator: Array, values: Array) -> tuple[None, Array]:
+        terms = values * counted if rows is None else (values * counted)[:, None] * rows[item]
         return None, jax.ops.segment_sum(terms, annotator, annotators)
 
     size = max(BLOCK_CELLS // (1 if rows is None else rows.shape[1]), 4 * annotators)

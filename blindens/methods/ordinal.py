@@ -144,7 +144,7 @@ def _scores(params: OrdinalParams, ranks: VoteList) -> tuple[np.ndarray, np.ndar
 
 
 def _cuts(drawn: np.ndarray, ranks: VoteList, problem: Problem) -> np.ndarray:
-    """Where the classes have the known balance or, failing that, halfway to that of the votes.
+    """Place the cuts so that the classes have the known balance, or halfway that of the votes.
 
     Scores are drawn toward their mean, so cuts midway between ranks would starve the outer classes.
     """

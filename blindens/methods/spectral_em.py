@@ -1,6 +1,6 @@
 """Zhang, Chen, Zhou and Jordan (2014): Dawid-Skene EM, started from a tensor decomposition.
 
-The annotators are dealt into three views, and a view of an item is the mean of its one-hot votes.
+The annotators are split into three views, and a view of an item is the mean of its one-hot votes.
 Singular moments give NaN and not an error, so that the whole fit runs under `jit` and `vmap`.
 """
 
@@ -40,7 +40,7 @@ class SpectralEM(DawidSkene, padding=True):
     max_iter=10, tol=0`.
 
     Attributes:
-        restarts: How many random deals into views to try. The most likely start is kept.
+        restarts: How many random splits into views to try. The most likely start is kept.
         max_classes: The most classes for which the K x K x K tensor is built.
         power_starts: The random starts of the tensor power method, for each class.
         power_steps: Its steps from each start, and again from the best.
@@ -83,18 +83,18 @@ class SpectralEM(DawidSkene, padding=True):
     def spectral_start(
         self, problem: Problem, key: PRNGKeyArray
     ) -> tuple[Independent, Bool[Array, ""]]:
-        """The most likely deal's estimate, and whether any deal's moments gave one."""
+        """The most likely split's estimate, and whether any split's moments gave one."""
         panel = problem.panel
 
-        def deal(key: PRNGKeyArray) -> tuple[Independent, Array]:
-            dealing, starting = jax.random.split(key)
-            view = jax.random.permutation(dealing, panel.annotators) % 3
+        def from_split(key: PRNGKeyArray) -> tuple[Independent, Array]:
+            shuffling, starting = jax.random.split(key)
+            view = jax.random.permutation(shuffling, panel.annotators) % 3
             params, found = self._estimate(*_moments(panel, view), view, starting)
             if problem.class_prior is not None:
                 params["prior"] = problem.class_prior
             return params, jnp.where(found, _posterior(panel, params)[1].mean(), -jnp.inf)
 
-        params, likelihood = lax.map(deal, jax.random.split(key, self.restarts))
+        params, likelihood = lax.map(from_split, jax.random.split(key, self.restarts))
         best = likelihood.argmax()
         return jax.tree.map(lambda x: x[best], params), jnp.isfinite(likelihood[best])
 
@@ -176,9 +176,9 @@ def _moments(
     table = member[:, None, :, None] * jnp.eye(classes)[:, None, :]
     views = panel.gather(table.reshape(panel.annotators, classes, -1))
 
-    def block(fresh: Array, views: Array) -> tuple[None, Array]:
+    def block(counted: Array, views: Array) -> tuple[None, Array]:
         first, second, third = jnp.split(views, 3, axis=1)
-        return None, einsum("ni,nj,nk->ijk", first * fresh[:, None], second, third)
+        return None, einsum("ni,nj,nk->ijk", first * counted[:, None], second, third)
 
     triple = over_items(block, (views,), (0,), block=max(BLOCK_CELLS // classes**2, 64))[1]
     return panel.scatter(views).reshape(table.shape) / panel.items, triple / panel.items

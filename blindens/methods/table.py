@@ -1,7 +1,7 @@
 """The one table of method names. A method's module is imported when it is first asked for."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from blindens._util.errors import unknown
 from blindens._util.options import build_from
@@ -55,7 +55,7 @@ def method_class(name: str) -> "type[Method]":
     return getattr(import_module(f"blindens.methods.{module}"), cls)
 
 
-def build(name: str, /, **options: Any) -> "Method":
+def build(name: str, /, **options: object) -> "Method":
     """The method of that name, with `options` in place of its defaults."""
     return build_from(method_class(name), options, f"The method {name}")
 

@@ -1,8 +1,7 @@
 """An audit's figures in words, for a terminal and for the page."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from itertools import starmap
-from typing import Any
 
 import pandas as pd
 
@@ -10,7 +9,7 @@ from blindens._util.wording import counted
 from blindens.assess.audit import Acceptance, Auditor
 from blindens.assess.forecasts import Forecast, measured_forecasts
 from blindens.assess.means import MeanAuditor
-from blindens.report.text import laid_out, number, plain
+from blindens.report.text import aligned, number, plain
 
 MOST_ROWS = 40
 BUSIEST = 12  # annotators shown, of more than MOST_ROWS
@@ -128,10 +127,10 @@ def audit_summary(audit: Auditor, by: object, precision: float) -> str:
             ("Next", what_it_buys(p)) for p in measured_forecasts(audit, precision)[:2][-1:]
         ]
     entries += [("Notice", notice) for notice in audit.checks.notices]
-    return "\n\n".join([laid_out(entries), *starmap(table_of, tables(audit, by, MOST_ROWS))])
+    return "\n\n".join([aligned(entries), *starmap(table_of, tables(audit, by, MOST_ROWS))])
 
 
-def differences(table: pd.DataFrame, first: Any, second: Any, *, mean: bool) -> str:
+def differences(table: pd.DataFrame, first: Hashable, second: Hashable, *, mean: bool) -> str:
     """`Audit.compare`'s table. Shares are in points."""
 
     def in_points(value: float, low: float, high: float) -> str:

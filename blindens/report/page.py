@@ -2,9 +2,8 @@
 
 import base64
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -132,7 +131,7 @@ def render(
 
 def _on_classes(
     trust: ClassTrust, audit: Auditor | None, by: object, precision: float, known: np.ndarray | None
-) -> dict[str, Any]:
+) -> dict[str, object]:
     """The parts of the page for votes that share classes."""
     table = views.annotators(trust, audit)
     doubtful, overruled = views.doubtful(trust, DOUBTFUL_BELOW), views.overruled(trust)
@@ -156,7 +155,7 @@ def _on_classes(
     }
 
 
-def _on_open_votes(trust: Trust, audit: Auditor | None, by: object) -> dict[str, Any]:
+def _on_open_votes(trust: Trust, audit: Auditor | None, by: object) -> dict[str, object]:
     """The parts of the page for ratings and free answers."""
     labelled, table = trust.labelling.labelled, trust.table.nlargest(MOST_LISTED, "votes")
     rows = np.argsort(-trust.labelling.doubt(), stable=True)
@@ -169,7 +168,7 @@ def _on_open_votes(trust: Trust, audit: Auditor | None, by: object) -> dict[str,
 
 def _ranking(
     trust: ClassTrust, table: pd.DataFrame
-) -> Iterator[tuple[Any, tuple[Any, Any, int] | None]]:
+) -> Iterator[tuple[Hashable, tuple[Hashable, object, int] | None]]:
     """Rows of the annotators table, each with its commonest mistake."""
     positions, classes = views.ranking(table, MOST_LISTED), trust.votes.classes
     mistakes = {
@@ -179,7 +178,7 @@ def _ranking(
     return zip(table.iloc[positions].itertuples(), map(mistakes.get, positions), strict=True)
 
 
-def _matrices(trust: ClassTrust, lagging: np.ndarray) -> list[tuple[Any, pd.DataFrame]]:
+def _matrices(trust: ClassTrust, lagging: np.ndarray) -> list[tuple[Hashable, pd.DataFrame]]:
     table = trust.table
     marked = (table["flags"] != "").to_numpy() | lagging
     chosen = views.notable(trust, MOST_MATRICES, marked)

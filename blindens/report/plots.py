@@ -89,7 +89,7 @@ def plot_confusion(result: Reportable, annotator: Hashable, *, ax: Axes | None =
     return figure
 
 
-def plot_calibration(result: Reportable, truth: Any, *, ax: Axes | None = None) -> Figure:
+def plot_calibration(result: Reportable, truth: object, *, ax: Axes | None = None) -> Figure:
     """Accuracy against confidence, beside majority vote. `truth` is as in `Result.summary`."""
     comparison = compare(result._trust.labelling, truth)
     if not len(comparison.model.bins.items):
@@ -123,7 +123,7 @@ def _axes(ax: Axes | None, size: tuple[float, float]) -> tuple[Any, Axes]:
     return pyplot.subplots(figsize=size, layout="constrained")
 
 
-def _names(ids: Iterable[Any]) -> list[str]:
+def _names(ids: Iterable[Hashable]) -> list[str]:
     """Cut to a width of 28 letters. A Chinese or Japanese character takes two."""
     return [plain(name, 14 if "W" in map(east_asian_width, str(name)) else 28) for name in ids]
 

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,7 @@ def plain(value: Any, longest: int | None = None) -> str:
     return f"{text[: longest - tail - 1]}\N{HORIZONTAL ELLIPSIS}{text[-tail:]}"
 
 
-def named(ids: Iterable[Any], most: int = 6) -> str:
+def named(ids: Iterable[Hashable], most: int = 6) -> str:
     """The first few ids, and how many more there are."""
     ids = list(ids)
     names = ", ".join(plain(name, 40) for name in ids[:most])
@@ -44,7 +44,7 @@ def about(value: float) -> str:
 
 
 def number(value: float) -> str:
-    """To three digits, or in full if it has more before the point."""
+    """Write a number to three digits, or in full if it has more before the point."""
     return "" if pd.isna(value) else f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
 
 
@@ -177,13 +177,13 @@ def summary(trust: Trust, truth: object) -> str:
         ),
         *(("Notice", notice) for notice in notices),
     ]
-    lines = [laid_out(entries)]
+    lines = [aligned(entries)]
     if comparison:
         lines += ["", *_score_table(comparison, trust.diagnostics["method"])]
     return "\n".join(lines)
 
 
-def laid_out(entries: Iterable[tuple[str, str]]) -> str:
+def aligned(entries: Iterable[tuple[str, str]]) -> str:
     """Titles down the left, and their sentences, where they have any, wrapped beside them."""
     return "\n".join(
         textwrap.fill(

@@ -1,7 +1,7 @@
 """What the page and the plots show: the part of each figure that a reader can take in."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -88,7 +88,7 @@ def confusion(trust: ClassTrust, position: int, most: int) -> pd.DataFrame:
 
 
 def commonest_mistakes(trust: ClassTrust) -> pd.DataFrame:
-    """By annotator's position: the `vote` and `label` that differ most often, and the `count`."""
+    """Each annotator's commonest mistake: its `vote`, the `label`, and the `count`."""
     item, annotator, vote = trust.evidence.votes
     label = trust.evidence.posterior.argmax(1)[item]
     differ = vote != label
@@ -101,12 +101,12 @@ def commonest_mistakes(trust: ClassTrust) -> pd.DataFrame:
 class Item(NamedTuple):
     """An item as a reviewer needs it."""
 
-    id: Any
-    label: Any
+    id: Hashable
+    label: Hashable
     confidence: float
-    votes: list[tuple[Any, int]]  # the commonest first
+    votes: list[tuple[Hashable, int]]  # the commonest first
     unanimous: bool
-    truth: Any
+    truth: Hashable
     right: bool | None
 
 
@@ -159,7 +159,7 @@ def describe(trust: ClassTrust, rows: np.ndarray, truth: np.ndarray | None) -> l
 
 
 def describe_open(trust: Trust, rows: np.ndarray) -> Iterator[dict[str, object]]:
-    """The same for open-ended votes: each item's commonest votes, and how many others it has."""
+    """Describe items with open-ended votes: their commonest votes, and how many others."""
     found, cast = trust.labelling.findings().iloc[rows], votes_on(trust.votes, rows)
     rated = trust.labelling.is_number
     spelt = number if rated else lambda answer: plain(answer, 24)

@@ -17,7 +17,7 @@ TYPICAL_VOTES = 2, 10  # bounds on how many votes the panel's mean accuracy coun
 
 
 class Accuracy(NamedTuple):
-    """Per annotator: an estimate, its likely range, and the checked votes that they rest on."""
+    """Each annotator's estimated accuracy, its likely range, and the votes that they rest on."""
 
     estimate: np.ndarray
     low: np.ndarray
@@ -107,7 +107,7 @@ def wilson(share: np.ndarray, count: np.ndarray, z: float) -> tuple[np.ndarray, 
     return low.clip(0), high.clip(0, 1)
 
 
-def beyond_luck(tests: int) -> float:
+def bonferroni_z(tests: int) -> float:
     """The standard errors that one of so many tests must reach to count (Bonferroni)."""
     return -NormalDist().inv_cdf(FALSE_ALARM / max(1, tests))
 
@@ -124,21 +124,21 @@ def is_constant(evidence: Evidence) -> np.ndarray:
     balance = _balance(evidence)[usual].clip(0, 1)
     share, likely = ratio(others, votes), np.maximum(fitting, balance)
     # Chernoff's bound on the chance of so few other votes from someone who follows the classes.
-    luck = np.exp(-votes * (divergence(share, 1 - likely) + divergence(1 - share, likely)))
+    tail = np.exp(-votes * (divergence(share, 1 - likely) + divergence(1 - share, likely)))
     selective = wilson(fitting, votes, 3)[0] > balance
     busy = votes >= LEAST_VOTES
     if (others[busy] == 0).sum() > busy.sum() / 2:  # a panel of rules
         selective |= votes < 0.9 * np.count_nonzero(evidence.per_item)
     rare = busy & (share <= CONSTANT_UP_TO * (1 - likely))
-    return rare & (luck < FALSE_ALARM / max(1, (votes > 0).sum())) & ~selective
+    return rare & (tail < FALSE_ALARM / max(1, (votes > 0).sum())) & ~selective
 
 
 def is_worse_than_chance(evidence: Evidence, found: Accuracy) -> np.ndarray:
-    """Who is right less often than the same votes would be, dealt out at random."""
+    """Who is right less often than the same votes would be, shuffled among the items."""
     votes = evidence.cast.sum(1)
     chance = ratio((evidence.cast * evidence.seen).sum(1), votes**2.0)
     plain = ratio(evidence.hits.sum(1), votes).clip(0, 1)
-    z = beyond_luck((votes > 0).sum())
+    z = bonferroni_z((votes > 0).sum())
     return wilson(np.maximum(plain, found.observed), found.checked, z)[1] < chance
 
 

@@ -29,7 +29,7 @@ UNKNOWN = Agreement(Estimate(np.nan, np.nan, np.nan), Estimate(np.nan, np.nan, n
 
 
 def agreement(votes: Votes) -> Agreement:
-    """If all votes agree both are 1, and if no item has two votes both are NaN."""
+    """Measure agreement. Both figures are 1 if all votes agree, and NaN if no item has two."""
     totals = np.zeros((2, len(votes.classes)))
     for _, counts in vote_counts(votes):
         paired, cast = _paired(counts)
@@ -64,7 +64,7 @@ def on_a_scale(item: np.ndarray, values: np.ndarray) -> Agreement:
 
 
 def within_strata(item: np.ndarray, label: np.ndarray, stratum: np.ndarray) -> Agreement:
-    """Of nominal votes, where chance is what the votes of the same stratum give."""
+    """Measure the agreement of nominal votes, taking chance from the votes of each stratum."""
     kept, item, cast = _pairable(item)
     if not len(cast):
         return UNKNOWN

@@ -14,7 +14,7 @@ from blindens.stats.tally import ratio
 
 
 class Credibility(NamedTuple):
-    """Of a score with D parts, whose variances are summed.
+    """How far annotators truly differ in a score with D parts, whose variances are summed.
 
     Attributes:
         departure: Each annotator's mean less the panel's, shrunk toward 0.
@@ -30,7 +30,7 @@ class Credibility(NamedTuple):
 def from_sums(
     sums: Float[np.ndarray, "M D"], squares: float, votes: Float[np.ndarray, " M"]
 ) -> Credibility:
-    """From each annotator's sum of departures from the panel, and the sum of all their squares."""
+    """Estimate credibility from each annotator's summed departures, and the sum of all squares."""
     means, voters = ratio(sums, votes[:, None]), np.count_nonzero(votes)
     explained, spare = float((sums * means).sum()), votes.sum() - voters
     if spare <= 0:
@@ -42,7 +42,7 @@ def from_sums(
 
 
 def credibility(annotator: np.ndarray, departures: np.ndarray, annotators: int) -> Credibility:
-    """From one departure, or a row of them, for each vote."""
+    """Estimate credibility from one departure from the panel, or a row of them, for each vote."""
     columns = departures.reshape(len(annotator), departures[:1].size or 1).T
     sums = np.stack([np.bincount(annotator, column, annotators) for column in columns], 1)
     votes = np.bincount(annotator, minlength=annotators)

@@ -14,7 +14,7 @@ from blindens.data.votes import Triples, renumbering
 from blindens.stats.pairs import Pairs, is_grid
 from blindens.stats.tally import ratio, usage_of
 
-FALSE_ALARM = 0.01  # the chance that luck makes a group, or a flag of one kind, anywhere in a panel
+FALSE_ALARM = 0.01  # the probability of a false group, or a false flag of one kind, in a panel
 PAIR_BUDGET = 2**23  # votes x classes that the pairwise statistics look at
 PAIR_ANNOTATORS = 2048  # the busiest; the others are taken to be independent
 DRAWS = 16  # of each item's class, as far as they fit in...
@@ -75,7 +75,7 @@ class Dependence(NamedTuple):
         return np.clip((ratio(above, below) - usual) / max(1 - usual, 1e-9), 0, 1)
 
     def beyond_skill(self) -> "Dependence":
-        """Less the part that comes of each annotator agreeing more or less with everyone."""
+        """Remove the dependence that comes of agreeing more or less with everyone."""
         weighted = np.maximum((self.correlation * self.overlap).sum(1), 0)
         skill = weighted / np.maximum(self.overlap.sum(1), 1)
         expected = np.outer(skill, skill) * self.overlap.sum() / (weighted.sum() + 1e-9)
@@ -159,7 +159,7 @@ class Residuals:
     def given_class(self, posterior: Float[np.ndarray, "N K"]) -> Dependence:
         """Given a class drawn from `posterior` for each item.
 
-        On a small panel the luck of one draw would sway the choice of model, so this is the mean
+        On a small panel the noise of one draw would decide the choice of model, so this is the mean
         over evenly spread draws.
         """
         work = len(self.votes.item) * self._shape[2] + len(self.watched) ** 2
@@ -183,13 +183,13 @@ class Residuals:
         return found._replace(correlation=np.where(opposed, -1, 1) * found.correlation).total()
 
     @cached_property
-    def luck(self) -> float:
+    def chance_share(self) -> float:
         """The share of the agreement that chance could make. At 1, EM has only noise to follow."""
         agreed, chance = self.agreed
         return chance / agreed if agreed > chance else 1.0
 
     def misfit(self, dependence: Dependence) -> Misfit:
-        """Where annotators agree no more than by chance, nothing is known of it."""
+        """Measure the agreement that the model leaves unexplained, if any is beyond chance."""
         (left, chance), agreement = dependence.total(), self.agreed[0]
         if agreement <= 0:
             return Misfit(0.0, 1.0, 1.0)
@@ -211,8 +211,8 @@ class Residuals:
         """How many times over each annotator's vote is heard: 1 or more."""
         cast = np.maximum(np.bincount(self.votes.annotator, minlength=len(self.watched)), 1)
         effect = np.ones(len(self.cast))
-        echoes = (dependence.correlation * dependence.overlap).sum(1) / cast
-        effect[self.watched] += np.maximum(echoes, 0)
+        repeated = (dependence.correlation * dependence.overlap).sum(1) / cast
+        effect[self.watched] += np.maximum(repeated, 0)
         return effect
 
 

@@ -18,7 +18,7 @@ def _shuffled(ids: pd.Index) -> np.ndarray:
 
 
 def _within(budget: float, costs: np.ndarray, ids: pd.Index, at_least: int = 1) -> np.ndarray:
-    """As many items as `budget` pays for, drawn by a hash of their ids, whatever their order."""
+    """Draw as many items as `budget` pays for, by a hash of their ids and not by their order."""
     if costs.sum() <= budget:
         return np.arange(len(ids))
     order = _shuffled(ids)
@@ -72,18 +72,18 @@ class Evidence:
         return residuals, residuals.given_class(self.posterior[order])
 
     def keeping(self, kept: np.ndarray) -> "Evidence":
-        """The same items, with only some of their votes."""
+        """Keep all items, but only some of their votes."""
         return replace(self, votes=Triples(*(column[kept] for column in self.votes)))
 
     def one_vote_per(self, owner: np.ndarray) -> "Evidence":
-        """At most one vote an item from annotators that share an `owner`, in the items' order."""
+        """Keep at most one vote an item from annotators that share an `owner`, in item order."""
         item, annotator, label = self.votes
         cells = item.astype(np.int64) * self.annotators + owner[annotator]
         order = np.argsort(cells * self.posterior.shape[1] + label, kind="stable")
         return self.keeping(order[np.diff(cells[order], prepend=-1) > 0])
 
     def recounted(self, owner: np.ndarray) -> "Evidence":
-        """With shares of votes as the posterior, counting those that share an `owner` once."""
+        """Take the votes' shares as the posterior, counting those that share an `owner` once."""
         item, _, label = self.one_vote_per(owner).votes
         counts = np.zeros_like(self.posterior)
         np.add.at(counts, (item, label), 1)

@@ -45,7 +45,7 @@ def flattening_for(misfit: float, balance: np.ndarray, weights: np.ndarray) -> F
 
 
 def flatten(flattening: Flattening, posterior: np.ndarray, shares: np.ndarray | None) -> None:
-    """In place, given the items' weighted `shares` of votes, if dissent counts."""
+    """Flatten a posterior in place. The items' weighted `shares` of votes show the dissent."""
     way, toward = flattening["least"], flattening["toward"]
     if shares is not None:
         classes = np.count_nonzero(toward, -1, keepdims=True)

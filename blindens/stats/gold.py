@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from jaxtyping import Bool, Float
 
-from blindens.stats.accuracy import beyond_luck
+from blindens.stats.accuracy import bonferroni_z
 from blindens.stats.tally import ratio
 
 NO_SAMPLE = "The gold is no random sample of the items, so it changes no other label."
 NEAR = 0.125  # in a random sample, twice this share miss by under half the median miss
-BY_LUCK = 0.001  # a line that chance gives this often is not followed at all
+BY_CHANCE = 0.001  # a line that chance gives this often is not followed at all
 
 
 def is_typical(scores: Float[np.ndarray, "N D"], gold: Bool[np.ndarray, " N"]) -> bool:
@@ -27,7 +27,7 @@ def is_typical(scores: Float[np.ndarray, "N D"], gold: Bool[np.ndarray, " N"]) -
         moments += [ranks, abs(ranks - len(column))]
     gaps = np.array([x[gold].mean() - x.mean() for x in moments])
     errors = np.std(moments, 1) / np.sqrt(gold.sum())
-    return bool((abs(gaps) <= beyond_luck(len(moments)) * errors + 1e-9).all())
+    return bool((abs(gaps) <= bonferroni_z(len(moments)) * errors + 1e-9).all())
 
 
 def line_through(known: np.ndarray, blind: np.ndarray, error: float) -> np.ndarray | None:
@@ -48,5 +48,5 @@ def line_through(known: np.ndarray, blind: np.ndarray, error: float) -> np.ndarr
     if near.mean() < NEAR and (tight or unexplained):
         return None
     # The quantile of an F-test. A few items may lie closer to a line than the errors allow.
-    by_luck = max(left, spare * error**2) * (BY_LUCK ** (-2 / spare) - 1)
-    return np.array([0, 1]) + change * max(1 - float(ratio(by_luck, total - left, 1)), 0)
+    by_chance = max(left, spare * error**2) * (BY_CHANCE ** (-2 / spare) - 1)
+    return np.array([0, 1]) + change * max(1 - float(ratio(by_chance, total - left, 1)), 0)

@@ -67,7 +67,7 @@ def have_members(groups: np.ndarray) -> np.ndarray:
 
 
 def in_order(groups: np.ndarray) -> np.ndarray:
-    """The same groups, numbered as they first appear."""
+    """Renumber the groups in the order in which they first appear."""
     _, first, group = np.unique(groups, return_index=True, return_inverse=True)
     return first.argsort().argsort()[group]
 

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blindens.stats.accuracy import LEAST_VOTES, beyond_luck
+from blindens.stats.accuracy import LEAST_VOTES, bonferroni_z
 from blindens.stats.tally import ratio
 
 FLOOR = 0.002  # of probability, so that no zero is a veto
 
 
 class Lines(NamedTuple):
-    """By annotator: vote = value + offset + (scale - 1) * (value - its mean) + noise."""
+    """Each annotator's line: vote = value + offset + (scale - 1) * (value - its mean) + noise."""
 
     votes: np.ndarray
     offset: np.ndarray
@@ -21,14 +21,14 @@ class Lines(NamedTuple):
     constant: np.ndarray
 
     def correlation_range(self, z: float = 1.96) -> tuple[np.ndarray, np.ndarray]:
-        """By Fisher's transformation. It allows for the number of votes, and for nothing else."""
+        """Bound each correlation by Fisher's z, which allows only for the number of votes."""
         reach = ratio(np.full(len(self.votes), z), np.sqrt(np.maximum(self.votes - 3, 0)), np.inf)
         centre = np.arctanh(self.correlation.clip(-0.9999, 0.9999))
         return np.tanh(centre - reach), np.maximum(np.tanh(centre + reach), self.correlation)
 
     def backwards(self) -> np.ndarray:
-        """Whose votes fall, beyond luck, as the value rises."""
-        return self.correlation_range(beyond_luck(int((self.votes > 0).sum())))[1] < 0
+        """Whose votes fall, beyond chance, as the value rises."""
+        return self.correlation_range(bonferroni_z(int((self.votes > 0).sum())))[1] < 0
 
 
 def lines(

@@ -52,7 +52,7 @@ class Pairs:
         return self.products(np.ones((1, 1), np.float32), np.zeros(len(self.item), np.int8))
 
     def agreed(self, vote: np.ndarray, classes: int) -> Float[np.ndarray, "M M"]:
-        """On how many items each pair gives the same vote."""
+        """Count the items on which each pair gives the same vote."""
         return self.products(np.eye(classes, dtype=np.float32), vote)
 
     def products(self, table: np.ndarray, row: np.ndarray) -> Float[np.ndarray, "M M"]:

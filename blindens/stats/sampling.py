@@ -24,13 +24,13 @@ def in_proportion(strata: np.ndarray, lot: np.ndarray) -> np.ndarray:
 
 
 def picked_from_the_top(ranks: np.ndarray, items: int) -> int:
-    """The length of an unbroken run of ranks from 0, if it is too long to be luck."""
+    """The length of an unbroken run of ranks from 0, if it is too long to be chance."""
     run = int(np.sum(np.sort(ranks) == np.arange(len(ranks))))
     return run if (len(ranks) / items) ** run < UNLIKELY else 0
 
 
 def crowded_at_the_top(ranks: np.ndarray, items: int) -> bool:
-    """Whether more of the ranks are low, at any cut, than luck explains."""
+    """Whether more of the ranks are low, at any cut, than chance explains."""
     from scipy.special import bdtrc
 
     count = len(ranks)
@@ -39,7 +39,7 @@ def crowded_at_the_top(ranks: np.ndarray, items: int) -> bool:
 
 
 def out_of_proportion(drawn: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Which of some sets, of these sizes, have more or fewer drawn items than luck explains."""
+    """Which of some sets, of these sizes, have more or fewer drawn items than chance explains."""
     from scipy.special import bdtr
 
     count, shares = drawn.sum(), sizes / sizes.sum()

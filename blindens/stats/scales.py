@@ -1,7 +1,7 @@
 """Where each annotator's numbers lie beside the others' on the same items, before any fit.
 
 An annotator's mean is that of its items plus its own offset. A model that takes the items to be
-dealt at random would call all of it offset, and so erase real differences between the items.
+assigned at random would call all of it offset, and so erase real differences between the items.
 """
 
 from typing import NamedTuple
@@ -39,7 +39,7 @@ def tame(votes: VoteList) -> np.ndarray:
 
 
 def units(votes: VoteList, kept: np.ndarray) -> Units:
-    """From the `kept` ratings.
+    """Estimate each annotator's origin and unit from the `kept` ratings.
 
     An annotator is on a scale of its own if it differs from the panel and also, where it shares
     enough items, from the other votes on them.

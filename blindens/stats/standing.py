@@ -19,7 +19,7 @@ WEIGHTS = 0.02, 3.0  # the least still breaks a tie
 STRENGTHS = 2.0, 200.0  # votes
 USUAL_SKILL = 0.5  # halfway from chance to certainty, which is worth...
 USUAL_PAIRS = 5  # ... this many comparisons
-SWAYED = 0.05  # the `sway` from which it matters who votes on an item
+INFORMATIVE = 0.05  # the `presence_effect` from which it matters who votes on an item
 
 
 class Standing(NamedTuple):
@@ -32,7 +32,7 @@ class Standing(NamedTuple):
         strength: How many votes the panel's accuracy is worth, beside an annotator's own.
         presence: What an annotator's having voted at all adds to the log odds of each class.
         intercept: What every item gets besides, so that the class balance stays as it is.
-        sway: The share of the prior probability that `presence` moves, on the average item.
+        presence_effect: The share of the prior that `presence` moves, on the average item.
     """
 
     weights: Float[np.ndarray, " M"]
@@ -40,7 +40,7 @@ class Standing(NamedTuple):
     strength: float
     presence: Float[np.ndarray, "M K"]
     intercept: Float[np.ndarray, " K"]
-    sway: float
+    presence_effect: float
 
 
 def standing(votes: Triples, shape: tuple[int, int, int]) -> Standing:
@@ -132,8 +132,8 @@ def _presence(
         prior = balance * np.exp(np.minimum(summed + intercept, 50))
         prior /= prior.sum(1, keepdims=True)
         intercept += np.log(balance / prior.mean(0))
-    sway = float(abs(prior - balance).sum(1).mean() / 2)
-    return (once * lift).astype(np.float32), intercept.astype(np.float32), sway
+    presence_effect = float(abs(prior - balance).sum(1).mean() / 2)
+    return (once * lift).astype(np.float32), intercept.astype(np.float32), presence_effect
 
 
 def _dots(left: np.ndarray, i: np.ndarray, right: np.ndarray, j: np.ndarray) -> np.ndarray:

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from blindens._kernels.arrays import AnyArray, einsum, log, normalise, to_host
 from blindens._kernels.cells import Cells, split
@@ -127,7 +127,7 @@ class TreeEM:
     ) -> Fit[FittedTree]:
         """The groups that are not `real` only fill a padded shape."""
         retry = self.retry and past is None and cells.classes > 2
-        earlier: Any = past or {"votes": 0, "hidden": 0, "classes": 0}
+        earlier: PyTree = past or {"votes": 0, "hidden": 0, "classes": 0}
         alone = (jnp.bincount(cells.group, length=cells.groups)[cells.group] == 1)[:, None, None]
         problem = problem if problem.panel.mesh is None else problem.packed()
         eye, start = jnp.eye(cells.classes), jax.tree.map(lambda x: x.astype(float), start)
@@ -188,7 +188,7 @@ class TreeEM:
         )
 
 
-def _where(condition: Array, first: Any, second: Any) -> Any:
+def _where(condition: Array, first: PyTree, second: PyTree) -> PyTree:
     return jax.tree.map(partial(jnp.where, condition), first, second)
 
 
@@ -213,10 +213,12 @@ def _start_from(cells: Cells, posterior: Float[Array, "N K"]) -> TreeParams:
     """The counts that follow if each group's hidden label is its members' shares of votes."""
     eye = jnp.broadcast_to(jnp.eye(cells.classes), (len(cells.group), cells.classes, cells.classes))
 
-    def block(part: Cells, fresh: Array, posterior: Array) -> tuple[None, tuple[Array, Array]]:
+    def block(part: Cells, counted: Array, posterior: Array) -> tuple[None, tuple[Array, Array]]:
         votes = part.gather(eye)
         hidden = (
-            normalise(votes**2) * (votes.sum(-1, keepdims=True) > 0) * part.of_items(fresh[:, None])
+            normalise(votes**2)
+            * (votes.sum(-1, keepdims=True) > 0)
+            * part.of_items(counted[:, None])
         )
         classes = jnp.broadcast_to(part.of_items(posterior), hidden.shape)
         return None, (part.scatter(hidden), part.outer(hidden, classes))

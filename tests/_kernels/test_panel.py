@@ -68,7 +68,9 @@ def test_a_long_crowd_gathers_each_items_rows(even):
 
 def test_overlapping_blocks_count_each_item_once():
     x = jnp.arange(11.0)
-    doubled, total = over_items(lambda fresh, x: (2 * x, (x * fresh).sum()), (x,), (0,), block=4)
+    doubled, total = over_items(
+        lambda counted, x: (2 * x, (x * counted).sum()), (x,), (0,), block=4
+    )
     assert doubled.tolist() == (2 * x).tolist() and total == 55
 
 

@@ -23,7 +23,7 @@ def test_an_epoch_deals_every_voted_item_with_its_own_votes(votes, seed):
     label = votes[item, annotator]
     flat = FlatVotes(item, annotator, label.clip(0), label >= 0)
     data, kept = arrange(flat, np.arange(7.0)[:, None], np.full(7, -1), classes=3, most=4)
-    dealt = data.deal(np.random.default_rng(seed))
+    dealt = data.shuffled(np.random.default_rng(seed))
     assert kept.tolist() == [0, 1, 3, 4, 5, 6]
     assert dealt.shape == (2, 3) and sorted(dealt.ravel()) == list(range(6))
     expected = (TABLE[np.arange(4), votes] * (votes >= 0)[..., None]).sum(1)

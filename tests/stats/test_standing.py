@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from blindens.data.panels import on_host
 from blindens.stats.credibility import credibility
-from blindens.stats.standing import SWAYED, _Others, standing
+from blindens.stats.standing import INFORMATIVE, _Others, standing
 from tests import panels
 
 
@@ -48,7 +48,7 @@ def standing_of(accuracies, items=3000, missing=0.5):
 
 def test_equal_annotators_get_equal_weights_and_their_true_skill():
     found = standing_of([0.6] * 60, 600, 0.92)
-    assert np.ptp(found.weights) < 0.35 and found.sway < SWAYED
+    assert np.ptp(found.weights) < 0.35 and found.presence_effect < INFORMATIVE
     assert found.skill == pytest.approx(0.4, abs=0.04)
 
 

@@ -18,7 +18,7 @@ from blindens.stats.dependence import FAINT
 from blindens.stats.flattening import flattening_for
 from blindens.stats.grouping import describe_groups, in_order
 from blindens.stats.groups import Survey
-from blindens.stats.standing import SWAYED
+from blindens.stats.standing import INFORMATIVE
 
 UNEXPLAINED = 0.2  # the share of the dependence that groups may leave, and still be believed
 ONE_SOURCE = 0.4  # a correlation of errors; a group of any size is then worth under three votes
@@ -138,7 +138,7 @@ def _blend(
     mixture, misfit, effect, fits, average = fit_blend(learner, tree, without)
     how = "an average of several models" if learner.has_matrices else "one accuracy each"
     reason = f"{reason} Auto weighs the annotators by {how}.".strip()
-    if learner.sway >= SWAYED:
+    if learner.presence_effect >= INFORMATIVE:
         reason += " Who votes on an item tells of its class, and auto counts that too."
     if misfit.least >= UNSETTLED:
         reason += (
@@ -159,7 +159,7 @@ def _only(name: str, method: Method, fit: Fit, reason: str, groups: np.ndarray) 
 def _allowing(
     choice: Choice, learner: Learner, misfit: float, weights: np.ndarray, without: Collection[str]
 ) -> Choice:
-    """With the allowance for errors that the panel shares."""
+    """Add to the choice an allowance for errors that the whole panel shares."""
     if "flattening" in without:
         return choice
     sample = learner.sample
@@ -199,7 +199,7 @@ def _informed(learner: Learner) -> bool:
     A crowd with many who always give one answer would otherwise pass for rules.
     """
     residuals = learner.survey.residuals
-    return residuals.luck < 1 and bool(
+    return residuals.chance_share < 1 and bool(
         np.average(learner.standing.weights > 0.5, weights=residuals.cast) > 0.5
     )
 
@@ -234,7 +234,9 @@ def _needs_tree(learner: Learner, groups: np.ndarray, given: bool) -> bool:
     takes four to test it. And it has no account of who votes.
     """
     in_groups = np.average(np.bincount(groups)[groups] > 1, weights=learner.survey.residuals.cast)
-    return (given or (in_groups > 0.5 and groups.max() >= 3)) and learner.sway < SWAYED
+    return (
+        given or (in_groups > 0.5 and groups.max() >= 3)
+    ) and learner.presence_effect < INFORMATIVE
 
 
 def _camps(survey: Survey) -> str:

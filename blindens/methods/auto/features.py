@@ -11,7 +11,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 
 from blindens._kernels.arrays import host_generator, log, normalise, to_host
 from blindens._kernels.compiling import jit
@@ -63,8 +63,8 @@ def fit_features(
     sample = rng.permutation(rows)[:CALIBRATED_ON]
     evidence = before[sample], tallies[sample], scores[sample], prior
     weights, information = _calibrate(evidence, known_prior=problem.class_prior is not None)
-    by_luck = (classes + 2 * np.log(len(sample))) / len(sample)
-    if information < by_luck:
+    by_chance = (classes + 2 * np.log(len(sample))) / len(sample)
+    if information < by_chance:
         reason = "The features predict left-out items' votes no better than chance"
         return {}, posterior, f"{reason}, so they are not used."
 
@@ -72,13 +72,13 @@ def fit_features(
     weights |= {
         # Weak features may predict little but the votes' own errors, which must not count twice.
         "weight": np.float32(min(2 * share, 1)),
-        "redundancy": np.float32(1 - _trust(share, share * (1 - by_luck / information), effect)),
+        "redundancy": np.float32(1 - _trust(share, share * (1 - by_chance / information), effect)),
         "unsure": 1 - before[sample].max(1).mean(),
     }
     after = to_host(_combined(weights, before, tallies, scores, prior))
     after = np.where(features.any(1, keepdims=True) & (gold[:, None] < 0), after, before)
     changed = (after.argmax(1) != before.argmax(1)).sum()
-    sentence = f"{_verdict(share, 1 - weights['redundancy'])}, which changes {changed:,} labels."
+    sentence = f"{_on_trust(share, 1 - weights['redundancy'])}, which changes {changed:,} labels."
     return {"regression": regression, "weights": weights}, jax.device_put(after), sentence
 
 
@@ -100,16 +100,16 @@ def apply_features(
     return jax.device_put(np.where(described, after, posterior))
 
 
-def _trust(share: float, beyond_luck: float, effect: float) -> float:
+def _trust(share: float, beyond_chance: float, effect: float) -> float:
     """How far the probabilities move from the votes' own to those with the features.
 
     Independent sources cannot share more than one of them knows: with a `share` above 1,
     the annotators repeat the features.
     """
-    return min(2 * beyond_luck, 1) / max(share, 1) / effect**2
+    return min(2 * beyond_chance, 1) / max(share, 1) / effect**2
 
 
-def _verdict(share: float, trust: float) -> str:
+def _on_trust(share: float, trust: float) -> str:
     if share > 1:
         return (
             "The features predict left-out items' votes so well that the annotators seem to echo "
@@ -160,11 +160,11 @@ def _named(flat: Any) -> dict[str, Any]:
 
 
 @jit
-def _loss(z: Array, means: Array, spreads: Array, evidence: tuple[Array, ...]) -> Any:
+def _loss(z: Array, means: Array, spreads: Array, evidence: tuple[Array, ...]) -> PyTree:
     """The negative log-posterior of weights `z` standard deviations from their means, per item."""
     posterior, tallies, scores, prior = evidence
 
-    def loss(z: Array) -> tuple[Array, Any]:
+    def loss(z: Array) -> tuple[Array, PyTree]:
         weights = _named(means + spreads * z)
         classified = _from_features(weights, scores)
         average = classified.mean(0)
@@ -176,7 +176,9 @@ def _loss(z: Array, means: Array, spreads: Array, evidence: tuple[Array, ...]) -
     return jax.value_and_grad(loss, has_aux=True)(z)
 
 
-def _calibrate(evidence: tuple[Any, ...], *, known_prior: bool) -> tuple[dict[str, Any], float]:
+def _calibrate(
+    evidence: tuple[PyTree, ...], *, known_prior: bool
+) -> tuple[dict[str, PyTree], float]:
     """The most probable weights, and the nats per item that features and votes then share."""
     from scipy.optimize import minimize
 

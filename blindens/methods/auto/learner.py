@@ -37,23 +37,25 @@ class Learner:
         self.survey = Survey(sample, key, lambda: self.first, self._discounted, votes)
 
     def merged(self, speaker: np.ndarray) -> "Learner":
-        """The same, where annotators with one `speaker` have one vote between them."""
+        """Make a learner in which annotators with one `speaker` have one vote between them."""
         sample = replace(self.sample, panel=merge_copies(self.sample.panel, speaker))
         return Learner(sample, on_host(sample.panel), self.scale, self.key, presence=self._presence)
 
     @property
-    def sway(self) -> float:
-        """That of the `standing`, which a panel with no gaps need not work out."""
+    def presence_effect(self) -> float:
+        """How much it tells about an item who voted on it. In a panel with no gaps, nothing."""
         (item, _, _), (items, annotators, _) = self.votes
-        return 0.0 if len(item) == items * annotators else self.standing.sway
+        return 0.0 if len(item) == items * annotators else self.standing.presence_effect
 
     @cached_property
     def standing(self) -> Standing:
-        """Only the confusion matrices take account of who votes."""
+        """Each annotator's weight and presence. Only the confusion matrices use the presence."""
         found = standing(*self.votes)
         if self._presence and self.has_matrices:
             return found
-        return found._replace(presence=0 * found.presence, intercept=0 * found.intercept, sway=0.0)
+        return found._replace(
+            presence=0 * found.presence, intercept=0 * found.intercept, presence_effect=0.0
+        )
 
     @cached_property
     def first(self) -> Fit:
@@ -91,6 +93,6 @@ class Learner:
 
 
 def scaled(fit: Fit, scale: float) -> Fit:
-    """With the counts of all the items that its sample stands for."""
+    """Scale a fit's counts up from its sample to all items."""
     counts = {name: x for name, x in fit.params.items() if name.endswith("counts")}
     return replace(fit, params={**fit.params, **jax.tree.map(lambda x: to_host(x) * scale, counts)})

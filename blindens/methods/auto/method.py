@@ -163,7 +163,7 @@ def _by_votes(params: AutoParams, problem: Problem) -> np.ndarray:
 
 
 def _decoded(params: AutoParams, merged: Problem, average: np.ndarray) -> np.ndarray:
-    """From the mixture's `average` on votes whose copies are merged, and which may be padded."""
+    """Finish the posterior from the mixture's `average` on merged, perhaps padded, votes."""
     posterior = flattened(params["mixture"], merged, average)
     if share := _plain_share(params):
         plain = plain_posterior(params["plain"], merged)[: len(average)]

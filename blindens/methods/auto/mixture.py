@@ -35,7 +35,7 @@ def opinion(one: Member, problem: Problem) -> Float[np.ndarray, "N K"]:
 
 
 def averaged(mixture: Mixture, problem: Problem) -> Float[np.ndarray, "N K"]:
-    """The members' average."""
+    """Average the posteriors of the mixture's members."""
     members = mixture["members"].values()
     return sum(np.float32(one["share"]) * opinion(one, problem) for one in members)  # type: ignore[return-value]
 

@@ -13,17 +13,17 @@ from blindens.methods.auto.mixture import Member, opinion
 from blindens.methods.rules import Rules
 from blindens.stats.credibility import from_sums
 from blindens.stats.dependence import Residuals
-from blindens.stats.standing import SWAYED
+from blindens.stats.standing import INFORMATIVE
 from blindens.stats.tally import ratio, usage_of
 
-DOUBT = 3  # so the share is whole once luck could make three fifths of the agreement
+DOUBT = 3  # so the share is whole once chance could make three fifths of the agreement
 LEAST_SHARE = 0.01  # less would cost a pass over the votes, and change nothing
 
 
 class PlainVoting(TypedDict):
     """Plain voting with its share of the weight, and the totals that an update adds to.
 
-    `agreement` is that of all pairs of votes, and `chance` the square of what luck could make it.
+    `agreement` is that of all pairs of votes, and `chance` the square of what chance could make it.
     """
 
     member: Member
@@ -39,7 +39,7 @@ def fit_plain(learner: Learner, alike: np.ndarray | None = None) -> PlainVoting 
     """
     settled = alike is None
     residuals, known = learner.survey.residuals, learner.sample.class_prior
-    ample = _is_panel(residuals) and DOUBT * residuals.luck**2 < LEAST_SHARE
+    ample = _is_panel(residuals) and DOUBT * residuals.chance_share**2 < LEAST_SHARE
     if (settled and ample) or gold_records(learner).any():
         return None
     distinct, (_, annotators, classes) = (
@@ -51,7 +51,7 @@ def fit_plain(learner: Learner, alike: np.ndarray | None = None) -> PlainVoting 
     balance = _balance(learner.votes[0], annotators, classes) if known is None else to_host(known)
     params = {"weight": np.full(annotators, weight, np.float32)}
     prior = weight * balance  # one more vote, split among the classes, which can only break a tie
-    if learner.sway >= SWAYED:  # which luck has already been taken out of
+    if learner.presence_effect >= INFORMATIVE:  # which chance has already been taken out of
         params["presence"], prior = learner.standing.presence, prior + learner.standing.intercept
     params["prior"] = (np.exp(prior) / np.exp(prior).sum()).astype(np.float32)
     chance = 0.0 if settled else float(np.finfo(np.float32).max)
@@ -96,7 +96,7 @@ def _balance(votes: Triples, annotators: int, classes: int) -> np.ndarray:
 
 
 def with_votes(plain: PlainVoting, residuals: Residuals) -> PlainVoting:
-    """After more votes. The share is `DOUBT` times the square of `Residuals.luck`, or 1."""
+    """Add votes to plain voting, whose share is `DOUBT` * `Residuals.chance_share`², or 1."""
     agreement, chance = residuals.agreed if _is_panel(residuals) else (0.0, 0.0)
     agreement, chance = plain["agreement"] + agreement, plain["chance"] + chance**2
     share = min(DOUBT * chance / agreement**2, 1) if agreement > 0 else 1.0
@@ -105,7 +105,7 @@ def with_votes(plain: PlainVoting, residuals: Residuals) -> PlainVoting:
 
 
 def plain_posterior(plain: PlainVoting, problem: Problem) -> np.ndarray:
-    """Its opinion of these items."""
+    """The posterior that plain voting gives these items."""
     one, count = plain["member"], problem.panel.annotators
     params = dict(one["params"])
     params["weight"] = pad(params["weight"], count, params["weight"].max())

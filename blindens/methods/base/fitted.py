@@ -15,7 +15,7 @@ from blindens.methods.base.method import Method
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Fitted:
-    """All that a prediction depends on. `blindens.Model` is its public face.
+    """A fitted model: all that a prediction depends on. `blindens.Model` is its public face.
 
     Attributes:
         kind: What a vote is.

@@ -4,14 +4,14 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, Literal, NamedTuple, TypedDict, TypeVar
+from typing import ClassVar, Literal, NamedTuple, TypedDict, TypeVar
 
 import jax
 import jax.numpy as jnp
 import optax
 from flax import nnx
 from jax import lax
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
 
 from blindens._kernels.arrays import log, softmax
 from blindens._util.options import option
@@ -166,10 +166,14 @@ class NetworkMethod(Method[NetworkParams]):
             mask=partial(jax.tree.map, lambda leaf: leaf.ndim == 2),
         )
 
-        def epoch(carry: tuple[Any, Any, Any], index: Array) -> tuple[tuple[Any, Any, Any], Array]:
+        def epoch(
+            carry: tuple[PyTree, PyTree, PyTree], index: Array
+        ) -> tuple[tuple[PyTree, PyTree, PyTree], Array]:
             state, moments, context = carry
 
-            def step(carry: tuple[Any, Any], inputs: tuple[Array, Array]) -> tuple[Any, Array]:
+            def step(
+                carry: tuple[PyTree, PyTree], inputs: tuple[Array, Array]
+            ) -> tuple[PyTree, Array]:
                 (state, moments), (batch, key) = carry, inputs
                 value, gradient = jax.value_and_grad(
                     lambda state: loss(nnx.merge(graph, state), batch, context, key)
