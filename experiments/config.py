@@ -62,10 +62,10 @@ class Config:
     out: str = "outputs/${name}"
     data: Options = field(default_factory=dict)
     method: Options = field(default_factory=dict)
-    methods: list[object] = field(default_factory=list)
+    methods: list[Any] = field(default_factory=list)
     only: list[str] = field(default_factory=list)
     axis: str | None = None
-    values: list[object] = field(default_factory=list)
+    values: list[Any] = field(default_factory=list)
     runs: int = 10
     seed: int = 0
     metric: str = "error_rate"
