@@ -126,7 +126,7 @@ class Result:
 
         Weights are log odds of the label against the runner-up. If `attrs["additive"]`, they add
         up to `attrs["log_odds"]`, with a last row for what the model believes without votes.
-        Otherwise each is what the log odds lose if that vote is left out.
+        Otherwise each is what the log odds, or the rating, lose if that vote is left out.
         """
         return explain(self._trust, item)
 
@@ -135,6 +135,7 @@ class Result:
 
         By number of annotators: who was `dropped`, the `cost` as a share of the votes, the share of
         labels in `agreement` with the full panel's, and who is `kept`. The model is not refitted.
+        For ratings, `agreement` is 1 less the mean squared change over the labels' variance.
         """
         with showing(None):
             return subsets(self._labelling, None)
@@ -252,7 +253,7 @@ class Audit:
         return series
 
     def subsets(self) -> pd.DataFrame:
-        """`Result.subsets`, with each subset's measured `accuracy`, from `low` to `high`."""
+        """`Result.subsets`, with the measured `accuracy` or ratings' `error`, `low` and `high`."""
         with showing(None):
             return subsets(self._trust.labelling, self._auditor)
 

@@ -2,20 +2,18 @@
 
 JAX's own bound on the size takes a lock, and stores nothing more once a killed run has left half
 an entry. So the folder is trimmed from here, with no lock: at worst, a program is compiled again.
-JAX also compiles again when an entry is damaged, and never writes over it. So every entry expires.
 """
 
 import os
 import sys
-import time
 import warnings
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_cache_path
 
 MOST_BYTES = 2**28
-MOST_SECONDS = 30 * 24 * 3600
 CACHE_MODULE = "jax._src.compiler"  # it warns of entries that it cannot read or write
 
 
@@ -27,9 +25,8 @@ def keep_programs() -> None:
     with suppress(OSError, RuntimeError):  # there is no home, or it is read-only
         folder = user_cache_path("blindens") / "compiled"
         folder.mkdir(0o700, parents=True, exist_ok=True)  # what it holds is executed
-        _trim(folder)
-        warnings.filterwarnings("ignore", module=CACHE_MODULE)
-        hush_children(f"::{CACHE_MODULE}")
+        _trim(folder, MOST_BYTES)
+        _empty_if_damaged(folder)
         os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder)
         least = os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
         if jax := sys.modules.get("jax"):  # it has read the environment already
@@ -43,14 +40,29 @@ def hush_children(which: str) -> None:
     os.environ["PYTHONWARNINGS"] = ",".join(filter(None, filters))
 
 
-def _trim(folder: Path) -> None:
-    """Remove the programs that have expired, and those used longest ago until the rest fit."""
-    entries, room = [], MOST_BYTES
+def _trim(folder: Path, room: int) -> None:
+    """Remove the programs that were used longest ago, until the rest fit in `room` bytes."""
+    entries = []
     for path in folder.glob("*-cache"):
         with suppress(OSError):  # another run has removed it
             found = path.stat()
-            entries.append((max(found.st_atime, found.st_mtime), path, found))
-    for _, path, found in sorted(entries, reverse=True):
-        room -= found.st_size
-        if room < 0 or time.time() - found.st_mtime > MOST_SECONDS:
-            path.unlink(missing_ok=True)
+            entries.append((max(found.st_atime, found.st_mtime), found.st_size, path))
+    for _, size, path in sorted(entries, reverse=True):
+        if (room := room - size) < 0:
+            with suppress(OSError):
+                path.unlink()
+
+
+def _empty_if_damaged(folder: Path) -> None:
+    """Empty the folder at any warning of JAX's cache, which never writes over a damaged entry."""
+    show = warnings.showwarning
+
+    def handle(message: Warning | str, category: type[Warning], filename: str, *rest: Any) -> None:
+        if filename == getattr(sys.modules.get(CACHE_MODULE), "__file__", None):
+            _trim(folder, 0)
+        else:
+            show(message, category, filename, *rest)
+
+    warnings.filterwarnings("always", module=CACHE_MODULE)
+    warnings.showwarning = handle
+    hush_children(f"::{CACHE_MODULE}")

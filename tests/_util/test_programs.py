@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -38,10 +37,9 @@ def contents(folder):
 
 def test_the_programs_used_longest_ago_go_first(home, monkeypatch):
     home.mkdir(parents=True)
-    now = time.time()
-    for name, read, written in ("a-cache", 0, 9), ("b-cache", 8, 8), ("c-cache", 7, 7), ("d", 9, 9):
+    for name, read, written in ("a-cache", 9, 1), ("b-cache", 2, 2), ("c-cache", 3, 3), ("d", 0, 0):
         (home / name).write_bytes(bytes(100))
-        os.utime(home / name, (now - read, now - written))
+        os.utime(home / name, (read, written))
     monkeypatch.setattr(programs, "MOST_BYTES", 250)
     programs.keep_programs()
     assert sorted(path.name for path in home.iterdir()) == ["a-cache", "c-cache", "d"]
@@ -64,11 +62,12 @@ def test_a_folder_that_cannot_be_made_is_done_without(home):
     assert "JAX_COMPILATION_CACHE_DIR" not in os.environ
 
 
-def test_other_warnings_are_still_shown(home):
-    with warnings.catch_warnings(record=True) as shown:
-        programs.keep_programs()
-        warnings.warn("Mind!", stacklevel=1)
-    assert [str(warning.message) for warning in shown] == ["Mind!"]
+def test_other_warnings_are_still_shown(home, monkeypatch):
+    shown = []
+    monkeypatch.setattr(warnings, "showwarning", lambda message, *_: shown.append(str(message)))
+    programs.keep_programs()
+    warnings.warn("Mind!", stacklevel=1)
+    assert shown == ["Mind!"]
 
 
 @pytest.mark.slow
@@ -78,16 +77,13 @@ def test_the_library_keeps_nothing(home):
 
 
 @pytest.mark.slow
-def test_two_runs_share_the_folder_and_a_damaged_entry_does_no_harm_until_it_expires(home):
+def test_two_runs_share_the_folder_and_a_third_mends_it(home):
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(lambda _: python(*COMMAND), range(2))
     damaged = {path: whole[:-9] for path, whole in contents(home).items()}
     assert first == second and damaged
     for path, part in damaged.items():
         path.write_bytes(part)
-    assert python(*COMMAND) == first
-    for path in damaged:
-        os.utime(path, (time.time(), time.time() - programs.MOST_SECONDS - 1))
     assert python(*COMMAND) == first
     assert (mended := contents(home)) and not mended.items() & damaged.items()
 
