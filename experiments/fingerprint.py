@@ -6,12 +6,12 @@ user's own code also depends on whatever else Python had imported by the time it
 
 import hashlib
 import json
+import os
 import sys
 import sysconfig
 from collections.abc import Collection, Iterator
 from functools import cache
 from importlib.metadata import PackageNotFoundError, packages_distributions, version
-from os.path import relpath
 from pathlib import Path
 
 import blindens
@@ -54,15 +54,18 @@ def imported(own: Collection[str], others: Collection[str]) -> dict[str, str]:
             no other file of the user's has its name in it.
     """
     roots, tracked = {module.partition(".")[0] for module in own}, dict[str, str]()
+    here = f"{Path.cwd()}{os.sep}"  # a file below it is tracked by its relative path
     for module, loaded in [*sys.modules.items()]:
         if isinstance(file := getattr(loaded, "__dict__", {}).get("__file__"), str):
             root = module.partition(".")[0]
-            tracked |= dict.fromkeys(_tracked_as(file, root, root in roots, Path.cwd()), module)
-    texts = {name: _text(name) for name in tracked if not name.startswith(INSTALLED)}
+            tracked |= {
+                n.removeprefix(here): module for n in _tracked_as(file, root, root in roots)
+            }
+    files = [name for name in tracked if not name.startswith(INSTALLED)]
 
     def counts(name: str, module: str) -> bool:
         word = module.rpartition(".")[2].encode()
-        mentions = (word in text for file, text in texts.items() if file != name)
+        mentions = (word in _text(file) for file in files if file != name)
         return module in own or module not in others or any(mentions)
 
     return {name: current_state(name) for name, module in tracked.items() if counts(name, module)}
@@ -84,14 +87,14 @@ def _text(file: str) -> bytes:
 
 
 @cache
-def _tracked_as(file: str, root: str, own: bool, here: Path) -> list[str]:
+def _tracked_as(file: str, root: str, own: bool) -> list[str]:
     """The names under which a module of the top-level package `root` is tracked."""
     path = Path(file).resolve()
     if not own and {"site-packages", "dist-packages"} & set(path.parts):
         return [INSTALLED + package for package in _packages().get(root, [])]
     if not own and any(map(path.is_relative_to, (LIBRARY, SWEEP, STANDARD_LIBRARY))):
         return []
-    return [relpath(path) if path.is_relative_to(here) else str(path)]
+    return [str(path)]
 
 
 _packages = cache(packages_distributions)

@@ -122,20 +122,26 @@ def test_editing_what_a_method_imports_redoes_its_runs_alone(top, inside, sweep,
 
 
 def test_editing_another_method_or_a_report_redoes_only_what_imports_it(sweep, modules, seen):
-    def fits(**edits):
+    first, second, report = (f"own_{n}" for n in range(3))  # this file must not name them
+
+    def fits(edits):
         modules(**edits)
         seen.clear()
-        sweep(
-            f"{TINY} methods=[alfa.Mine,{{name:bravo.Mine,label:B}}] reports=[zulu.f] runs=1",
-            plots=True,
-        )
+        methods = f"methods=[{first}.Mine,{{name:{second}.Mine,label:B}}]"
+        sweep(f"{TINY} {methods} reports=[{report}.f] runs=1", plots=True)
         return len(seen)
 
-    plain, report = METHOD.format(top="", inside=""), "def f(outcome): pass"
-    assert fits(alfa=plain, bravo=METHOD.format(top="import alfa", inside=""), zulu=report) == 2
-    assert fits(zulu=f"{report}  # x") == 0
-    assert fits(bravo=METHOD.format(top="import alfa  # x", inside="")) == 1
-    assert fits(alfa=f"{plain}  # x") == 2
+    sources = {
+        first: METHOD.format(top="", inside=""),
+        second: METHOD.format(top=f"import {first}", inside=""),
+        report: "def f(outcome): pass",
+    }
+    assert fits(sources) == 2
+    assert [fits({name: f"{sources[name]}    # x"}) for name in (report, second, first)] == [
+        0,
+        1,
+        2,
+    ]
 
 
 @pytest.mark.parametrize("role", ["method", "data.function", "record"])

@@ -242,5 +242,5 @@ def _needs_tree(learner: Learner, groups: np.ndarray, given: bool) -> bool:
 def _camps(survey: Survey) -> str:
     return survey.two_camps * (
         " The votes cannot settle which of two camps is right: auto takes those who agree the most "
-        "to be echoing each other. Check some items."
+        "to be repeating each other. Check some items."
     )

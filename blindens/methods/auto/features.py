@@ -112,7 +112,7 @@ def _trust(share: float, beyond_chance: float, effect: float) -> float:
 def _on_trust(share: float, trust: float) -> str:
     if share > 1:
         return (
-            "The features predict left-out items' votes so well that the annotators seem to echo "
+            "The features predict left-out items' votes so well that the annotators seem to follow "
             "them, so auto gives them a reduced weight"
         )
     return (
