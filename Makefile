@@ -14,7 +14,7 @@ demo: $(READY)
 		-o outputs/demo/labels.csv --report outputs/demo/report.html
 
 test: $(READY)
-	$(BIN)/python -m pytest -n 2 -m "not slow"
+	$(BIN)/python -m pytest -n 2 --dist loadgroup -m "not slow"
 
 test-slow: $(READY)
 	$(BIN)/python -m pytest -n 2 -m slow

@@ -1,4 +1,5 @@
 import gc
+import itertools
 import json
 import os
 from importlib.metadata import version
@@ -14,6 +15,8 @@ kept = Path(__file__).parents[1] / ".pytest_cache"
 os.environ["XDG_CACHE_HOME"] = str(kept / "home")  # no test writes to the user's own
 os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(kept / "jit"))
 os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+os.environ.setdefault("JAX_OPTIMIZATION_LEVEL", "O0")
+os.environ.setdefault("JAX_TRACEBACK_IN_LOCATIONS_LIMIT", "0")  # pytest's stacks are deep
 os.environ.setdefault("JAX_NUM_CPU_DEVICES", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -40,11 +43,35 @@ def file(tmp_path):
     return write
 
 
-@pytest.fixture(autouse=True, scope="module")
+# Tests that compile the same programs run in one process. Any other file is a group of its own.
+FAMILIES = {
+    "kinds": (
+        "kinds/",
+        "core/test_factor",
+        "methods/test_collapses",
+        "methods/test_shared_sources",
+    ),
+    "sweep": ("experiments/", "released/test_outside_methods"),
+    "auto": ("methods/auto/", "methods/test_contract", "cli/", "fit/test_update", "test_api"),
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        path = item.path.relative_to(Path(__file__).parent).as_posix()
+        family = next((name for name, starts in FAMILIES.items() if path.startswith(starts)), path)
+        item.add_marker(pytest.mark.xdist_group(family))
+
+
+started = itertools.count(1)
+
+
+@pytest.fixture(autouse=True)
 def room_for_programs():
     """Every compiled kernel is mapped into memory, and Linux allows a process 65,530 mappings."""
     maps = Path("/proc/self/maps")
-    if maps.exists() and maps.read_bytes().count(b"\n") > 25_000:
+    if next(started) % 20 == 0 and maps.exists() and maps.read_bytes().count(b"\n") > 45_000:
         import jax
 
         jax.clear_caches()

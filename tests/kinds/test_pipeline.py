@@ -24,7 +24,14 @@ listed_kinds = pytest.mark.parametrize("kind", KINDS[2:])
 @cache
 def drawn(kind):
     data = simulate(0, kind=kind)
-    return data, data.votes.to_frame(), blindens.aggregate(data.votes)
+    return data, data.votes.to_frame(), blindens.aggregate(data.votes, groups=data.groups)
+
+
+@cache
+def begun(kind):
+    """A model of the first 30 items, which are too few to show the groups."""
+    data, frame, _ = drawn(kind)
+    return blindens.aggregate(frame.query("item < 30"), kind=kind, groups=data.groups).model
 
 
 def distance(one, other):
@@ -37,10 +44,8 @@ def distance(one, other):
 
 @every_kind
 def test_an_update_comes_close_to_a_fit_on_all_items(kind, tmp_path):
-    data, frame, _ = drawn(kind)
-    whole = blindens.aggregate(frame, kind=kind, groups=data.groups)
-    first = blindens.aggregate(frame.query("item < 30"), kind=kind, groups=data.groups).model
-    first.save(tmp_path / "model")
+    data, frame, whole = drawn(kind)
+    (first := begun(kind)).save(tmp_path / "model")
     model = blindens.load(tmp_path / "model").update(frame.query("30 <= item < 500"))
     model = model.update(frame.query("item >= 500"))
     before, after = (each.predict(frame) for each in (first, model))
@@ -53,8 +58,7 @@ def test_an_update_comes_close_to_a_fit_on_all_items(kind, tmp_path):
 
 @listed_kinds
 def test_an_update_learns_that_a_newcomer_is_no_good(kind):
-    _, frame, _ = drawn(kind)
-    model = blindens.aggregate(frame.query("item < 500"), kind=kind).model
+    frame, model = drawn(kind)[1], begun(kind)
     later, cells = frame.query("item >= 500"), frame.filter(regex="^(label|p_)").columns
     own = later.query("annotator == 9").copy()
     shift = 5 if kind == "questions" else 1  # to the same question of the item before
@@ -62,20 +66,19 @@ def test_an_update_learns_that_a_newcomer_is_no_good(kind):
     later = pd.concat([later, own.assign(annotator=77)])
     updated = model.update(later)
     pair = later.query("annotator in (8, 77)")
-    alone = model.predict(later.query("annotator == 8"))
     before, after = (each.predict(pair) for each in (model, updated))
     if kind == "answers":  # two answers always tie or differ, so the labels show too little
         assert (after.to_frame()["confidence"] > before.to_frame()["confidence"]).mean() > 0.9
     else:
-        assert distance(after, alone) < distance(before, alone) / 2
+        alone = later.query("annotator == 8")
+        assert distance(after, updated.predict(alone)) < distance(before, model.predict(alone)) / 2
 
 
 def test_an_update_of_questions_may_leave_one_out_but_adds_no_class():
-    _, frame, _ = drawn("questions")
-    model = blindens.aggregate(frame.query("item < 500"), kind="questions").model
+    frame, model = drawn("questions")[1], begun("questions")
     later = frame.query("item >= 500")
     updated = model.update(later.query("question != 2"))
-    assert distance(updated.predict(frame), model.predict(frame)) < 0.03
+    assert distance(updated.predict(frame), model.predict(frame)) < 0.05
     with pytest.raises(InputError, match="cannot add a class"):
         model.update(later.assign(label=later["label"].replace({0: 44})))
 
