@@ -85,7 +85,7 @@ def _params(method: Method, params: Parts, classes: int) -> Parts:
             params["auto"] = _auto(params["auto"], classes)
             if "scores" in params:
                 params["scores"] = _params(build("factor"), params["scores"], classes)
-        case "rules" if "items" in (counts := params.get("counts", {})):
+        case "rules" if isinstance(counts := params.get("counts"), dict) and "items" in counts:
             right = np.asarray(counts["right"]).sum(0) + 1
             counts["classes"] = np.asarray(counts.pop("items")) * right / right.sum()
         case "shrunk" if "counts" in params:  # a member of `auto`

@@ -11,7 +11,7 @@ from blindens.kinds import KINDS
 FOLDER = Path(__file__).parent / "models"
 
 
-@pytest.mark.parametrize("kind", KINDS[1:])
+@pytest.mark.parametrize("kind", [*KINDS[1:], "ordered_v3"])
 def test_a_saved_model_predicts_what_it_did(kind):
     result = blindens.load(FOLDER / f"{kind}.model").predict(FOLDER / f"{kind}_votes.csv")
     saved = pd.read_csv(FOLDER / f"{kind}_labels.csv")
