@@ -58,8 +58,11 @@ def aggregate(
         >>> aggregate(votes, method="majority").labels.tolist()
         [0, 1, 0]
     """
-    method, _ = as_method(method), checked_key(seed)
-    given = SideInformation(features, groups, gold, class_prior, declared=classes is not None)
+    method = as_method(method)
+    checked_key(seed)  # before the votes are read, which may take long
+    given = SideInformation(
+        features, groups, gold, class_prior, classes_declared=classes is not None
+    )
     with showing(progress):
         with bar("Reading"):
             votes = read_votes(votes, kind=kind, classes=classes)

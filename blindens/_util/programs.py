@@ -64,5 +64,5 @@ def _empty_if_damaged(folder: Path) -> None:
             show(message, category, filename, *rest)
 
     warnings.filterwarnings("always", module=CACHE_MODULE)
-    warnings.showwarning = handle
+    warnings.showwarning = handle  # type: ignore[assignment]
     hush_children(f"::{CACHE_MODULE}")

@@ -75,7 +75,8 @@ def _row_of(labelling: Labelling, item: Hashable) -> int:
     votes = labelling.votes
     row = position_of(item, votes.items)
     if row < 0:
-        raise InputError(f"There is no item {item!r}. Give one of {few(votes.items)}.")
+        what = "pair of an item and a question" if votes.items.nlevels > 1 else "item"
+        raise InputError(f"There is no {what} {item!r}. Give one of {few(votes.items)}.")
     if not labelling.labelled[row]:
         raise InputError(f"The item {item!r} has no vote, and so no label to explain.")
     if labelling.known[row] >= 0:

@@ -153,7 +153,8 @@ class Fit(Generic[P]):
 
     Attributes:
         params: All that `posterior` needs.
-        probabilities: The posterior of the fitted items, as `Method.posterior` gives it.
+        probabilities: The posterior of the fitted items, as `Method.posterior` gives it: items x
+            classes. For ratings it holds each item's number and its standard error instead.
         confusion: P(vote | class) per annotator, where the model has such a thing.
         diagnostics: Numbers about the fit, such as `iterations` and `converged`.
         groups: The groups that the fit used, where it used any.

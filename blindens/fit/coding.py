@@ -5,8 +5,10 @@ from typing import Any
 
 import jax
 import numpy as np
+from numpy.typing import ArrayLike
 
 from blindens._kernels.panel import Panel
+from blindens._util.errors import InputError
 from blindens._util.wording import counted, few
 from blindens.data.ids import noted
 from blindens.data.panels import to_panel
@@ -18,6 +20,8 @@ from blindens.kinds import kind_named
 from blindens.kinds.base import Kind, Layout
 from blindens.kinds.labelling import Labelling
 from blindens.methods.base.fitted import Fitted
+from blindens.methods.base.method import Method
+from blindens.methods.table import name_of
 
 
 def encode(
@@ -31,15 +35,26 @@ def encode(
     if kind.listed:
         (item, annotator, label), count = votes.to_triples(), len(selection.annotators)
         annotator = renumbering(selection.annotators, len(votes.annotators))[annotator]
-        listed = VoteList.of(Triples(item, annotator, label), count, votes.values)
-        listed = replace(listed, classes=0 if votes.open_ended else len(votes.classes))
-        listed, known = kind.encode(votes, selection.items, listed, known, layout)
+        panel = VoteList.of(Triples(item, annotator, label), count, votes.values)
+        panel = replace(panel, classes=0 if votes.open_ended else len(votes.classes))
+        panel, known = kind.encode_listed(votes, selection.items, panel, known, layout)
         on_host: Any = None if gold is None else known  # a device would round a rating
-        return Problem(panel=listed, gold=on_host)
+        return Problem(panel=panel, gold=on_host)
     if gold is None:
         return Problem(panel=to_panel(votes, selection))
     known = np.where(known < 0, -1, np.searchsorted(selection.classes, known))
     return Problem(panel=to_panel(votes, selection), gold=jax.device_put(known))
+
+
+def checked(posterior: ArrayLike, panel: Panel, kind: str, method: Method) -> np.ndarray:
+    """Bring a method's answer to the host, and refuse one of the wrong shape."""
+    found, shape = np.asarray(posterior), kind_named(kind).posterior_shape(panel)
+    if found.shape != shape:
+        raise InputError(
+            f"{name_of(method)} gave an array of shape {found.shape}, and for these {kind} it "
+            f"must be {shape}. Mend its fit or its posterior: see help(Method.posterior)."
+        )
+    return found
 
 
 def decode(

@@ -20,7 +20,7 @@ from blindens.data.seen import Seen
 from blindens.data.selection import Selection, in_use
 from blindens.data.vote_list import VoteList
 from blindens.data.votes import QuestionVotes, Votes
-from blindens.fit.coding import decode, encode
+from blindens.fit.coding import checked, decode, encode
 from blindens.fit.joins import join_features, join_labels
 from blindens.kinds import kind_named
 from blindens.kinds.labelling import Labelling
@@ -32,7 +32,7 @@ TYPICAL_FROM = 2**18  # votes x classes; enough to describe the typical annotato
 
 def predict(model: Fitted, source: object, features: object) -> Labelling:
     """Read new votes or features, and label their items. See `Model.predict`."""
-    votes, table = _read(model, source, features)
+    votes, raw_features = _read(model, source, features)
     voted = in_use(votes)
     if len(new := votes.annotators[_newcomers(model, votes, voted)]) and not model.method.anonymous:
         votes = noted(
@@ -45,39 +45,40 @@ def predict(model: Fitted, source: object, features: object) -> Labelling:
             f"The fit saw no vote for {few(model.classes[unfitted])}, so votes for "
             "them were left out. Aggregate again to take them in.",
         )
-    return label(model, votes, table)
+    return label(model, votes, raw_features)
 
 
 def label(
-    model: Fitted, votes: Votes, table: pd.DataFrame | None, *, every_item: bool = False
+    model: Fitted, votes: Votes, raw_features: pd.DataFrame | None, *, every_item: bool = False
 ) -> Labelling:
-    """Label the items that have a vote or, in `table`, features.
+    """Label the items that have a vote or, in `raw_features`, features.
 
     With `every_item`, the others get the model's opinion of an item without votes, if it has one.
     """
     rows = np.arange(len(votes.items))
     if not every_item or kind_named(model.kind).listed:
         rows = in_use(votes).items
-        rows = rows if table is None else np.union1d(rows, described(table))
-    panel, posterior = posterior_of(model, votes, rows, table)
-    return replace(decode(model, votes, rows, panel, posterior), features=table)
+        rows = rows if raw_features is None else np.union1d(rows, described(raw_features))
+    panel, posterior = posterior_of(model, votes, rows, raw_features)
+    return replace(decode(model, votes, rows, panel, posterior), features=raw_features)
 
 
 def posterior_of(
-    model: Fitted, votes: Votes, rows: np.ndarray, table: pd.DataFrame | None
+    model: Fitted, votes: Votes, rows: np.ndarray, raw_features: pd.DataFrame | None
 ) -> tuple[Panel, np.ndarray]:
     """The panel of the items at `rows`, and its posterior. A newcomer counts as typical."""
     method, problem = model.method, _problem(model, votes, rows)
     if not len(rows):
         return problem.panel, np.empty((0, len(model.fitted_classes)), np.float32)
-    if table is not None and model.encoder is not None:
-        features: Any = model.encoder.transform(table.iloc[rows])
+    if raw_features is not None and model.encoder is not None:
+        features: Any = model.encoder.transform(raw_features.iloc[rows])
         problem = replace(problem, features=features)
     if method.accepts_padding:
         each = partial(method.posterior, model.params)
         posterior = by_blocks(each, problem, anonymous=method.anonymous)
     else:
-        posterior = np.asarray(method.posterior(model.params, problem))
+        found = method.posterior(model.params, problem)
+        posterior = checked(found, problem.panel, model.kind, method)
     newcomers = _newcomers(model, votes, in_use(votes))
     if len(newcomers) and not method.anonymous and not isinstance(problem.panel, VoteList):
         item, _, vote = to_panel(votes, Selection(rows, newcomers, model.fitted_classes)).triples()
@@ -154,9 +155,9 @@ def overview(problem: Problem, posterior: np.ndarray) -> tuple[np.ndarray, np.nd
     return (prior / prior.sum()).astype(np.float32), (counts / counts.sum(0)).astype(np.float32)
 
 
-def described(table: pd.DataFrame) -> np.ndarray:
+def described(raw_features: pd.DataFrame) -> np.ndarray:
     """The rows of a table of features that have any feature."""
-    return np.flatnonzero(table.notna().any(axis=1))
+    return np.flatnonzero(raw_features.notna().any(axis=1))
 
 
 def _read(model: Fitted, source: object, features: object) -> tuple[Votes, pd.DataFrame | None]:

@@ -27,14 +27,14 @@ from blindens.stats.grouping import with_newcomers
 class SideInformation(NamedTuple):
     """What the user gave beside the votes, in any form that `aggregate` takes.
 
-    `declared` says that the user listed the classes.
+    `classes_declared` says that the user listed the classes.
     """
 
     features: object = None
     groups: object = None
     gold: object = None
     class_prior: object = None
-    declared: bool = False
+    classes_declared: bool = False
 
 
 class Prepared(NamedTuple):
@@ -63,28 +63,28 @@ def prepare(
     if not len(votes):
         raise InputError("There are no votes: every cell is empty or marks a missing vote.")
     kind = kind_named(votes.kind)
-    votes, table = _features(given.features, votes, method)
-    votes, gold = _gold(given.gold, votes, declared=given.declared)
+    votes, raw_features = _features(given.features, votes, method)
+    votes, gold = _gold(given.gold, votes, declared=given.classes_declared)
     votes, groups = _groups(given.groups, votes, method)
     votes, prior = _prior(given.class_prior, votes, method)
 
     selection, layout = kept or in_use(votes), kind.layout(votes, gold)
     if not kind.listed:
         selection = _with_known_classes(selection, gold, prior)
-        selection = selection if kept else _in_order(votes, selection, method, table, gold)
+        selection = selection if kept else _in_order(votes, selection, method, raw_features, gold)
         prior = None if prior is None else prior[selection.classes]
-    width = 0 if table is None else table.shape[1]
+    width = 0 if raw_features is None else raw_features.shape[1]
     check_memory(method, Size(*kind.size(votes, selection, layout), len(votes), width))
 
     problem, encoder = encode(kind, votes, selection, layout, gold), None
-    if table is not None:
-        encoder, features, notices = fit_encoder(table.iloc[selection.items], method, seed)
+    if raw_features is not None:
+        encoder, features, notices = fit_encoder(raw_features.iloc[selection.items], method, seed)
         votes, problem = noted(votes, *notices), replace(problem, features=jax.device_put(features))
     if groups is not None:
         numbers = _numbered(groups.iloc[selection.annotators])
         problem = replace(problem, groups=with_newcomers(numbers, problem.panel.annotators))
     problem = replace(problem, class_prior=jax.device_put(prior))
-    return Prepared(problem, votes, selection, layout, table, gold, groups, encoder)
+    return Prepared(problem, votes, selection, layout, raw_features, gold, groups, encoder)
 
 
 def _features(features: object, votes: Votes, method: Method) -> tuple[Votes, pd.DataFrame | None]:
@@ -141,14 +141,22 @@ def _with_known_classes(
 
 
 def _in_order(
-    votes: Votes, used: Selection, method: Method, table: pd.DataFrame, gold: np.ndarray | None
+    votes: Votes,
+    used: Selection,
+    method: Method,
+    raw_features: pd.DataFrame,
+    gold: np.ndarray | None,
 ) -> Selection:
     """Sort the selection by its contents, so that the order of the user's rows cannot matter.
 
     Optional features only settle ties, so a method that drops them fits as it does without them.
     """
     salts = [] if gold is None else [gold + 1]
-    rows = [] if table is None else [pd.util.hash_pandas_object(table, index=False).to_numpy()]
+    rows = (
+        []
+        if raw_features is None
+        else [pd.util.hash_pandas_object(raw_features, index=False).to_numpy()]
+    )
     if method.uses_features == "optional":
         return in_canonical_order(votes, used, salts, ties=rows)
     return in_canonical_order(votes, used, salts + rows)

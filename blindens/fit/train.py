@@ -15,7 +15,7 @@ from blindens.data.problem import Fit
 from blindens.data.seen import Seen
 from blindens.data.selection import Selection
 from blindens.data.votes import Votes
-from blindens.fit.coding import decode
+from blindens.fit.coding import checked, decode
 from blindens.fit.devices import fit_on
 from blindens.fit.predict import described, overview, posterior_of
 from blindens.fit.prepare import Prepared, SideInformation, prepare
@@ -54,15 +54,16 @@ def train(
     """Fit a method to votes of any kind, and label every item that has a vote or features."""
     votes, method = _suited(votes, method)
     prepared, key = prepare(votes, method, given, seed), checked_key(seed)
-    problem, rows, table = prepared.problem, prepared.selection.items, prepared.features
+    problem, rows, raw_features = prepared.problem, prepared.selection.items, prepared.features
     fit = method.fit(problem, key) if devices is None else fit_on(devices, method, problem, key)
-    model, posterior = fitted_from(method, prepared, fit), np.asarray(fit.probabilities)
+    posterior = checked(fit.probabilities, problem.panel, votes.kind, method)
+    model = fitted_from(method, prepared, fit)
     votes = noted(prepared.votes, *_gaps(prepared.votes, prepared.selection), *fit.notices)
-    if table is not None and len(unvoted := np.setdiff1d(described(table), rows)):
-        more = posterior_of(model, votes, unvoted, table)[1]
+    if raw_features is not None and len(unvoted := np.setdiff1d(described(raw_features), rows)):
+        more = posterior_of(model, votes, unvoted, raw_features)[1]
         rows, posterior = np.append(rows, unvoted), np.concatenate([posterior, more])
     labelling = decode(model, votes, rows, problem.panel, posterior, prepared.gold)
-    return replace(labelling, fit=fit, features=table)
+    return replace(labelling, fit=fit, features=raw_features)
 
 
 def fitted_from(method: Method, prepared: Prepared, fit: Fit) -> Fitted:
@@ -71,7 +72,7 @@ def fitted_from(method: Method, prepared: Prepared, fit: Fit) -> Fitted:
     posterior = np.asarray(fit.probabilities)
     if not np.isfinite((posterior[:, 0] if kind.labelling.is_number else posterior).sum()):
         raise InputError(
-            f"{name_of(method)} gave probabilities that are not finite on these votes. "
+            f"{name_of(method)} gave results that are not finite on these votes. "
             "Try its default options, or another method."
         )
     annotators, classes = votes.annotators[selection.annotators], votes.classes

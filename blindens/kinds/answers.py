@@ -105,7 +105,7 @@ class FreeAnswers(Kind):
     name, reader, default, baseline = "answers", AnswerReader(), "ability", "plurality"
     labelling, listed = AnswerLabelling, True
 
-    def encode(
+    def encode_listed(
         self, votes: Votes, rows: np.ndarray, panel: "VoteList", gold: np.ndarray, layout: Layout
     ) -> tuple["VoteList", np.ndarray]:
         """A vote's `value` is a hash of its answer, the same in any file and any spelling."""
@@ -113,6 +113,9 @@ class FreeAnswers(Kind):
         text = keys_of(votes.classes[used]).to_numpy(object)
         keys[used] = pd.util.hash_array(text, categorize=False)
         return replace(panel, value=keys[panel.label]), gold
+
+    def posterior_shape(self, panel: "Panel") -> tuple[int, ...]:
+        return (panel.slots,)
 
     def decode(
         self, model: "Fitted", votes: Votes, rows: np.ndarray, panel: "Panel", posterior: np.ndarray

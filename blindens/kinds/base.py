@@ -54,7 +54,10 @@ class Kind:
         return self.default if name == "auto" else name
 
     def method_for(self, method: "Method") -> "Method":
-        """The method to fit when the user asks for `method`, if it can take this kind."""
+        """The method to fit when the user asks for `method`, if it can take this kind.
+
+        `auto` and `majority` stand for this kind's own methods, unless their options were changed.
+        """
         name = name_of(method)
         if self.method_name(name) != name and method == build(name):
             return build(self.method_name(name))
@@ -67,7 +70,7 @@ class Kind:
             f"{self.name} are {', '.join(able[:4])}{' and others' if able[4:] else ''}."
         )
 
-    def reading_options(self, model: "Fitted") -> dict[str, Any]:
+    def reading_options(self, model: "Fitted") -> dict[str, object]:
         """The options under which new votes are read as the model's were."""
         return {"classes": model.classes} if len(model.classes) else {}
 
@@ -89,7 +92,7 @@ class Kind:
         items, annotators, classes = map(len, selection)
         return items, annotators, 0 if votes.open_ended else classes
 
-    def encode(
+    def encode_listed(
         self, votes: Votes, rows: np.ndarray, panel: "VoteList", gold: np.ndarray, layout: Layout
     ) -> tuple["VoteList", np.ndarray]:
         """Put a `listed` kind's panel, and the gold of these `rows`, in the methods' terms.
@@ -97,6 +100,10 @@ class Kind:
         Both come with classes as positions in `votes.classes`, and -1 marks no gold.
         """
         return panel, gold
+
+    def posterior_shape(self, panel: "Panel") -> tuple[int, ...]:
+        """The shape of the answer that a method must give for this panel."""
+        return panel.items, panel.classes
 
     def decode(
         self, model: "Fitted", votes: Votes, rows: np.ndarray, panel: "Panel", posterior: np.ndarray

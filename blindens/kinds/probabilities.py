@@ -78,7 +78,7 @@ class Probabilities(Kind):
     name, reader, default, baseline = "probabilities", ProbabilityReader(), "logit_pool", "mean"
     labelling, listed = ProbabilityLabelling, True
 
-    def encode(
+    def encode_listed(
         self, votes: Votes, rows: np.ndarray, panel: "VoteList", gold: np.ndarray, layout: Layout
     ) -> tuple["VoteList", np.ndarray]:
         return replace(panel, value=_widened(panel.value, panel.classes)), gold

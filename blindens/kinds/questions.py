@@ -4,7 +4,7 @@ A method sees each pair as an item, with its classes numbered within the questio
 """
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -69,7 +69,7 @@ class Questions(Kind):
     name, reader, default, baseline = "questions", QuestionReader(), "hierarchical", "plurality"
     labelling, listed = QuestionLabelling, True
 
-    def reading_options(self, model: "Fitted") -> dict[str, Any]:
+    def reading_options(self, model: "Fitted") -> dict[str, object]:
         return {"ticks": model.layout["ticks"]}
 
     def conformed(self, model: "Fitted", votes: Votes) -> Votes:
@@ -106,7 +106,7 @@ class Questions(Kind):
         questions, classes = layout["offered"].shape
         return len(selection.items), (len(selection.annotators) + 1) * questions, classes + 1
 
-    def encode(
+    def encode_listed(
         self, votes: Votes, rows: np.ndarray, panel: "VoteList", gold: np.ndarray, layout: Layout
     ) -> tuple["VoteList", np.ndarray]:
         """A question or a class that the model lacks gets the number 0, and `decode` ignores it."""

@@ -39,6 +39,7 @@ class RatingLabelling(Labelling):
         return replace(self, gold=gold, labelled=self.labelled | (gold >= 0))
 
     def decided(self) -> np.ndarray:
+        """Ratings have no classes, so a code says only whether the item has a label."""
         return np.zeros(len(self.value), np.int32)
 
     @property
@@ -97,10 +98,20 @@ class Ratings(Kind):
     name, reader, default, baseline = "ratings", RatingReader(), "factor", "mean"
     labelling, listed = RatingLabelling, True
 
-    def encode(
+    def layout(self, votes: Votes, gold: np.ndarray | None) -> Layout:
+        return {"signed": bool(votes.scores.min() < 0)}
+
+    def reading_options(self, model: "Fitted") -> dict[str, object]:
+        """On a scale with negative ratings, -1 is a rating too, however small the batch."""
+        return {"missing": ()} if model.layout.get("signed") else {}
+
+    def posterior_shape(self, panel: "Panel") -> tuple[int, ...]:
+        return panel.items, 2
+
+    def encode_listed(
         self, votes: Votes, rows: np.ndarray, panel: "VoteList", gold: np.ndarray, layout: Layout
     ) -> tuple["VoteList", np.ndarray]:
-        numbers = np.append(votes.scores, np.nan)
+        numbers = np.append(votes.scores, np.nan)  # a gold of -1 picks the NaN
         return replace(panel, value=numbers[panel.label, None]), numbers[gold]
 
     def decode(

@@ -72,7 +72,8 @@ def read_with(source: object, options: Options) -> Votes:
     """Read votes as `read_votes` does, with its options gathered."""
     reader = kind_named(options.kind).reader
     if not isinstance(source, Votes):
-        return _as(options.kind, reader.votes(read(source, options, reader), options))
+        cells = read(source, options, reader)
+        return _as(options.kind, reader.votes(cells, options))
     if replace(options, kind="labels", classes=None, ticks=None) != Options():
         raise InputError("These votes are already read. Give the options with their source.")
     if options.kind not in ("labels", source.kind):
@@ -87,7 +88,10 @@ def read_for(model: "Fitted", source: object, **options: Any) -> Votes:
     kind = kind_named(model.kind)
     if isinstance(source, Votes) and model.kind == "labels" and source.open_ended:
         raise InputError(f"This model takes labels, and these votes are {source.kind}.")
-    votes = read_with(source, Options(kind=model.kind, **kind.reading_options(model), **options))
+    fitted = kind.reading_options(model)
+    if isinstance(source, Votes):  # its marks of missing votes are gone already
+        fitted.pop("missing", None)
+    votes = read_with(source, Options(kind=model.kind, **{**fitted, **options}))
     return kind.conformed(model, votes)
 
 

@@ -112,8 +112,11 @@ def what_came_out(trust: Trust) -> str:
     span = f"The ratings run from {number(found['label'].min())} to {number(found['label'].max())}"
     if found["standard_error"].isna().all():
         return f"{span}."
+    span += f", with a typical standard error of {number(found['standard_error'].median())}."
+    if "shared_variance" not in trust.model.params:
+        return span
     return (
-        f"{span}, with a typical standard error of {number(found['standard_error'].median())}. "
+        f"{span} "
         "That allows for some error that the whole panel shares, which its votes cannot measure."
     )
 

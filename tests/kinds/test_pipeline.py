@@ -143,13 +143,33 @@ def test_an_outside_method_fits_predicts_and_is_reported(kind):
         blindens.aggregate(np.eye(3, dtype=int), method=First())
 
 
+@dataclass(frozen=True, kw_only=True)
+class Flat(First):
+    def posterior(self, params, problem):
+        return np.ones(problem.panel.items)
+
+
+@listed_kinds
+def test_an_answer_of_the_wrong_shape_is_refused(kind):
+    with pytest.raises(InputError, match=r"Flat gave an array of shape \(\d+,\).* must be"):
+        blindens.aggregate(drawn(kind)[0].votes, method=Flat())
+
+
+def test_a_model_of_a_signed_scale_reads_minus_one_as_a_rating(tmp_path):
+    model = blindens.aggregate([[-2, -1], [0, 1], [2, 2]], kind="ratings", method="mean").model
+    model.save(tmp_path / "model")
+    batch = [[-1, -1], [2, 3], [0, -1]]
+    for votes in batch, blindens.read_votes(batch, kind="ratings", missing=()):
+        assert blindens.load(tmp_path / "model").predict(votes).labels.tolist() == [-1, 2.5, -0.5]
+
+
 class Durations(Ratings):
     """Positive numbers, which are pooled on a logarithmic scale."""
 
     name = "durations"
 
-    def encode(self, *given):
-        panel, gold = super().encode(*given)
+    def encode_listed(self, *given):
+        panel, gold = super().encode_listed(*given)
         return type(panel)(**{**vars(panel), "value": np.log(panel.value)}), np.log(gold)
 
     def decode(self, model, votes, rows, panel, posterior):

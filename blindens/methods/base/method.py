@@ -73,7 +73,7 @@ class Method(ABC, Generic[P]):
         """Take in a new batch of items. Annotators beyond those of `params` are new."""
         raise InputError(
             "Only a kind's default method, dependent, tree, dawid_skene and rules can be updated. "
-            "For another method, aggregate the old and new votes together."
+            "For another method, aggregate the old and new votes together, or define its update."
         )
 
     def __post_init__(self) -> None:
