@@ -171,9 +171,10 @@ def check(config: Config) -> None:
     for reference in [*config.reports, *filter(None, [config.record])]:
         locate(reference)
     stored = config.report_only or config.replay is not None
-    known = *METRICS, *(kind_named(kind).labelling.score for kind in KINDS)
-    if config.record is None and not stored and config.metric not in known:
-        raise unknown("There is no metric", config.metric, known)
+    if config.record is None and not stored and config.metric not in METRICS:
+        scores = [kind_named(kind).labelling.score for kind in KINDS]  # this imports every kind
+        if config.metric not in scores:
+            raise unknown("There is no metric", config.metric, [*METRICS, *scores])
 
 
 def _along_axis(config: Config) -> Iterator[tuple[Options, Options]]:

@@ -9,8 +9,7 @@ import numpy as np
 from blindens._util.wording import counted, listed
 from blindens.data.votes import Votes
 from blindens.io.raw import Long, Options, Reading, Table
-from blindens.io.read import read
-from blindens.kinds import kind_named
+from blindens.kinds.reading import read_source
 
 WIDTH, MOST_CLASSES, MOST_VOTES = 100, 12, 5
 LONGEST_NAME = 30  # in a flag; a column with a longer one is given by its number
@@ -18,9 +17,7 @@ LONGEST_NAME = 30  # in a flag; a column with a longer one is given by its numbe
 
 def describe(source: object, options: Options) -> str:
     """The layout, the columns, the counts, a few votes, what was left out, and the flags."""
-    reader = kind_named(options.kind).reader
-    reading = read(source, options, reader)
-    votes = reader.votes(reading, options)
+    reading, votes = read_source(source, options)
     entries = [
         ("File", reading.raw.table.name),
         ("Layout", reading.title),

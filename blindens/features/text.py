@@ -35,9 +35,7 @@ class TextBlock(TypedDict, total=False):
     scale: Float[np.ndarray, " 1"]
     # lda
     topics: Float[np.ndarray, "F W"]
-    exact: Callable[
-        ["csr_matrix"], np.ndarray
-    ]  # a topic model's own transform, only during the fit
+    exact: Callable[["csr_matrix"], np.ndarray]  # a topic model's transform, during the fit
 
 
 def is_prose(cells: pd.Series, distinct: int) -> bool:

@@ -79,8 +79,9 @@ def posterior_of(
     else:
         found = method.posterior(model.params, problem)
         posterior = checked(found, problem.panel, model.kind, method)
-    newcomers = _newcomers(model, votes, in_use(votes))
-    if len(newcomers) and not method.anonymous and not isinstance(problem.panel, VoteList):
+    if method.anonymous or isinstance(problem.panel, VoteList):  # newcomers are in the panel
+        return problem.panel, posterior
+    if len(newcomers := _newcomers(model, votes, in_use(votes))):
         item, _, vote = to_panel(votes, Selection(rows, newcomers, model.fitted_classes)).triples()
         scores = np.log(np.maximum(posterior, TINY))
         np.add.at(scores, item, np.log(np.maximum(model.typical, TINY))[vote])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from blindens._util.errors import InputError
 from blindens.data.votes import Votes
-from blindens.io.raw import Options
+from blindens.io.raw import Options, Reading
 from blindens.io.read import read
 from blindens.kinds import kind_named
 
@@ -72,15 +72,23 @@ def read_with(source: object, options: Options) -> Votes:
     """Read votes as `read_votes` does, with its options gathered."""
     reader = kind_named(options.kind).reader
     if not isinstance(source, Votes):
-        cells = read(source, options, reader)
-        return _as(options.kind, reader.votes(cells, options))
+        return read_source(source, options)[1]
     if replace(options, kind="labels", classes=None, ticks=None) != Options():
         raise InputError("These votes are already read. Give the options with their source.")
     if options.kind not in ("labels", source.kind):
-        return _as(options.kind, reader.converted(source, options))
+        return replace(reader.converted(source, options), kind=options.kind)
     if options.classes is None:
         return source
     return kind_named(source.kind).reader.declared(source, options.classes)
+
+
+def read_source(source: object, options: Options) -> tuple[Reading, Votes]:
+    """Find the cells in a file, a frame or an array, and make votes of them."""
+    reader = kind_named(options.kind).reader
+    reading = read(source, options, reader)
+    votes = reader.votes(reading, options)
+    # A copy would lose what the votes have cached.
+    return reading, votes if votes.kind == options.kind else replace(votes, kind=options.kind)
 
 
 def read_for(model: "Fitted", source: object, **options: Any) -> Votes:
@@ -93,8 +101,3 @@ def read_for(model: "Fitted", source: object, **options: Any) -> Votes:
         fitted.pop("missing", None)
     votes = read_with(source, Options(kind=model.kind, **{**fitted, **options}))
     return kind.conformed(model, votes)
-
-
-def _as(kind: str, votes: Votes) -> Votes:
-    """Mark the votes with their kind, since several kinds may share a reader."""
-    return votes if votes.kind == kind else replace(votes, kind=kind)

@@ -136,10 +136,9 @@ class CLA(Method[Saved], padding=True):
                 object.__setattr__(self, name, value)
 
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Saved]:
-        version, shares = (
-            checkpoint.version_of(self.checkpoint),
-            _are_shares(to_host(problem.features)),
-        )
+        if (version := checkpoint.version_of(self.checkpoint)) == checkpoint.VERSION:
+            return self._fit(problem, key)
+        shares = _are_shares(to_host(problem.features))
         changes = migrations.options_as_trained(version, vars(self), shares=shares)
         return replace(self, **changes)._fit(problem, key)
 

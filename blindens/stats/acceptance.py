@@ -52,7 +52,7 @@ def checks_needed(mistakes: np.ndarray, precision: float, level: float) -> int |
 
 
 def as_expected(mistakes: np.ndarray) -> np.ndarray:
-    """A running count of mistakes as a guide to further checks: a clean start is partly chance."""
+    """Add half a mistake to a running count, since a clean start overstates later checks."""
     return mistakes + 0.5
 
 

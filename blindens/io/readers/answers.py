@@ -48,7 +48,7 @@ class AnswerReader(OpenEnded):
         key, keys = pd.factorize(keys_of(votes.classes))
         if len(keys) < len(key):
             label = _commonest_spelling(item, label, key)
-        return votes._with_codes(Triples(item, annotator, label), kind="answers", open_ended=True)
+        return votes._with_codes(Triples(item, annotator, label), open_ended=True)
 
     def declared(self, votes: Any, classes: Any) -> Votes:
         if classes:

@@ -30,7 +30,7 @@ class OrderedReader(Reader):
             options = replace(options, classes=own.categories.tolist())
         votes = super().votes(reading, options)
         if options.classes is not None:
-            return replace(votes, kind="ordered")
+            return votes
         places = [_LEADING.match(name) for name in id_text(votes.classes)]
         numbers = [float(place[0].replace(",", ".")) for place in places if place]
         if len(set(numbers)) < len(places):
@@ -42,7 +42,7 @@ class OrderedReader(Reader):
             )
         if numbers != sorted(numbers):
             votes = with_classes(votes, votes.classes[np.argsort(numbers)])
-        return replace(votes, kind="ordered")
+        return votes
 
     def converted(self, votes: Votes, options: Options) -> Votes:
         classes, worded = votes.classes, votes.classes.dtype.kind == "O"
@@ -50,7 +50,7 @@ class OrderedReader(Reader):
         if votes.kind != "labels" or (options.classes is None and as_found):
             return super().converted(votes, options)
         own = classes if worded else classes.sort_values()
-        return replace(with_classes(votes, options.classes or own), kind="ordered")
+        return with_classes(votes, options.classes or own)
 
     def spelt(self, known: pd.Series, votes: Votes, what: str) -> pd.Series:
         """A number between two classes, such as a mean of scores, is taken for the nearer."""

@@ -79,7 +79,7 @@ class ProbabilityReader(OpenEnded):
         values = spread[row]
         codes = Triples(item, annotator, values.argmax(1).astype(np.int32))
         classes = raw.spread.columns if options.classes is None else pd.Index(options.classes)
-        return votes._with_codes(codes, kind="probabilities", classes=classes, values=values)
+        return votes._with_codes(codes, classes=classes, values=values)
 
     def declared(self, votes: Any, classes: Any) -> Votes:
         new = with_classes(votes, classes)

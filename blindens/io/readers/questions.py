@@ -87,7 +87,7 @@ class QuestionReader(Reader):
             options = replace(options, classes=own or None)
         votes = normalise(raw, options, reading.title, _coded)
         parts: dict[str, Any] = {entry.name: getattr(votes, entry.name) for entry in fields(Votes)}
-        asked = replace(QuestionVotes(**parts), kind="questions", ticks=found)
+        asked = QuestionVotes(**parts, ticks=found)
         return self.declared(asked, options.classes)
 
     def declared(self, votes: QuestionVotes, classes: Any) -> Votes:

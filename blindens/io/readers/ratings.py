@@ -41,7 +41,7 @@ class RatingReader(OpenEnded):
     def votes(self, reading: Reading, options: Options) -> Votes:
         self.declared(None, options.classes)
         votes = normalise(reading.raw, options, reading.title, _coded)
-        return replace(votes, kind="ratings", open_ended=True)
+        return replace(votes, open_ended=True)
 
     def declared(self, votes: Any, classes: Any) -> Votes:
         if classes:

@@ -16,14 +16,14 @@ from blindens.stats.dependence import Residuals
 from blindens.stats.standing import INFORMATIVE
 from blindens.stats.tally import ratio, usage_of
 
-DOUBT = 3  # so the share is whole once chance could make three fifths of the agreement
+DOUBT = 3  # so the share is whole once three fifths of the agreement could be chance
 LEAST_SHARE = 0.01  # less would cost a pass over the votes, and change nothing
 
 
 class PlainVoting(TypedDict):
     """Plain voting with its share of the weight, and the totals that an update adds to.
 
-    `agreement` is that of all pairs of votes, and `chance` the square of what chance could make it.
+    `agreement` is that of all pairs of votes, and `chance` the square of its chance level.
     """
 
     member: Member
@@ -51,7 +51,7 @@ def fit_plain(learner: Learner, alike: np.ndarray | None = None) -> PlainVoting 
     balance = _balance(learner.votes[0], annotators, classes) if known is None else to_host(known)
     params = {"weight": np.full(annotators, weight, np.float32)}
     prior = weight * balance  # one more vote, split among the classes, which can only break a tie
-    if learner.presence_effect >= INFORMATIVE:  # which chance has already been taken out of
+    if learner.presence_effect >= INFORMATIVE:  # the effect is already net of chance
         params["presence"], prior = learner.standing.presence, prior + learner.standing.intercept
     params["prior"] = (np.exp(prior) / np.exp(prior).sum()).astype(np.float32)
     chance = 0.0 if settled else float(np.finfo(np.float32).max)

@@ -2,11 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import (
-    ClassVar,
-    Generic,
-    Literal,
-)
+from typing import ClassVar, Generic, Literal
 
 from jaxtyping import PRNGKeyArray
 
