@@ -7,6 +7,7 @@ from typing import Any
 import jax
 
 from blindens._util.progress import bar, showing
+from blindens.assess.learning import with_gold
 from blindens.fit import model_file
 from blindens.fit.prepare import SideInformation
 from blindens.fit.train import as_method, checked_key, train
@@ -42,7 +43,8 @@ def aggregate(
             for the default of the kind.
         features: A frame or a Series of text, indexed by item id; a path; or an array.
         groups: Annotator -> group, as a mapping, a sequence or a path. Left out, they are found.
-        gold: Item -> label, for the few items whose truth is known.
+        gold: Item -> label, for the few items whose truth is known. If they pass for a random
+            sample, the default method learns from them as in `Result.learn`.
         classes: Every class, in the order of the result's columns. Ties go to the earlier one.
         class_prior: The known class balance, as a mapping or in the order of the classes.
         seed: Seeds whatever is random in the fit.
@@ -68,7 +70,15 @@ def aggregate(
             votes = read_votes(votes, kind=kind, classes=classes)
         method = kind_named(votes.kind).method_for(method)
         with bar(f"Fitting {name_of(method)}"):
-            return Result(train(votes, method, given, seed, devices))
+            known = votes.gold if gold is None else gold
+            if known is None or name_of(method) != kind_named(votes.kind).default:
+                return Result(train(votes, method, given, seed, devices))
+            return Result(
+                *with_gold(
+                    lambda blind: train(votes, method, given._replace(blind=blind), seed, devices),
+                    known,
+                )
+            )
 
 
 def aggregate_stream(

@@ -16,8 +16,9 @@ from blindens.assess.audit import Auditor
 from blindens.assess.class_trust import trust_in
 from blindens.assess.confusion import Confusions
 from blindens.assess.explain import explain
-from blindens.assess.means import MeanAuditor, auditor_of
-from blindens.assess.subsets import subsets
+from blindens.assess.learning import Lesson, learn
+from blindens.assess.means import MeanAuditor, auditor_for
+from blindens.assess.subsets import MeasuredSubsets, Subsets
 from blindens.assess.trust import Trust
 from blindens.data.problem import Params
 from blindens.fit import model_file
@@ -39,9 +40,9 @@ class Result:
         model: The model that labelled them.
     """
 
-    def __init__(self, labelling: Labelling) -> None:
+    def __init__(self, labelling: Labelling, lesson: Lesson | None = None) -> None:
         self.votes, self.model = labelling.votes, Model(labelling.model)
-        self._labelling, self._trust = labelling, trust_in(labelling)
+        self._labelling, self._trust, self._lesson = labelling, trust_in(labelling), lesson
 
     @cached_property
     def labels(self) -> pd.Series:
@@ -108,18 +109,47 @@ class Result:
         """
         return checks.to_check(self._labelling, n, seed, aim)
 
-    def audit(self, checked: object, *, level: float = 0.95) -> "Audit":
-        """Measure the labels, the annotators and the classes' shares on some checked items.
+    def learn(self, checked: object) -> "Result":
+        """Give the checked items their truth, and correct all the others by what the checks show.
+
+        The checks show who is really right, which class is called too often, and how sure to be.
+        The new result's model applies that correction to new items too, and its `audit()` measures
+        the new labels with the same checks. Learning again adds to the earlier checks.
+
+        Checks that are too few, or plainly no random sample, change no other label, and a notice
+        says so.
 
         Args:
             checked: Item -> true label, as a mapping, a Series, a frame or a path, for items drawn
                 at random or by `to_check`.
+
+        Raises:
+            InputError: If there are no checks, or their ids or classes are not those of the votes.
+        """
+        lesson = learn(self._labelling, self._lesson, checked)
+        return Result(lesson.taught, lesson)
+
+    def audit(self, checked: object = None, *, level: float = 0.95) -> "Audit":
+        """Measure the labels, the annotators and the classes' shares on some checked items.
+
+        Args:
+            checked: Checks that the model has not seen, as in `learn`. Leave it out to use those
+                that this result has learnt from: each is then scored by a fit that did not see it.
             level: The chance that each interval, and `accept`'s guarantee, holds.
 
         Raises:
-            InputError: If the items are the fit's gold, or plainly no random sample.
+            InputError: If the model has seen the items, or they are plainly no random sample.
         """
-        return Audit(self._trust, auditor_of(self._labelling, checked, level))
+        labelling, auditor = self._labelling, auditor_for(self._labelling)
+        if checked is not None:
+            found = checks.sort_checks(checks.read_checks(checked, self.votes), labelling)
+            return Audit(self._trust, auditor(labelling, found, level))
+        if self._lesson is None:
+            raise InputError(
+                "This result has learnt from no random sample of checked items. Give one, as in "
+                "audit(checked) or learn(checked).audit()."
+            )
+        return Audit(self._trust, auditor.after(self._lesson, level))
 
     def explain(self, item: Hashable) -> pd.DataFrame:
         """List each `vote` on an item, its `weight`, and the discount (`echo`) for its `group`.
@@ -130,15 +160,19 @@ class Result:
         """
         return explain(self._trust, item)
 
-    def subsets(self) -> pd.DataFrame:
+    def subsets(self, *, prices: object = None) -> pd.DataFrame:
         """The panel as annotators are dropped, each time whoever the labels miss least.
 
-        By number of annotators: who was `dropped`, the `cost` as a share of the votes, the share of
-        labels in `agreement` with the full panel's, and who is `kept`. The model is not refitted.
-        For ratings, `agreement` is 1 less the mean squared change over the labels' variance.
+        By number of annotators: who was `dropped`, the `cost` as a share of the full panel's, the
+        share of labels in `agreement` with its labels, and who is `kept`. The model is not
+        refitted. For ratings, `agreement` is 1 less the mean squared change over their variance.
+
+        Args:
+            prices: Annotator -> what one of its votes costs, as a mapping, a Series or a path.
+                Left out, all votes cost the same.
         """
         with showing(None):
-            return subsets(self._labelling, None)
+            return Subsets(self._labelling, prices).table()
 
     def to_frame(self) -> pd.DataFrame:
         """The labels table: `item`, `label`, `confidence`, then `p_<class>` for each class."""
@@ -154,8 +188,15 @@ class Result:
         return text.summary(self._trust, truth)
 
     def report(self, path: str | PathLike[str], *, truth: object = None) -> None:
-        """Write the report: one HTML page that needs no other file. `truth` is as in `summary`."""
-        _write_page(path, self._trust, truth)
+        """Write the report: one HTML page that needs no other file. `truth` is as in `summary`.
+
+        After `learn`, and with no `truth`, it is the page of the audit.
+        """
+        lesson = self._lesson
+        if truth is None and lesson and not lesson.from_gold and not lesson.checks.fault:
+            self.audit().report(path)
+        else:
+            _write_page(path, self._trust, truth)
 
     def __repr__(self) -> str:
         return self.summary()
@@ -180,8 +221,17 @@ class Audit:
 
     @property
     def accuracy(self) -> Estimate:
-        """The share of the labels that are right: `value`, `low` and `high`."""
+        """The share of the labels that are right: `value`, `low` and `high`.
+
+        After `learn`, it is that of the unchecked items, since the checked ones are all right.
+        """
         return self._auditor.accuracy
+
+    @cached_property
+    def before(self) -> "Audit | None":
+        """The audit of the labels before they learnt from the checks, if they learnt anything."""
+        auditor = self._auditor.before
+        return None if auditor is None else Audit(trust_in(auditor.labelling), auditor)
 
     @cached_property
     def annotators(self) -> pd.DataFrame:
@@ -241,31 +291,41 @@ class Audit:
     def accept(self, precision: float = 0.95) -> pd.Series:
         """Mark with True the surest labels, which together are at least this often right.
 
-        The guarantee holds with probability `level`. If no label can have it, a warning says how
-        many more checks would help, as does `attrs["more_checks"]`.
+        The guarantee holds with probability `level`. If no label can have it, a warning gives the
+        highest precision that some can have, and says how many more checks would help. Those
+        figures are also `attrs["best_precision"]` and `attrs["more_checks"]`.
         """
-
         found = self._auditor.accept(precision)
         if not found.accepted.any():
             warnings.warn(measured.what_is_accepted(self._auditor, found), stacklevel=2)
         series = pd.Series(found.accepted, self._trust.labelling.ids, name="accepted")
-        series.attrs["more_checks"] = found.more_checks
+        best = None if found.accepted.any() else self._auditor.best_below(precision)
+        series.attrs = {"more_checks": found.more_checks, "best_precision": best and best.precision}
         return series
 
-    def subsets(self) -> pd.DataFrame:
-        """`Result.subsets`, with the measured `accuracy` or ratings' `error`, `low` and `high`."""
-        with showing(None):
-            return subsets(self._trust.labelling, self._auditor)
+    def subsets(self, *, prices: object = None) -> pd.DataFrame:
+        """The panel as annotators are dropped, each time whoever the checks rate worst.
 
-    def summary(self, *, by: object = None, precision: float = 0.95) -> str:
-        """The figures as plain text. `by` is as in `shares`, and `precision` as in `accept`."""
-        return measured.audit_summary(self._auditor, by, precision)
+        The table and `prices` are as in `Result.subsets`. It adds the measured `accuracy` or
+        ratings' `error`, from `low` to `high`. After `learn`, each smaller panel learns too.
+        """
+        with showing(None):
+            return MeasuredSubsets(self._auditor, prices).table()
+
+    def summary(self, *, by: object = None, precision: float = 0.95, prices: object = None) -> str:
+        """The figures as plain text. The options are those of `shares`, `accept` and `subsets`."""
+        return measured.audit_summary(self._trust, self._auditor, by, precision, prices)
 
     def report(
-        self, path: str | PathLike[str], *, by: object = None, precision: float = 0.95
+        self,
+        path: str | PathLike[str],
+        *,
+        by: object = None,
+        precision: float = 0.95,
+        prices: object = None,
     ) -> None:
         """Write the result's report, with measured figures in place of blind ones."""
-        _write_page(path, self._trust, None, self._auditor, by, precision)
+        _write_page(path, self._trust, None, self._auditor, by, precision, prices)
 
     def __repr__(self) -> str:
         return self.summary()

@@ -1,17 +1,19 @@
 """What a random sample of checked items shows about a labelling."""
 
+from bisect import bisect
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import cached_property
 from numbers import Real
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from blindens._util.errors import InputError
 from blindens._util.wording import few
-from blindens.assess.checks import join_checks
+from blindens.assess.checks import Checks, least_sure_first
+from blindens.assess.learning import Lesson
 from blindens.data.ids import match_items, position_of
 from blindens.data.votes import QuestionVotes, Triples, subjects
 from blindens.fit.joins import keyed
@@ -19,7 +21,10 @@ from blindens.io.sheets import named_column
 from blindens.kinds.labelling import Labelling
 from blindens.stats import acceptance, ppi
 from blindens.stats.intervals import Estimate, Estimates, mean_by
+from blindens.stats.metrics import Bins
 from blindens.stats.tally import BLOCK, votes_on, votes_per_annotator
+
+PER_BIN = 20  # checks, in a reliability diagram
 
 
 class Acceptance(NamedTuple):
@@ -42,12 +47,34 @@ class Auditor:
     """Estimates figures over all labelled items. `blindens.Audit` is its public face.
 
     Positions follow the labelling's `votes`. `MeanAuditor` adds the figures about numbers.
+
+    If the labels have had a `lesson` from the same checks, `labelling` is the cross-fitted one, and
+    the labels' accuracy is that of the unchecked items, since the others now carry their truth.
     """
 
-    def __init__(self, labelling: Labelling, checked: object, level: float) -> None:
+    def __init__(
+        self, labelling: Labelling, checks: Checks, level: float, lesson: Lesson | None = None
+    ) -> None:
         self.level = checked_share(level, "level")
-        self.labelling, self.votes = labelling, labelling.votes
-        self.checks = join_checks(checked, labelling)
+        if checks.fault:
+            raise InputError(checks.fault)
+        self.labelling, self.votes, self.lesson = labelling, labelling.votes, lesson
+        self.checks, self.shipped = checks, labelling if lesson is None else lesson.taught
+
+    @classmethod
+    def after(cls, lesson: Lesson, level: float) -> Self:
+        """The audit of what a lesson has taught, by its own checks."""
+        checks, order = lesson.checks, least_sure_first(lesson.held_out)
+        pool = order[np.isin(order, checks.pool)]
+        checks = replace(checks, pool=pool, sample=pool[checks.truth[pool] >= 0])
+        return cls(lesson.held_out, checks, level, lesson)
+
+    @cached_property
+    def before(self) -> Self | None:
+        """The audit of the labels as they were before the lesson, if it changed them."""
+        if self.lesson is None or self.lesson.learnt is None:
+            return None
+        return type(self)(self.lesson.blind, self.lesson.checks, self.level)
 
     @cached_property
     def accuracy(self) -> Estimate:
@@ -55,14 +82,40 @@ class Auditor:
         return self.accuracy_of(self.labelling.codes)
 
     def accuracy_of(self, codes: np.ndarray) -> Estimate:
-        """The share of right ones among any labels that were made without the checks."""
+        """The share of right ones among any labels, each made without its own check."""
         self._refuse_if(self.labelling.is_number)
         right, predicted = codes == self.checks.truth, self.labelling.probability_of(codes)
-        return self.rates(np.zeros(len(codes), int), 1, right, predicted).at(0)
+        domain, (pool, sample) = np.zeros(len(codes), int), (self.checks.pool, self.checks.sample)
+        if self.lesson is None:
+            return self.rates(domain, 1, right, predicted).at(0)
+        if len(pool) == len(sample):
+            return Estimate(1.0, 1.0, 1.0)
+        domain[self.checks.known] = -1
+        totals = len(pool) * np.ravel(self.rates(domain, 1, right, predicted, self.strict_level))
+        unchecked = (totals - right[sample].sum()) / (len(pool) - len(sample))
+        return Estimate(*unchecked.clip(0, 1).tolist())
 
-    def measure(self, other: Labelling) -> dict[str, float]:
-        """How good another labelling of the same items is, as the columns of a table."""
-        return dict(zip(("accuracy", "low", "high"), self.accuracy_of(other.codes), strict=True))
+    @property
+    def strict_level(self) -> float:
+        """The level for figures about the labels, which cross-fitting measures on other fits.
+
+        Those fits share their checks, and differ a little from the fit that labels the other
+        items. Half of the risk is set aside for that.
+        """
+        return self.level if self.before is None else (1 + self.level) / 2
+
+    def measure(self, guesses: np.ndarray) -> dict[str, float]:
+        """How good another labelling's `guesses` are, as the columns of a table."""
+        return dict(zip(("accuracy", "low", "high"), self.accuracy_of(guesses), strict=True))
+
+    def reliability(self) -> Bins:
+        """The sample's confidence and accuracy, in a few bins of equal size."""
+        rows = self.checks.sample
+        right = self.labelling.codes[rows] == self.checks.truth[rows]
+        sure = self.labelling.probability_of(self.labelling.codes)[rows]
+        count = int(np.clip(len(rows) // PER_BIN, 1, 10))
+        place = np.arange(len(rows)) * count // len(rows)
+        return Bins(np.bincount(place), *(mean_by(place, x, count) for x in (sure, right)))
 
     @cached_property
     def annotators(self) -> pd.DataFrame:
@@ -105,7 +158,7 @@ class Auditor:
         value, low, high = np.moveaxis(np.array(found), 0, -1)  # systems x classes
         value = value / np.maximum(value.sum(1, keepdims=True), 1e-12)
         columns = {"share": value, "low": np.fmin(low, value), "high": np.fmax(high, value)}
-        cells, kept = system * len(classes) + self.labelling.codes, system >= 0
+        cells, kept = system * len(classes) + self.shipped.codes, system >= 0
         labels = np.bincount(cells[kept], minlength=value.size).reshape(value.shape)
         columns["counted"] = labels / np.maximum(labels.sum(1, keepdims=True), 1)
         table = pd.DataFrame({name: column.ravel() for name, column in columns.items()}, index)
@@ -183,36 +236,29 @@ class Auditor:
         self._refuse_if(self.labelling.is_number)
         precision, checks = checked_share(precision, "precision"), self.checks
         accepted = np.zeros(len(self.votes.items), bool)
-        drawn, items, wrong = len(checks.sample), len(checks.pool), self.mistakes[-1]
-        passed = acceptance.certified(self.mistakes, precision, self.level)
-        if drawn - wrong >= precision * (items - wrong):
-            passed = drawn  # so few are unchecked that all of them could be wrong
-        if not passed:
+        drawn, items = len(checks.sample), len(checks.pool)
+        if not (passed := self._certified(precision)):
             needed = acceptance.checks_needed(self.mistakes, precision, self.level)
             return Acceptance(precision, accepted, needed and min(needed, items) - drawn)
         surest = checks.pool[::-1]
         places = np.append(np.flatnonzero(checks.truth[surest] >= 0), len(surest))
         accepted[surest[: places[passed]]] = accepted[checks.known] = True
-        accepted &= (checks.truth < 0) | (checks.truth == self.labelling.codes)
-        return Acceptance(precision, accepted, None)
+        accepted &= (checks.truth < 0) | (checks.truth == self.shipped.codes)
+        return Acceptance(precision, accepted | (self.shipped.known >= 0), None)
 
-    def corrected(self) -> pd.DataFrame:
-        """The labels table, in which each `checked` item has its checked label for certain."""
-        table, truth = self.labelling.to_frame(), self.checks.answers
-        checked, known = truth >= 0, self.checks.classes[truth[truth >= 0]]
-        labels = table["label"].to_numpy(object, copy=True)
-        labels[checked] = known
-        table["label"] = pd.Series(labels).infer_objects()
-        sure: dict[str, ArrayLike] = {"confidence": 1.0, "standard_error": 0.0}
-        if "expected" in table:
-            sure["expected"] = self.votes.scores[truth[checked]]
-        if not self.votes.open_ended:
-            sure |= {
-                f"p_{k}": 1.0 * (truth[checked] == i) for i, k in enumerate(self.votes.classes)
-            }
-        for name in sure.keys() & set(table):
-            table.loc[checked, name] = sure[name]
-        return table.assign(checked=checked)
+    def best_below(self, precision: float) -> Acceptance | None:
+        """What is accepted at the highest whole percentage below a precision that accepts any."""
+        steps = np.arange(np.ceil(100 * precision - 1e-9) - 1, 0, -1) / 100
+        place = bisect(steps, False, key=lambda step: self._certified(float(step)) > 0)
+        return self.accept(float(steps[place])) if place < len(steps) else None
+
+    def _certified(self, precision: float) -> int:
+        """How many of the checks, from the surest down, lie among the labels that are accepted."""
+        drawn, items, wrong = len(self.checks.sample), len(self.checks.pool), self.mistakes[-1]
+        wrong *= self.lesson is None  # a lesson has mended those
+        if drawn - wrong >= precision * (items - wrong):
+            return drawn  # so few are unchecked that all of them could be wrong
+        return acceptance.certified(self.mistakes, precision, self.level)
 
     @cached_property
     def against_majority(self) -> AgainstMajority:
@@ -229,7 +275,12 @@ class Auditor:
         return AgainstMajority(float(labels.mean()), float(majority.mean()), bool(clear))
 
     def rates(
-        self, domain: np.ndarray, domains: int, outcome: np.ndarray, prediction: np.ndarray
+        self,
+        domain: np.ndarray,
+        domains: int,
+        outcome: np.ndarray,
+        prediction: np.ndarray,
+        level: float | None = None,
     ) -> Estimates:
         """Each argument has an entry per item. An item of domain -1 is in none."""
         pool, sample, known = (
@@ -242,7 +293,7 @@ class Auditor:
             np.bincount(domain[known], outcome[known], domains),
         )
         drawn = ppi.Checked(domain[sample], 1.0 * outcome[sample], prediction[sample].astype(float))
-        return ppi.rates(drawn, population, self.level)
+        return ppi.rates(drawn, population, level or self.level)
 
     @cached_property
     def _pool(self) -> np.ndarray:

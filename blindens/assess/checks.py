@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import cached_property
 from numbers import Integral
 from os import PathLike
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from blindens._util.errors import InputError
 from blindens._util.wording import counted, few, listed
-from blindens.data.ids import id_text, lost_zeros, match_classes, match_items, unpadded
+from blindens.data.ids import id_text, lost_zeros, match_classes, match_ids, match_items, unpadded
 from blindens.data.votes import QuestionVotes, Votes
 from blindens.fit.joins import by_item, join_labels
+from blindens.io.columns import as_numbers
 from blindens.io.sheets import ANSWER, PICKED, named_column
 from blindens.kinds import kind_named
 from blindens.kinds.labelling import Labelling
@@ -23,6 +25,7 @@ from blindens.stats import sampling
 
 Aim = Literal["audit", "mistakes"]
 BANDS = 4  # of confidence, within each label
+SAME_ITEMS = 0.9  # of the answers under ids that a model has learnt from; a few may be revised
 TIE_SEED = 2**31  # beyond any user's, so that ties fall independently of every sample
 
 
@@ -56,34 +59,82 @@ def to_check(labelling: Labelling, count: int, seed: int, aim: Aim) -> pd.Index:
     return labelling.ids[rows[:count]]
 
 
+class Answers(NamedTuple):
+    """Checked labels, joined to the votes' items.
+
+    Attributes:
+        given: The checks by item id, as the user wrote them.
+        votes: The votes, whose classes are followed by any that only the checks hold.
+        truth: Each item's checked class, or -1.
+        marked: The items that a sheet says were picked as likely wrong.
+        notices: What was left out.
+    """
+
+    given: pd.Series
+    votes: Votes
+    truth: np.ndarray
+    marked: np.ndarray
+    notices: tuple[str, ...] = ()
+
+    def after(self, earlier: "Answers") -> "Answers":
+        """These answers and the `earlier` ones, which they overrule."""
+        truth = np.where(self.truth >= 0, self.truth, earlier.truth)
+        kept = match_ids(earlier.given.index, self.given.index) < 0
+        given = pd.concat([earlier.given[kept], self.given])
+        return self._replace(given=given, truth=truth, marked=self.marked | earlier.marked)
+
+    def settling(self, labelling: Labelling) -> Labelling:
+        """A copy of a labelling in which each answered item has its answer for certain."""
+        votes = replace(self.votes, notices=labelling.votes.notices)
+        return labelling.copied(votes).with_gold(
+            np.where(self.truth < 0, labelling.known, self.truth)
+        )
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Checks:
     """True labels, sorted by what they can stand for. Items are positions in the labelling's.
 
     Attributes:
-        truth: Each item's true class, or -1.
-        answers: The same, also for checked items that have no label to audit.
-        classes: The labelling's classes, then any that only the checks hold.
+        answers: What was checked.
+        truth: Each labelled item's true class, by the answers or the gold, or -1.
         pool: The items that the sample stands for, the most doubtful first.
         sample: The checked items of the pool, in its order.
         known: Gold, and items picked as likely wrong, which stand only for themselves.
-        given: The checks by item id, as the user wrote them.
         notices: What was left out or set apart.
+        fault: Why the sample cannot stand for the pool and what to do, if it cannot.
     """
 
+    answers: Answers
     truth: np.ndarray
-    answers: np.ndarray
-    classes: pd.Index
     pool: np.ndarray
     sample: np.ndarray
     known: np.ndarray
-    given: pd.Series
     notices: tuple[str, ...]
+    fault: str
+
+    @property
+    def classes(self) -> pd.Index:
+        """The labelling's classes, then any that only the checks hold."""
+        return self.answers.votes.classes
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """Each truth as a number, or NaN. A mean of scores counts as it is, and not as a class."""
+        votes, given = self.answers.votes, self.answers.given
+        numbers = np.append(votes.scores, np.nan)[self.truth]
+        exact, rows = as_numbers(given)[0], match_ids(given.index, votes.items)
+        kept = np.isfinite(exact) & (rows >= 0) & (self.truth[rows] >= 0)
+        numbers[rows[kept]] = exact[kept]
+        return numbers
 
 
-def read_checks(checked: object, votes: Votes) -> tuple[pd.Series, pd.Index, np.ndarray, list[str]]:
-    """The checks, the classes, each item's checked class or -1, and notices. It needs no fit."""
-    answers = _column(checked, ANSWER, votes)
+def read_checks(checked: object, votes: Votes, *, new_classes: bool = True) -> Answers:
+    """Join checked labels to the votes, which needs no fit.
+
+    With `new_classes`, checks in memory may hold a class that nobody voted for or declared.
+    """
+    answers, picked = _column(checked, ANSWER, votes), _column(checked, "picked", votes)
     given = by_item(checked if answers is None else answers, votes, "checked labels")
     if given.empty:
         raise InputError(
@@ -91,30 +142,27 @@ def read_checks(checked: object, votes: Votes) -> tuple[pd.Series, pd.Index, np.
         )
     if not votes.open_ended:
         spelt = kind_named(votes.kind).reader.spelt(given, votes, "checked labels")
-        _check_spelling(spelt, votes.classes, typed=isinstance(checked, str | PathLike))
+        strict = not new_classes or isinstance(checked, str | PathLike)
+        _check_spelling(spelt, votes.classes, strict=strict)
     joined, truth = join_labels(given, votes, "checked labels")
-    _check_ids(given.index, votes.items, drawn=_column(checked, "picked", votes) is not None)
-    notices = [*joined.notices[len(votes.notices) :], *_blank_rows(answers)]
-    return given, joined.classes, truth, notices
+    _check_ids(given.index, votes.items, drawn=picked is not None)
+    notices = (*joined.notices[len(votes.notices) :], *_blank_rows(answers))
+    return Answers(given, joined, truth, _marked_likely_wrong(picked, votes), notices)
 
 
-def join_checks(checked: object, labelling: Labelling) -> Checks:
-    """Join the checked labels to the items, and refuse those that are no random sample."""
-    votes, gold = labelling.votes, labelling.known
-    given, classes, truth, notices = read_checks(checked, votes)
-    answers = np.where(truth >= 0, truth, gold)
-    if bare := int(np.sum((truth >= 0) & ~labelling.labelled)):
+def sort_checks(answers: Answers, labelling: Labelling) -> Checks:
+    """Tell the random sample among the answers from the items that stand only for themselves."""
+    gold, notices = labelling.known, [*answers.notices]
+    truth = np.where(labelling.labelled, answers.truth, -1)
+    if bare := int(np.sum(truth != answers.truth)):
         notices.append(f"Left out {counted(bare, 'checked item')} with no label to audit.")
-        truth[~labelling.labelled] = -1
-    _refuse_gold(truth >= 0, gold >= 0, labelling.labelled)
 
     order = least_sure_first(labelling)
-    apart = _marked_likely_wrong(checked, votes)[order] & (truth[order] >= 0)
+    apart = answers.marked[order] & (truth[order] >= 0)
     rest = np.flatnonzero(~apart)
     ranks = np.flatnonzero(truth[order[rest]] >= 0)
     apart[rest[: sampling.picked_from_the_top(ranks, max(1, len(rest)))]] = True
     pool, known = order[~apart], np.append(order[apart], np.flatnonzero(gold >= 0))
-    _refuse_unless_random(labelling, pool, truth[pool] >= 0, int(apart.sum()))
     if len(known):
         parts = (
             (apart.sum(), "item", " picked as likely wrong"),
@@ -123,14 +171,14 @@ def join_checks(checked: object, labelling: Labelling) -> Checks:
         which = " and ".join(counted(count, noun) + how for count, noun, how in parts if count)
         notices.append(f"Counted as known, but kept out of the random sample: {which}.")
     return Checks(
-        truth=np.where(truth >= 0, truth, gold),
         answers=answers,
-        classes=classes,
+        truth=np.where(truth >= 0, truth, gold),
         pool=pool,
         sample=pool[truth[pool] >= 0],
         known=known,
-        given=given,
         notices=tuple(notices),
+        fault=_seen_before(answers, labelling)
+        or _unlike_a_sample(labelling, pool, truth[pool] >= 0, int(apart.sum())),
     )
 
 
@@ -170,13 +218,13 @@ def _check_ids(given: pd.Index, items: pd.Index, *, drawn: bool) -> None:
             raise lost_zeros(unclear, "checked labels")
 
 
-def _check_spelling(given: pd.Series, classes: pd.Index, *, typed: bool) -> None:
-    """A class that nobody voted for is taken for a slip if it is near another, or was typed."""
+def _check_spelling(given: pd.Series, classes: pd.Index, *, strict: bool) -> None:
+    """A class that nobody voted for is taken for a slip if it is near another, or if `strict`."""
     used, spelt = pd.Index(given.unique().tolist()), id_text(classes).tolist()
     for name in used[(match_classes(used, classes) < 0) & (id_text(used) != "-1")].tolist():
         near = get_close_matches(str(name).casefold(), [c.casefold() for c in spelt], 1, 0.65)
         near = [c for c in spelt if c.casefold() in near and _letters(c) != _letters(name)]
-        if near or typed:
+        if near or strict:
             hint = f"Did you mean {near[0]!r}? " if near else ""
             raise InputError(
                 f"The checked label {name!r} of {few(given.index[given == name])} is not among "
@@ -199,31 +247,44 @@ def _blank_rows(answers: pd.Series | None) -> Iterator[str]:
         )
 
 
-def _marked_likely_wrong(checked: object, votes: Votes) -> np.ndarray:
-    marked, picked = np.zeros(len(votes.items), bool), _column(checked, "picked", votes)
+def _marked_likely_wrong(picked: pd.Series | None, votes: Votes) -> np.ndarray:
+    marked = np.zeros(len(votes.items), bool)
     if picked is not None:
         rows = match_items(picked.index, votes.items, "checked labels")
         marked[rows[(rows >= 0) & (picked == PICKED["mistakes"]).to_numpy()]] = True
     return marked
 
 
-def _refuse_gold(checked: np.ndarray, gold: np.ndarray, labelled: np.ndarray) -> None:
-    """A random sample may hit some gold by chance. Beyond that, the rest may be what was left."""
-    both = np.count_nonzero(checked & gold)
+def _seen_before(answers: Answers, labelling: Labelling) -> str:
+    """A random sample may hit some known items by chance. Beyond that, it may be what was left."""
+    votes, seen = answers.votes, labelling.known >= 0
+    checked = (answers.truth >= 0) & labelling.labelled
+    for earlier in (correction["checks"] for correction in labelling.model.corrections):
+        rows = match_ids(earlier.index, votes.items.to_flat_index())
+        again = (rows >= 0) & checked[rows]
+        same = id_text(pd.Index(earlier[again])) == id_text(
+            votes.classes[answers.truth[rows[again]]]
+        )
+        if same.sum() >= SAME_ITEMS * len(same):  # or else other items have taken over their ids
+            seen[rows[again]] = True
+    both = np.count_nonzero(checked & seen)
     drawn = np.array([both, checked.sum() - both])
-    sizes = np.array([gold.sum(), (labelled & ~gold).sum()])
+    known = max(seen.sum(), sum(len(c["checks"]) for c in labelling.model.corrections))
+    sizes = np.array([known, max(0, labelling.labelled.sum() - known)])
     too_many = both and both * sizes.sum() > sizes[0] * drawn.sum()
     if both and (not drawn[1] or (too_many and sampling.out_of_proportion(drawn, sizes).any())):
-        raise InputError(
-            f"{both:,} of the {counted(drawn.sum(), 'checked item')} were given to the fit as "
-            "gold. It has seen their answers, so they cannot test it. Audit a fit without that "
-            "gold, or give only a random sample of other items, such as to_check picks."
+        return (
+            f"{both:,} of the {counted(drawn.sum(), 'checked item')} were given to the model "
+            "before, as gold or to learn from. It has seen their answers, so they cannot test it. "
+            "Audit the result that learnt from them with audit(), or a fit without them, or give "
+            "a random sample of other items, such as to_check picks."
         )
+    return ""
 
 
-def _refuse_unless_random(
+def _unlike_a_sample(
     labelling: Labelling, pool: np.ndarray, checked: np.ndarray, apart: int
-) -> None:
+) -> str:
     ranks, labels = np.flatnonzero(checked), _strata(labelling)[pool]
     if not len(ranks):
         cause = "were picked as the likeliest to be wrong" if apart else "have no label"
@@ -235,9 +296,9 @@ def _refuse_unless_random(
         sizes = np.bincount(labels)
         odd = sampling.out_of_proportion(np.bincount(labels[ranks], minlength=len(sizes)), sizes)
         if not odd.any():
-            return
+            return ""
         cause = f"hold the labels {few(labelling.votes.classes[: len(odd)][odd])} out of proportion"
-    raise InputError(
+    return (
         f"The checked items {cause}, so they cannot stand for the others. Give them to the fit as "
         "gold, and audit with items drawn at random, such as to_check picks by default."
     )

@@ -55,11 +55,13 @@ class ClassTrust(Trust):
     def _readings(self) -> list[Evidence]:
         """The ways to take the result's probabilities, the most cautious first.
 
-        Those of one model of errors are taken as they are, and mere scores are sharpened. Those
-        of a compound method may hold back for mistakes that it cannot see, so both are kept.
+        Those of one model of errors, or that checks have corrected, are taken as they are, and mere
+        scores are sharpened. Those of a compound method may hold back for mistakes that it cannot
+        see, so both are kept.
         """
         found, method = self._as_given, self.model.method
-        if "confusion" in self.model.params or self.labelling.miscalibration or not len(self.votes):
+        modelled = "confusion" in self.model.params or self.model.corrections
+        if modelled or self.labelling.miscalibration or not len(self.votes):
             return [found]
         if method.uses_groups or self._features:
             return [found, accuracy.sharpened(found, self.original, least=1)]

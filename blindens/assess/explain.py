@@ -80,7 +80,9 @@ def _row_of(labelling: Labelling, item: Hashable) -> int:
     if not labelling.labelled[row]:
         raise InputError(f"The item {item!r} has no vote, and so no label to explain.")
     if labelling.known[row] >= 0:
-        raise InputError(f"The label of {item!r} was given as gold, so no vote decided it.")
+        raise InputError(
+            f"The label of {item!r} was checked or given as gold, so no vote decided it."
+        )
     if len(labelling.model.fitted_classes) == 1:
         raise InputError(
             "Every vote is for the same class, so there is no other to weigh it against."

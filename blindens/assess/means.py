@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from blindens.assess.audit import Auditor
-from blindens.data.ids import match_ids
-from blindens.io.columns import as_numbers
+from blindens.assess.checks import Checks
+from blindens.assess.learning import Lesson
 from blindens.kinds.labelling import Labelling
 from blindens.stats.intervals import Estimate, mean_by, mean_intervals
 from blindens.stats.tally import votes_on
 
 
-def auditor_of(labelling: Labelling, checked: object, level: float) -> Auditor:
+def auditor_for(labelling: Labelling) -> type[Auditor]:
     """The auditor that suits a labelling's kind of vote."""
-    return (MeanAuditor if labelling.has_mean else Auditor)(labelling, checked, level)
+    return MeanAuditor if labelling.has_mean else Auditor
 
 
 class MeanAuditor(Auditor):
@@ -25,30 +25,28 @@ class MeanAuditor(Auditor):
     interval holds as far as no unchecked truth lies outside it.
     """
 
-    def __init__(self, labelling: Labelling, checked: object, level: float) -> None:
-        super().__init__(labelling, checked, level)
-        checks, scale = self.checks, np.empty(0) if labelling.is_number else self.votes.scores
-        numbers = checks.classes.to_numpy(float) if labelling.is_number else scale
-        self.truth = np.append(numbers, np.nan)[checks.truth]
-        # A check that is a mean of scores counts as it is, and not as the nearest class.
-        exact, rows = as_numbers(checks.given)[0], match_ids(checks.given.index, self.votes.items)
-        kept = np.isfinite(exact) & (rows >= 0) & (checks.truth[rows] >= 0)
-        self.truth[rows[kept]] = exact[kept]
-        self.label = (
-            labelling.expected if labelling.is_number else self.votes.scores[labelling.codes]
+    def __init__(
+        self, labelling: Labelling, checks: Checks, level: float, lesson: Lesson | None = None
+    ) -> None:
+        super().__init__(labelling, checks, level, lesson)
+        self.truth, scale = (
+            checks.numbers,
+            np.empty(0) if labelling.is_number else self.votes.scores,
         )
+        self.label = self._numbers_of(labelling)
         ends = np.concatenate([self.truth, labelling.expected, scale])
         self.least, self.width = np.nanmin(ends), np.nanmax(ends) - np.nanmin(ends) or 1.0
 
     def mean(self, by: object = None) -> pd.DataFrame:
         """The table that `Audit.mean` gives."""
         domain, names = self.domains(by)
-        found = self.rates(
-            domain, len(names), *self._as_shares(self.truth, self.labelling.expected)
-        )
+        true, predicted = self._as_shares(self.truth, self.labelling.expected)
+        found = self.rates(domain, len(names), true, predicted)
         index = pd.Index(["all"], name="system") if by is None else pd.Index(names["system"])
         figures = self.least + self.width * np.array(found)
-        counted = mean_by(domain[domain >= 0], self.label[domain >= 0], len(names))
+        counted = mean_by(
+            domain[domain >= 0], self._numbers_of(self.shipped)[domain >= 0], len(names)
+        )
         return pd.DataFrame(figures.T, index, ["mean", "low", "high"]).assign(counted=counted)
 
     def mean_difference(self, sides: list[np.ndarray], prompt: np.ndarray) -> pd.DataFrame:
@@ -61,12 +59,24 @@ class MeanAuditor(Auditor):
     def error(self, label: np.ndarray | None = None) -> Estimate:
         """The mean absolute error of the labels, or of others for the same items."""
         misses = ((self.label if label is None else label) - self.truth)[self.checks.sample]
-        return Estimate(*self._mean_misses(np.zeros(len(misses), int), 1, misses)[:, 0].tolist())
+        found = self._mean_misses(np.zeros(len(misses), int), 1, misses, self.strict_level)[:, 0]
+        if self.lesson is not None:  # the unchecked items are a sample too, and may be few
+            unchecked = 1 - len(misses) / len(self.checks.pool)
+            found = found[0] + (found - found[0]) / np.sqrt(unchecked) if unchecked else 0 * found
+        return Estimate(*found.clip(0).tolist())
 
-    def measure(self, other: Labelling) -> dict[str, float]:
+    @property
+    def within_range(self) -> float:
+        """The share of the sample's ratings that lie within 1.96 standard errors of the truth."""
+        rows = self.checks.sample
+        return float(
+            np.mean(abs(self.label - self.truth)[rows] <= 1.96 * self.labelling.doubt()[rows])
+        )
+
+    def measure(self, guesses: np.ndarray) -> dict[str, float]:
         if not self.labelling.is_number:
-            return super().measure(other)
-        label = np.nan_to_num(other.expected, nan=np.nanmean(self.label))
+            return super().measure(guesses)
+        label = np.nan_to_num(guesses, nan=np.nanmean(self.label))
         return dict(zip(("error", "low", "high"), self.error(label), strict=True))
 
     @cached_property
@@ -77,18 +87,23 @@ class MeanAuditor(Auditor):
         ids, rows = self.votes.annotators.rename("annotator"), self.checks.sample
         item, annotator, label = votes_on(self.votes, rows)
         misses = self.votes.scores[label] - self.truth[rows[item]]
-        found = self._mean_misses(annotator, len(ids), misses)
+        found = self._mean_misses(annotator, len(ids), misses, self.level)
         table = pd.DataFrame(found.T, ids, ["error", "low", "high"])
         table["checked"] = np.bincount(annotator, minlength=len(ids))
         return table.iloc[: 0 if self.votes.anonymous else None]
 
+    def _numbers_of(self, labelling: Labelling) -> np.ndarray:
+        return labelling.expected if labelling.is_number else self.votes.scores[labelling.codes]
+
     def _as_shares(self, *columns: np.ndarray) -> list[np.ndarray]:
         return [(numbers - self.least) / self.width for numbers in columns]
 
-    def _mean_misses(self, domain: np.ndarray, domains: int, misses: np.ndarray) -> np.ndarray:
+    def _mean_misses(
+        self, domain: np.ndarray, domains: int, misses: np.ndarray, level: float
+    ) -> np.ndarray:
         """Each domain's mean absolute miss and the ends of its interval, as three rows."""
         worst = np.full(domains, self.width)
         np.maximum.at(worst, domain, abs(misses))
-        found = np.array(mean_intervals(domain, abs(misses), 0 * worst, worst, self.level))
+        found = np.array(mean_intervals(domain, abs(misses), 0 * worst, worst, level))
         found[0, np.bincount(domain, minlength=domains) == 0] = np.nan
         return found

@@ -7,7 +7,7 @@ import jax
 import numpy as np
 import pandas as pd
 
-from blindens._util.wording import few
+from blindens._util.wording import counted, few
 from blindens.data.ids import match_ids
 from blindens.data.problem import Problem
 from blindens.data.vote_list import VoteList
@@ -129,7 +129,11 @@ class Trust:
     @property
     def notices(self) -> list[str]:
         ids = self.votes.annotators
-        notices = [*self.votes.notices] + [
+        notices = [*self.votes.notices]
+        if len(bare := self.votes.items[~self.labelling.labelled]):
+            count = counted(len(bare), "item")
+            notices.append(f"Left {count} with no vote unlabelled: {few(bare)}.")
+        notices += [
             f"{len(members):,} annotators are copies of each other: {few(ids[members])}."
             for members in self.copies[:5]
         ]

@@ -152,22 +152,30 @@ def audit(
     compare: Annotated[Text, option("A,B", "Two of those systems to compare.")] = None,
     output: Annotated[
         File,
-        option(
-            "FILE", "Write the labels, with the checks, and which are accepted.", "--output", "-o"
-        ),
+        option("FILE", "Write the improved labels, and which are accepted.", "--output", "-o"),
     ] = None,
     annotators: Annotated[File, option("FILE", "Write the measured accuracies.")] = None,
     shares: Annotated[
         File, option("FILE", "Write the measured shares, or the mean of ratings.")
     ] = None,
     subsets: Annotated[File, option("FILE", "Write what fewer annotators would give.")] = None,
+    prices: Annotated[
+        File, option("FILE", "Annotator, price of one vote: for choosing whom to keep.")
+    ] = None,
+    save: Annotated[File, option("MODEL", "Write the model, with what it has learnt.")] = None,
+    keep_labels: Annotated[
+        bool, Option("--keep-labels", help="Measure the labels as they are, and learn nothing.")
+    ] = False,
     **shared: object,
 ) -> None:
-    """Measure the labels and the annotators on checked items."""
+    """Improve the labels with checked items, and measure them and the annotators."""
     from blindens.cli import checking, commands
 
-    job = commands.Job.of(votes=votes, output=output, annotators=annotators, **shared)
-    checking.audit(job, checking.Request(checked, level, precision, by, compare, shares, subsets))
+    job = commands.Job.of(votes=votes, output=output, annotators=annotators, save=save, **shared)
+    tables = shares, subsets, prices
+    checking.audit(
+        job, checking.Request(checked, level, precision, by, compare, *tables, keep_labels)
+    )
 
 
 @app.command("check-platform")

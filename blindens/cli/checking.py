@@ -31,6 +31,8 @@ class Request(NamedTuple):
     compare: str | None
     shares: Path | None
     subsets: Path | None
+    prices: Path | None
+    keep_labels: bool
 
 
 def to_check(job: Job, count: int, aim: Any, show: Path | None) -> None:
@@ -61,20 +63,26 @@ def audit(job: Job, request: Request) -> None:
     pair = parse_classes(request.compare)
     if pair is not None and (by is None or len(pair) != 2):
         raise InputError("--compare takes two systems, such as A,B, and --by to name each item's.")
-    inputs = {"the checked items": request.checked, "the systems": by}
+    inputs = {"the checked items": request.checked, "the systems": by, "the prices": request.prices}
     job.check_files(inputs, {"--shares": request.shares, "--subsets": request.subsets})
     votes = job.read()
     checks.read_checks(request.checked, votes)
     result = job.label(votes)
-    found = result.audit(request.checked, level=request.level)
+    options: dict[str, Any] = {"by": by, "precision": precision, "prices": request.prices}
+    if request.keep_labels:
+        found = result.audit(request.checked, level=request.level)
+    else:
+        result = result.learn(request.checked)
+        found = result.audit(level=request.level)
 
-    text, tables = found.summary(by=by, precision=precision), {}
+    text, tables = found.summary(**options), {}
     rated, has_mean = result._labelling.is_number, result._labelling.has_mean
     if pair is not None:
         for mean in [True] * has_mean + [False] * (not rated):
             text += "\n\n" + differences(found.compare(*pair, by=by, mean=mean), *pair, mean=mean)
     if job.output is not None:
-        table = tables[job.output] = found._auditor.corrected()
+        settled = found._auditor.checks.answers.settling(result._labelling)
+        table = tables[job.output] = settled.to_frame().assign(checked=settled.known >= 0)
         if not rated:
             table["accepted"] = found._auditor.accept(precision).accepted | table["checked"]
     if job.annotators is not None:
@@ -82,12 +90,14 @@ def audit(job: Job, request: Request) -> None:
     if request.shares is not None:
         tables[request.shares] = (found.mean if rated else found.shares)(by).reset_index()
     if request.subsets is not None:
-        table = found.subsets().reset_index()
+        table = found.subsets(prices=request.prices).reset_index()
         tables[request.subsets] = table.assign(kept=[", ".join(map(str, k)) for k in table["kept"]])
     for path, table in tables.items():
         write.write_table(table, path)
     if job.report is not None:
-        found.report(job.report, by=by, precision=precision)
+        found.report(job.report, **options)
+    if job.save is not None:
+        result.model.save(job.save)
     print(printable(text))
 
 

@@ -9,8 +9,6 @@ from numpy.typing import ArrayLike
 
 from blindens._kernels.panel import Panel
 from blindens._util.errors import InputError
-from blindens._util.wording import counted, few
-from blindens.data.ids import noted
 from blindens.data.panels import to_panel
 from blindens.data.problem import Problem
 from blindens.data.selection import Selection
@@ -67,9 +65,4 @@ def decode(
 ) -> Labelling:
     """Label the items at `rows` by the method's `posterior`, and the gold items by their truth."""
     labelling = kind_named(model.kind).decode(model, votes, rows, panel, posterior)
-    labelling = labelling if gold is None else labelling.with_gold(gold)
-    if labelling.labelled.all():
-        return labelling
-    bare = votes.items[~labelling.labelled]
-    notice = f"Left {counted(len(bare), 'item')} with no vote unlabelled: {few(bare)}."
-    return replace(labelling, votes=noted(labelling.votes, notice))
+    return labelling if gold is None else labelling.with_gold(gold)

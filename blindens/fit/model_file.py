@@ -25,7 +25,7 @@ from blindens.methods.base.fitted import Fitted
 from blindens.methods.base.method import Method
 from blindens.methods.table import METHODS, build, name_of
 
-FORMAT, VERSION, HEADER = "blindens model", 4, "model.json"
+FORMAT, VERSION, HEADER = "blindens model", 5, "model.json"
 
 
 def save(model: Fitted, path: str | PathLike[str]) -> None:

@@ -21,6 +21,7 @@ from blindens.data.selection import Selection, in_use
 from blindens.data.vote_list import VoteList
 from blindens.data.votes import QuestionVotes, Votes
 from blindens.fit.coding import checked, decode, encode
+from blindens.fit.corrections import corrected
 from blindens.fit.joins import join_features, join_labels
 from blindens.kinds import kind_named
 from blindens.kinds.labelling import Labelling
@@ -60,7 +61,10 @@ def label(
         rows = in_use(votes).items
         rows = rows if raw_features is None else np.union1d(rows, described(raw_features))
     panel, posterior = posterior_of(model, votes, rows, raw_features)
-    return replace(decode(model, votes, rows, panel, posterior), features=raw_features)
+    labelling = replace(decode(model, votes, rows, panel, posterior), features=raw_features)
+    for correction in model.corrections:
+        labelling = corrected(labelling, correction["weights"])
+    return labelling
 
 
 def posterior_of(

@@ -27,7 +27,8 @@ from blindens.stats.grouping import with_newcomers
 class SideInformation(NamedTuple):
     """What the user gave beside the votes, in any form that `aggregate` takes.
 
-    `classes_declared` says that the user listed the classes.
+    `classes_declared` says that the user listed the classes. If the fit is to be `blind`, the gold
+    is checked and may add classes, but the method does not see it.
     """
 
     features: object = None
@@ -35,6 +36,7 @@ class SideInformation(NamedTuple):
     gold: object = None
     class_prior: object = None
     classes_declared: bool = False
+    blind: bool = False
 
 
 class Prepared(NamedTuple):
@@ -69,6 +71,7 @@ def prepare(
     votes, prior = _prior(given.class_prior, votes, method)
 
     selection, layout = kept or in_use(votes), kind.layout(votes, gold)
+    gold = None if given.blind else gold
     if not kind.listed:
         selection = _with_known_classes(selection, gold, prior)
         selection = selection if kept else _in_order(votes, selection, method, raw_features, gold)

@@ -1,5 +1,6 @@
 """Free answers: a vote is any text. A method gives each vote its probability of being right."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -12,7 +13,7 @@ from blindens.data.labels import TIE
 from blindens.data.votes import Votes
 from blindens.io.readers.answers import AnswerReader, keys_of
 from blindens.kinds.base import Kind, Layout
-from blindens.kinds.labelling import Labelling, Traits
+from blindens.kinds.labelling import FLOOR, Labelling, Traits
 from blindens.stats import accuracy, metrics
 from blindens.stats.agreement import Agreement, within_strata
 from blindens.stats.evidence import Evidence
@@ -47,6 +48,38 @@ class AnswerLabelling(Labelling):
         chance = np.append(entries.data[kept], np.ones(len(known)))
         table = csr_array((chance, places), entries.shape)
         return replace(self, probabilities=table, gold=gold, labelled=self.labelled | (gold >= 0))
+
+    def copied(self, votes: Votes) -> Self:
+        table = self.probabilities.copy()
+        table.resize(votes.shape[::2])
+        return replace(self, votes=votes, probabilities=table)
+
+    @cached_property
+    def most_options(self) -> int:
+        return int(np.diff(self.probabilities.indptr).max(initial=1))
+
+    def options(self, rows: np.ndarray, least: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each item's answers, padded with -1. The last column is for one that nobody gave."""
+        places, given = self._places(rows, max(least, self.most_options + 1))
+        classes, table = np.full(given.shape, -1), np.zeros(given.shape, np.float32)
+        classes[given] = self.probabilities.indices[places]
+        table[given] = self.probabilities.data[places] + FLOOR / given.sum(1).repeat(given.sum(1))
+        table[:, -1] = np.maximum(1 - table.sum(1), FLOOR)
+        return classes, table
+
+    def with_options(self, blocks: Iterable[tuple[np.ndarray, np.ndarray]]) -> Self:
+        table = self.probabilities.copy()
+        for rows, new in blocks:
+            places, given = self._places(rows, new.shape[1])
+            table.data[places] = np.maximum(new[given], 1e-30)
+        return replace(self, probabilities=table)
+
+    def _places(self, rows: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+        """Where the table stores these items' answers, and which cells of a dense one they fill."""
+        starts = self.probabilities.indptr
+        places = starts[rows, None] + np.arange(width)
+        given = places < starts[rows + 1, None]
+        return places[given], given
 
     def decided(self) -> np.ndarray:
         entries = self._top[1].tocoo()

@@ -1,5 +1,6 @@
 """`Labelling`: what a model concluded about some votes, under the user's items and classes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
@@ -17,6 +18,8 @@ from blindens.stats.tally import vote_counts
 if TYPE_CHECKING:
     from blindens.data.problem import Fit
     from blindens.methods.base.fitted import Fitted
+
+FLOOR = 0.001  # of probability, spread over an item's options so that a correction can revive any
 
 
 class Traits(NamedTuple):
@@ -88,6 +91,44 @@ class Labelling:
         self.probabilities[gold >= 0] = gold[gold >= 0, None] == np.arange(len(self.votes.classes))
         return replace(self, gold=gold, labelled=self.labelled | (gold >= 0))
 
+    def copied(self, votes: Votes) -> Self:
+        """A copy with arrays of its own, for `votes` that may list more open-ended classes."""
+        return replace(self, votes=votes, probabilities=self.probabilities.copy())
+
+    @property
+    def most_options(self) -> int:
+        """The most classes that an item has a probability for."""
+        return len(self.votes.classes)
+
+    def options(self, rows: np.ndarray, least: int) -> tuple[np.ndarray, np.ndarray]:
+        """The classes that some items may have, and a new table of their probabilities.
+
+        There are at least `least` - 1 columns. A probability is 0 only where the class cannot be.
+        """
+        table = self.probabilities[rows] + np.float32(FLOOR / self.most_options)
+        table *= self.possible(rows)
+        return np.broadcast_to(np.arange(table.shape[1]), table.shape), table
+
+    def possible(self, rows: np.ndarray) -> np.ndarray:
+        """Which classes these items may have. A known class balance may rule some out."""
+        model, classes = self.model, np.arange(len(self.votes.classes))
+        return np.isin(
+            classes, model.fitted_classes[model.prior > 0] if model.prior_known else classes
+        )
+
+    def with_options(self, blocks: Iterable[tuple[np.ndarray, np.ndarray]]) -> Self:
+        """A copy in which each block's rows have new probabilities, laid out as in `options`."""
+        table = self.probabilities.copy()
+        for rows, new in blocks:
+            table[rows] = new
+        return replace(self, probabilities=table)
+
+    def context(self, rows: np.ndarray) -> np.ndarray:
+        """What is known of some items besides their votes, as a row of numbers each."""
+        if self.features is None or self.model.encoder is None:
+            return np.empty((len(rows), 0))
+        return self.model.encoder.transform(self.features.iloc[rows])
+
     @property
     def known(self) -> np.ndarray:
         """`gold`, or -1 for every item if there is none."""
@@ -108,6 +149,11 @@ class Labelling:
     def expected(self) -> np.ndarray:
         """Each item's expected number, or NaN. It is defined only if the kind `has_mean`."""
         return np.where(self.labelled, self.exact_probabilities() @ self.votes.scores, np.nan)
+
+    @property
+    def guesses(self) -> np.ndarray:
+        """What is set beside the truth: each label's code or, for a rating, its number."""
+        return self.expected if self.is_number else self.codes
 
     def probability_of(self, codes: np.ndarray) -> np.ndarray:
         """The probability of one class for each item, or 0 where the code is -1."""

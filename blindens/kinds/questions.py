@@ -39,6 +39,14 @@ class QuestionLabelling(Labelling):
         notice = f"{few(votes.items[new])} have a gold label that no vote on their question has."
         return replace(found, votes=noted(votes, notice))
 
+    def possible(self, rows: np.ndarray) -> np.ndarray:
+        question, number = _numbering(self.votes, self.model.layout)
+        return (number[question[rows], :-1] >= 0) | (self.probabilities[rows] > 0)
+
+    def context(self, rows: np.ndarray) -> np.ndarray:
+        question, number = _numbering(self.votes, self.model.layout)
+        return 1.0 * (question[rows, None] == np.arange(len(number) - 1))
+
     @property
     def ids(self) -> pd.Index:
         return self.votes.items

@@ -38,6 +38,9 @@ class RatingLabelling(Labelling):
         self.value[gold >= 0], self.error[gold >= 0] = self.votes.scores[gold[gold >= 0]], 0
         return replace(self, gold=gold, labelled=self.labelled | (gold >= 0))
 
+    def copied(self, votes: Votes) -> Self:
+        return replace(self, votes=votes, value=self.value.copy(), error=self.error.copy())
+
     def decided(self) -> np.ndarray:
         """Ratings have no classes, so a code says only whether the item has a label."""
         return np.zeros(len(self.value), np.int32)

@@ -15,7 +15,6 @@ from blindens.data.problem import Params, Problem
 from blindens.data.vote_list import VoteList
 from blindens.methods.base.listed import Estimated, ListMethod
 from blindens.stats.dependence import Dependence
-from blindens.stats.gold import NO_SAMPLE, is_typical, line_through
 from blindens.stats.grouping import describe_groups, have_members, with_newcomers
 from blindens.stats.intervals import mean_by
 from blindens.stats.pair_sample import SLIGHT, STRONG, PairSample, discounts
@@ -51,21 +50,17 @@ class Factor(ListMethod, padding=True):
     def estimate(self, sample: Problem, whole: Problem, generator: Generator) -> Estimated:
         votes, every = sample.vote_list, whole.vote_list
         own = units(votes, kept := tame(votes))
-        blind, ending, summary = self.estimate_blind(sample, own, kept, generator)
+        found, ending, summary = self.estimate_in_units(sample, own, kept, generator)
         ends = every.value[own.usual[every.annotator]]
-        params = {**blind, "range": np.array([ends.min(), ends.max()])}
+        params = {**found, "range": np.array([ends.min(), ends.max()])}
         if votes.per_item.max() == 1:  # nothing shows any noise, so each vote stands
             params["scale"] /= shrinkage(params, votes)
-        if not sample.is_gold().any():
-            return Estimated(params, ending, summary)
-        if (rescaled := _on_the_scale_of_gold(params, sample)) is None:
-            return Estimated(params, ending, f"{summary} {NO_SAMPLE}".strip())
-        return Estimated(rescaled, ending, summary)
+        return Estimated(params, ending, summary)
 
-    def estimate_blind(
+    def estimate_in_units(
         self, sample: Problem, own: Units, kept: np.ndarray, generator: Generator
     ) -> Estimated:
-        """Estimate the parameters without gold, on the scale of the usual annotators.
+        """Estimate the parameters on the scale of the usual annotators.
 
         Only the `kept` votes show where each annotator's items lie.
         """
@@ -204,26 +199,6 @@ def reliability(params: Params) -> np.ndarray:
     """The share of each annotator's variance that follows the items. It is never quite 0."""
     slope, noise = params["loadings"]["slope"], params["loadings"]["noise"]
     return np.maximum(slope, 0) ** 2 / (slope**2 + noise) + 1e-6
-
-
-def _on_the_scale_of_gold(params: Params, sample: Problem) -> Params | None:
-    """Parameters whose labels are on the gold's scale, or None if the gold is no random sample."""
-    (blind, variance), gold = pooled(params, sample.vote_list), sample.is_gold()
-    known = sample.known()[gold]
-    line = line_through(known, blind[gold, 0], float(np.sqrt(variance.mean())))
-    if line is None or not is_typical(blind, gold):
-        return None
-    (shift, slope), ends = line, params["range"]
-    if not ends[0] <= known.min() <= known.max() <= ends[1]:
-        ends = np.concatenate([shift + slope * ends, known])
-    return {
-        **params,
-        "centre": shift + slope * params["centre"],
-        "scale": float(slope * params["scale"]),
-        "lift": slope * params["lift"],
-        "range": np.array([ends.min(), ends.max()]),
-        "shared_variance": float(slope**2 * params["shared_variance"]),
-    }
 
 
 def _by_item(table: np.ndarray, votes: VoteList) -> np.ndarray:

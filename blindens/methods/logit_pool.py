@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from blindens._kernels.arrays import to_host
 from blindens._util.options import option
@@ -12,7 +12,6 @@ from blindens.data.problem import Params, Problem
 from blindens.data.vote_list import VoteList
 from blindens.methods.base.listed import Estimated
 from blindens.methods.factor import Factor, pooled, reliability, shrinkage
-from blindens.stats.gold import NO_SAMPLE, is_typical
 from blindens.stats.lines import FLOOR, logits
 from blindens.stats.scales import Units
 
@@ -20,7 +19,6 @@ HARD = 0.99  # an annotator with this share of certain votes gives labels, and h
 UNSURE = 1.5  # the variance of the pooled log odds at which the plain mean would get all the weight
 MOST_PLAIN = 0.9  # the rest keeps a zero in the mean from being a veto
 FOLLOWS = 0.1  # the reliability from which a voter counts in full in that mean
-GOLD_VARIANCE = 0.5  # of the prior on the log of the sharpening, and on each class's shift
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +45,7 @@ class LogitPool(Factor, padding=True):
         own = votes.value[kept := usual[given.annotator]]
         origin = np.tile(own.mean(0, dtype=float), (count, 1))
         unit = np.full(count, float(np.sqrt(own.var(0).mean())) or 1.0)
-        found, ending, summary = self.estimate_blind(
+        found, ending, summary = self.estimate_in_units(
             replace(sample, panel=votes), Units(origin, unit, usual), kept, generator
         )
         params = {
@@ -58,12 +56,6 @@ class LogitPool(Factor, padding=True):
             "sharpening": 1.0,
             "shift": np.zeros(classes),
         }
-        if (gold := sample.is_gold()).any():
-            blind, known = self._log_odds(params, given), sample.known()[gold]
-            if _is_sample(blind, gold, known):
-                params |= _calibrated(blind[gold], known)
-            else:
-                summary = f"{summary} {NO_SAMPLE}".strip()
         if sample.class_prior is not None:
             params["shift"] += _balancing(
                 self._log_odds(params, given), to_host(sample.class_prior)
@@ -95,36 +87,6 @@ def _weights(params: Params) -> np.ndarray:
     """One who hardly follows the items counts for less, as far as another clearly does."""
     follows = reliability(params) / FOLLOWS
     return 1 - np.maximum(1 - follows, 0) * np.clip(follows.max() - 1, 0, 1)
-
-
-def _is_sample(blind: np.ndarray, gold: np.ndarray, known: np.ndarray) -> bool:
-    """Corrections show as gold that the pool gets right under half as often as it expects to.
-
-    Gold of one class could only teach that every item is of that class.
-    """
-    if (known == known[0]).all():
-        return False
-    chances = softmax(blind, 1)
-    confidence, right = chances.max(1), np.mean(blind[gold].argmax(1) == known)
-    return right > confidence[gold].mean() / 2 and is_typical(np.c_[chances, confidence], gold)
-
-
-def _calibrated(blind: np.ndarray, gold: np.ndarray) -> dict[str, object]:
-    """The likeliest sharpening and shifts, as far as they fit the gold better than chance would."""
-    from scipy.optimize import minimize
-
-    right = np.eye(blind.shape[1])[gold]
-
-    def loss(x: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = log_softmax(np.exp(x[0]) * blind + x[1:], 1)
-        excess = np.exp(logs) - right
-        gradient = np.append(np.exp(x[0]) * (excess * blind).sum(), excess.sum(0))
-        return x @ x / (2 * GOLD_VARIANCE) - (logs * right).sum(), gradient + x / GOLD_VARIANCE
-
-    start = np.zeros(1 + blind.shape[1])
-    best = minimize(loss, start, jac=True, method="L-BFGS-B")
-    x = best.x * (1 - blind.shape[1] / max(2 * (loss(start)[0] - best.fun), blind.shape[1]))
-    return {"sharpening": float(np.exp(x[0])), "shift": x[1:]}
 
 
 def _balancing(blind: np.ndarray, prior: np.ndarray) -> np.ndarray:

@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from blindens._util.wording import counted
 from blindens.assess.audit import Auditor
 from blindens.assess.class_trust import ClassTrust
 from blindens.assess.forecasts import Forecast
-from blindens.assess.means import MeanAuditor
+from blindens.assess.harm import harm
 from blindens.assess.scores import Comparison
 from blindens.assess.trust import CONSTANT, WORSE, Trust
 from blindens.report import measured
+from blindens.report.gains import who_harms
 from blindens.report.text import named, worse_than_majority
 
-BEHIND_BY = 0.15  # from the median accuracy to the top of a range
+NOTABLE = 0.01  # of the votes
 UNKNOWN_FROM = 0.3  # the width of a range
 
 
@@ -50,15 +50,22 @@ def without_audit(
             )
 
 
-def with_audit(audit: Auditor, precision: float, plans: list[Forecast]) -> Iterator[Step]:
-    if isinstance(audit, MeanAuditor) and audit.labelling.is_number:
-        mean = audit.mean().iloc[0]
-        if not mean["low"] <= mean["counted"] <= mean["high"]:
-            why = f"The labels run too {'low' if mean['counted'] < mean['low'] else 'high'}."
-            yield Step("Fit again with the checked items as gold.", why, "measured")
+def with_audit(
+    audit: Auditor, leading: dict[str, str], precision: float, plans: list[Forecast]
+) -> Iterator[Step]:
+    """`leading` holds the sentences of `gains.leading`."""
+    if "Gain" in leading:
+        yield Step("Use the labels that learnt from the checks.", leading["Gain"], "measured")
+    elif audit.lesson is None:
+        why = "They can correct the other labels too, and still audit them: result.learn(checked)."
+        yield Step("Let the labels learn from the checks.", why, "measured")
+    for title, action in ("Best", "Trust the best annotators."), ("Keep", "Choose whom to keep."):
+        if title in leading:
+            yield Step(action, leading[title], "annotators")
+    if audit.labelling.is_number:
         return
     (labels, majority, clear), found = audit.against_majority, audit.accept(precision)
-    if labels < majority - 1e-9:
+    if labels < majority - 1e-9 and (clear or audit.before is None):
         plain = audit.labelling.baseline
         action = f"Use {plain} instead." if clear else f"Do not count on beating {plain}."
         yield Step(action, measured.how_labels_compare(audit), "measured")
@@ -66,35 +73,40 @@ def with_audit(audit: Auditor, precision: float, plans: list[Forecast]) -> Itera
     if count:
         yield Step(f"Ship {counted(count, 'label')} unchecked.", sentence, "measured")
     elif found.more_checks:
-        yield Step("Check more items before you ship any labels.", sentence, "measured")
+        yield Step("Check more items, or ship labels at a lower precision.", sentence, "measured")
     else:
-        yield Step("Ship no labels unchecked.", sentence, "measured")
+        yield Step(f"Ship no labels as {measured.percent(precision)} right.", sentence, "measured")
     if plans:
         plan = plans[:2][-1]
         yield Step("For narrower figures, check more items.", measured.what_it_buys(plan), "plan")
 
 
+def on_harm(table: pd.DataFrame) -> Iterator[Step]:
+    """`table` is that of `views.annotators`."""
+    if len(worst := harm(table)):
+        yield Step(f"Retrain or replace {named(worst.index, 3)}.", who_harms(table), "annotators")
+
+
 def on_flags(trust: Trust) -> Iterator[Step]:
-    ids, numbers = trust.table.index, trust.labelling.is_number
-    if len(worse := ids[trust.flags[WORSE]]):
+    """The busiest are named first. One who casts hardly any of the votes is left to the table."""
+    votes, numbers = trust.table["votes"], trust.labelling.is_number
+
+    def flagged(flag: str) -> pd.Index:
+        own = votes[trust.flags[flag]].sort_values(ascending=False, kind="stable")
+        return own.index[: 0 if own.sum() < NOTABLE * votes.sum() else None]
+
+    if len(worse := flagged(WORSE)):
         why = "Their votes are right less often than random ones, as when two classes are swapped."
         why = "Their ratings fall as the others' rise." if numbers else why
         section = "annotators" if trust.votes.open_ended else "confusion"
         yield Step(f"Check the instructions given to {named(worse, 3)}.", why, section)
-    if len(constant := ids[trust.flags[CONSTANT]]):
+    if len(constant := flagged(CONSTANT)):
         why = "They give nearly the same vote whatever the item."
         yield Step(f"Drop or repair {named(constant, 3)}.", why, "annotators")
 
 
 def on_confusion(trust: ClassTrust, table: pd.DataFrame) -> Iterator[Step]:
     """The steps that follow from how annotators err. `table` is that of `views.annotators`."""
-    if len(weak := table[lagging(trust, table)].sort_values("accuracy")):
-        yield Step(
-            f"See how {named(weak.index, 3)} {'errs' if len(weak) == 1 else 'err'}.",
-            f"They are over {100 * BEHIND_BY:.0f} points less accurate than the typical annotator.",
-            "confusion",
-        )
-    yield from on_dependence(trust)
     if trust.overturned:
         yield Step(
             f"Look at {counted(trust.overturned, 'unanimous item')} that the model overturned.",
@@ -109,7 +121,7 @@ def on_confusion(trust: ClassTrust, table: pd.DataFrame) -> Iterator[Step]:
         )
 
 
-def on_dependence(trust: Trust) -> Iterator[Step]:
+def on_dependence(trust: Trust, *, audited: bool) -> Iterator[Step]:
     ids = trust.table.index
     if copies := trust.copies:
         more = f", and of {counted(len(copies) - 1, 'more set')}" if copies[1:] else ""
@@ -118,17 +130,9 @@ def on_dependence(trust: Trust) -> Iterator[Step]:
             "Their votes are nearly identical, so the rest add nothing.",
             "together",
         )
-    if 0 < trust.effective_votes < trust.votes_per_item / 2:
+    if not audited and 0 < trust.effective_votes < trust.votes_per_item / 2:
         yield Step(
             "To improve the labels, add annotators of a new kind.",
             "These share so many mistakes that more like them would add little.",
             "together",
         )
-
-
-def lagging(trust: ClassTrust, table: pd.DataFrame) -> np.ndarray:
-    """Who is clearly behind the others, though not flagged for it."""
-    behind = table["accuracy_high"] < table["accuracy"].dropna().median() - BEHIND_BY
-    if "correlation" in table:  # a harsh judge is seldom exactly right, and may yet be good
-        behind &= table["correlation"] < table["correlation"].dropna().median() - BEHIND_BY
-    return behind.to_numpy() & ~trust.flags[WORSE] & ~trust.constant

@@ -9,6 +9,8 @@ from blindens._util.wording import counted
 from blindens.assess.audit import Acceptance, Auditor
 from blindens.assess.forecasts import Forecast, measured_forecasts
 from blindens.assess.means import MeanAuditor
+from blindens.assess.trust import Trust
+from blindens.report.gains import leading
 from blindens.report.text import aligned, number, plain
 
 MOST_ROWS = 40
@@ -51,7 +53,7 @@ def what_was_checked(audit: Auditor) -> str:
     return (
         f"{len(audit.checks.sample):,} of {counted(len(audit.checks.pool), 'item')} were checked "
         f"at random. Each measured range is a {percent(audit.level)} interval."
-    )
+    ) + (" No check is scored by a fit that learnt from it." if audit.before else "")
 
 
 def how_labels_compare(audit: Auditor) -> str:
@@ -69,12 +71,16 @@ def what_is_accepted(audit: Auditor, found: Acceptance) -> str:
     promise, count = f"at least {percent(found.precision)} right", int(found.accepted.sum())
     if count:
         return (
-            f"The surest {counted(count, 'label')} ({count / audit.labelling.labelled.sum():.0%}) "
+            f"The surest {counted(count, 'label')} ({count / audit.shipped.labelled.sum():.0%}) "
             f"are together {promise}, with {percent(audit.level)} confidence."
         )
     opening = f"No labels can be guaranteed to be {promise}."
+    if (best := audit.best_below(found.precision)) is not None:
+        opening = (
+            f"{what_is_accepted(audit, best)} None can be guaranteed {percent(found.precision)}."
+        )
     if found.more_checks is None:
-        return f"{opening} More checks that went like these would not help."
+        return f"{opening} More checks that went like these would not change that."
     more = float(f"{found.more_checks:.2g}")
     return f"{opening} About {more:,.0f} more random checks should accept some, if they go as well."
 
@@ -96,7 +102,8 @@ def findings(audit: Auditor, precision: float) -> dict[str, str]:
     checked, means = {"Checked": what_was_checked(audit)}, what_means_show(audit)
     if audit.labelling.is_number:
         return checked | means
-    labels = f"{ranged(*audit.accuracy)} are right. {how_labels_compare(audit)}"
+    which = "" if audit.lesson is None else " of the unchecked labels"
+    labels = f"{ranged(*audit.accuracy)}{which} are right. {how_labels_compare(audit)}"
     accepted = what_is_accepted(audit, audit.accept(precision))
     return {**checked, "Labels": labels, **means, "Accepted": accepted}
 
@@ -119,9 +126,11 @@ def tables(
         yield title, best_first, spanned if numbers else ranged
 
 
-def audit_summary(audit: Auditor, by: object, precision: float) -> str:
+def audit_summary(
+    trust: Trust, audit: Auditor, by: object, precision: float, prices: object
+) -> str:
     """The text that `Audit.summary` gives."""
-    entries = [*findings(audit, precision).items()]
+    entries = [*(leading(trust, audit, prices) | findings(audit, precision)).items()]
     if not audit.votes.open_ended:
         entries += [
             ("Next", what_it_buys(p)) for p in measured_forecasts(audit, precision)[:2][-1:]

@@ -12,12 +12,13 @@ from markupsafe import Markup
 
 from blindens._util.version import __version__
 from blindens._util.wording import counted
-from blindens.assess.audit import Auditor
+from blindens.assess.audit import Acceptance, Auditor
 from blindens.assess.class_trust import ClassTrust
 from blindens.assess.forecasts import blind_forecasts, measured_forecasts
+from blindens.assess.harm import harm
 from blindens.assess.scores import compare
 from blindens.assess.trust import Trust
-from blindens.report import advice, measured, text, views
+from blindens.report import advice, gains, measured, text, views
 from blindens.report.text import named, plain
 
 MOST_LISTED = 5_000  # annotators
@@ -86,6 +87,7 @@ def render(
     audit: Auditor | None = None,
     by: object = None,
     precision: float = 0.95,
+    prices: object = None,
 ) -> str:
     """The whole page. With an audit, its checks are the truth that the lists of items show."""
     comparison = None if truth is None else compare(trust.labelling, truth)
@@ -97,25 +99,24 @@ def render(
     else:
         plans = [] if trust.votes.open_ended else measured_forecasts(audit, precision)
         steps, notices = (
-            [*advice.with_audit(audit, precision, plans)],
-            [*audit.checks.notices, *notices],
+            [*advice.with_audit(audit, gains.leading(trust, audit, prices), precision, plans)],
+            list(dict.fromkeys([*audit.checks.notices, *notices])),
         )
     if isinstance(trust, ClassTrust):
         known = audit.checks.truth if audit else comparison.truth if comparison else None
         template, parts = "page.html", _on_classes(trust, audit, by, precision, known)
-        last = advice.on_confusion(trust, parts["table"])
+        last = [*advice.on_confusion(trust, parts["table"])]
     else:
-        template, parts, last = (
-            "open_ended.html",
-            _on_open_votes(trust, audit, by),
-            advice.on_dependence(trust),
-        )
+        template, parts, last = "open_ended.html", _on_open_votes(trust, audit, by), []
+    if not trust.labelling.is_number:
+        steps += advice.on_harm(views.annotators(trust, audit))
+    steps += [*advice.on_flags(trust), *advice.on_dependence(trust, audited=bool(audit)), *last]
     items, who, what = text.extent(trust)
     parts |= {
         "heading": f"{items}, {who}, {what.partition(' ')[2]}",
         "sentences": text.sentences_of(trust),
         "notices": notices,
-        "advice": [*steps, *advice.on_flags(trust), *last],
+        "advice": steps,
         "findings": audit and measured.findings(audit, precision),
         "comparison": comparison,
         "plans": plans,
@@ -138,14 +139,12 @@ def _on_classes(
     return {
         "table": table,
         "gold": text.what_gold_shows(trust),
-        "against_majority": audit and measured.how_labels_compare(audit),
         "shares": audit and audit.shares(),
         "systems": None if audit is None or by is None else audit.shares(by),
-        "accepted": audit and int(audit.accept(precision).accepted.sum()),
-        "precision": precision,
+        "accepted": audit and _accepted(audit, precision),
         "ranking": list(_ranking(trust, table)),
         "histogram": np.histogram(trust.table["accuracy"].dropna(), 50, (0, 1))[0].tolist(),
-        "matrices": _matrices(trust, advice.lagging(trust, table)),
+        "matrices": _matrices(trust, table.index.isin(harm(table).index)),
         "correlations": views.error_correlations(trust, MOST_CORRELATED),
         "doubtful_below": DOUBTFUL_BELOW,
         "unsure": int((views.confidence(trust) < DOUBTFUL_BELOW).sum()),
@@ -153,6 +152,12 @@ def _on_classes(
         "doubtful": views.describe(trust, doubtful[:MOST_ITEMS], known),
         "overruled": views.describe(trust, overruled[:MOST_ITEMS], known),
     }
+
+
+def _accepted(audit: Auditor, precision: float) -> Acceptance:
+    """What is accepted at this precision or, if nothing is, at the highest one that can be had."""
+    found = audit.accept(precision)
+    return found if found.accepted.any() else audit.best_below(precision) or found
 
 
 def _on_open_votes(trust: Trust, audit: Auditor | None, by: object) -> dict[str, object]:
@@ -178,9 +183,9 @@ def _ranking(
     return zip(table.iloc[positions].itertuples(), map(mistakes.get, positions), strict=True)
 
 
-def _matrices(trust: ClassTrust, lagging: np.ndarray) -> list[tuple[Hashable, pd.DataFrame]]:
+def _matrices(trust: ClassTrust, harmful: np.ndarray) -> list[tuple[Hashable, pd.DataFrame]]:
     table = trust.table
-    marked = (table["flags"] != "").to_numpy() | lagging
+    marked = (table["flags"] != "").to_numpy() | harmful
     chosen = views.notable(trust, MOST_MATRICES, marked)
     chosen = chosen[np.argsort(-table["accuracy"].to_numpy()[chosen], kind="stable")]
     matrices = (views.confusion(trust, position, MOST_CLASSES) for position in chosen)

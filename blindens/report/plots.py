@@ -30,6 +30,8 @@ class Reportable(Protocol):
 
     _trust: Trust
 
+    def audit(self) -> Any: ...
+
 
 def plot_accuracy(result: Reportable, *, ax: Axes | None = None) -> Figure:
     """Blind accuracies: with ranges for a few annotators, and against votes for many."""
@@ -89,18 +91,23 @@ def plot_confusion(result: Reportable, annotator: Hashable, *, ax: Axes | None =
     return figure
 
 
-def plot_calibration(result: Reportable, truth: object, *, ax: Axes | None = None) -> Figure:
-    """Accuracy against confidence, beside majority vote. `truth` is as in `Result.summary`."""
-    comparison = compare(result._trust.labelling, truth)
-    if not len(comparison.model.bins.items):
+def plot_calibration(result: Reportable, truth: object = None, *, ax: Axes | None = None) -> Figure:
+    """Accuracy against confidence, beside majority vote. `truth` is as in `Result.summary`.
+
+    With no truth, a result from `learn` is drawn on its checks, before and after it learnt.
+    """
+    if result._trust.labelling.is_number:
         raise InputError("Ratings have no confidence to plot. See summary(truth).")
+    if truth is None:
+        audit = result.audit()._auditor
+        series = {"before": (audit.before or audit).reliability(), "after": audit.reliability()}
+    else:
+        found = compare(result._trust.labelling, truth)
+        series = {found.baseline: found.majority.bins, "model": found.model.bins}
     figure, ax = _axes(ax, (4.6, 4.4))
     ax.plot([0, 1], [0, 1], ":", color=GREY, lw=1)
-    for bins, colour, name in (
-        (comparison.majority.bins, GREY, comparison.baseline),
-        (comparison.model.bins, BLUE, "model"),
-    ):
-        areas = 10 + 300 * bins.items / comparison.items
+    for (name, bins), colour in zip(series.items(), (GREY, BLUE), strict=True):
+        areas = 10 + 300 * bins.items / bins.items.sum()
         ax.scatter(bins.confidence, bins.accuracy, areas, colour, alpha=0.8, lw=0, label=name)
     ax.set(xlim=(0, 1.04), ylim=(-0.02, 1.04), xlabel="confidence", ylabel="accuracy", aspect=1)
     ax.legend(frameon=False, loc="lower right")

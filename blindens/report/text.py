@@ -75,6 +75,8 @@ def what_was_done(trust: Trust) -> str:
     parts = [f"{found['method']}{', as fitted before' if trust.labelling.fit is None else ''}."]
     if found["summary"]:
         parts.append(found["summary"])
+    if checks := sum(len(correction["checks"]) for correction in trust.model.corrections):
+        parts.append(f"Its labels are corrected by what it learnt from {checks:,} checked items.")
     if found.get("converged") is False:
         parts.append("It stopped at its limit of iterations, before it had converged.")
     return " ".join(parts)
@@ -104,16 +106,17 @@ def what_changed(trust: ClassTrust) -> str:
 
 def what_came_out(trust: Trust) -> str:
     found = trust.labelling.findings().dropna(subset="label")
+    blind = not trust.model.corrections
     if not trust.labelling.is_number:
         return (
-            f"The model expects {found['confidence'].mean():.0%} of its answers to be right. A "
-            "mistake that most annotators share cannot be seen, so expect fewer."
+            f"The model expects {found['confidence'].mean():.0%} of its answers to be right."
+            + " A mistake that most annotators share cannot be seen, so expect fewer." * blind
         )
     span = f"The ratings run from {number(found['label'].min())} to {number(found['label'].max())}"
     if found["standard_error"].isna().all():
         return f"{span}."
     span += f", with a typical standard error of {number(found['standard_error'].median())}."
-    if "shared_variance" not in trust.model.params:
+    if not blind or "shared_variance" not in trust.model.params:
         return span
     return (
         f"{span} "
@@ -123,7 +126,7 @@ def what_came_out(trust: Trust) -> str:
 
 def what_gold_shows(trust: Trust) -> str:
     votes, right = on_gold(trust.labelling)
-    if trust.votes.open_ended or not votes.any():
+    if trust.votes.open_ended or trust.model.corrections or not votes.any():
         return ""
     return (
         f"On {counted(int(np.sum(trust.labelling.known >= 0)), 'gold item')}, "
@@ -216,7 +219,10 @@ def _ranges(trust: Trust) -> Iterator[tuple[str, str]]:
 
     check = "To measure it, audit some checked items."
     if merit == "accuracy":
-        yield "Accuracy", f"Estimated blind, from {ends(merit)}. {check}"
+        yield (
+            "Accuracy",
+            f"Estimated{' blind' * (not trust.model.corrections)}, from {ends(merit)}. {check}",
+        )
     else:
         yield "Raters", f"Their {merit} with the panel runs from {ends(merit)}."
     for name in list(trust.traits.columns)[:1]:

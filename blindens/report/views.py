@@ -20,7 +20,7 @@ LEAST_OVERLAP = 20  # shared items, below which a pair is not shown
 LEAST_CHECKED = 10  # votes, below which a measured accuracy says too little to rank by
 
 
-def annotators(trust: ClassTrust, audit: Auditor | None) -> pd.DataFrame:
+def annotators(trust: Trust, audit: Auditor | None) -> pd.DataFrame:
     """The annotators table, with measured accuracies wherever enough votes were `checked`."""
     cast, right = (column[: len(trust.table)] for column in on_gold(trust.labelling))
     table = trust.table.assign(checked=0, gold=cast, gold_right=right)

@@ -36,6 +36,8 @@ class Fitted:
         votes: The number of votes.
         seen: Those items' ids.
         updatable: False if the parameters lack the counts that an update adds to.
+        corrections: What checked items have taught, in the order in which it is applied to the
+            method's output. Each holds its `checks` by item id, and the `weights` that they gave.
     """
 
     kind: str = "labels"
@@ -55,3 +57,4 @@ class Fitted:
     votes: int = 0
     seen: Seen = field(default_factory=Seen)
     updatable: bool = True
+    corrections: tuple[Params, ...] = ()
