@@ -307,7 +307,7 @@ class Audit:
         """The panel as annotators are dropped, each time whoever the checks rate worst.
 
         The table and `prices` are as in `Result.subsets`. It adds the measured `accuracy` or
-        ratings' `error`, from `low` to `high`. After `learn`, each smaller panel learns too.
+        ratings' `error`, from `low` to `high`. Each panel's labels learn from the checks first.
         """
         with showing(None):
             return MeasuredSubsets(self._auditor, prices).table()

@@ -23,8 +23,7 @@ def record(result: Result, dataset: Dataset) -> Row:
     codes, labels = pd.factorize(dataset.truth)
     truth, scored = match_classes(labels, votes.classes)[codes][rows], rows[item] >= 0
     known = np.unique(item[scored])
-    # Sets of the catalogue share a source if they share a credit.
-    found: dict[str, object] = {"origin": dataset.credit or dataset.suite or dataset.name}
+    found: dict[str, object] = {"origin": origin_of(dataset)}
     found |= confidence_scores(result.probabilities.to_numpy()[known], truth[known])
 
     cast = np.bincount(annotator[scored], minlength=len(votes.annotators))
@@ -34,6 +33,11 @@ def record(result: Result, dataset: Dataset) -> Row:
         low, high = table["accuracy_low"], table["accuracy_high"]
         found |= {"coverage": ((low <= real) & (real <= high)).mean(), "width": (high - low).mean()}
     return found
+
+
+def origin_of(dataset: Dataset) -> str:
+    """A set's source. Sets of the catalogue share one if they share a credit."""
+    return dataset.credit or dataset.suite or dataset.name
 
 
 def confidence_scores(probabilities: np.ndarray, truth: np.ndarray) -> dict[str, float]:
@@ -76,11 +80,11 @@ def report(outcome: Outcome) -> None:
         "Width": by_set("width").mean(),
     }
     tables = [
-        Tabular(f"{len(accuracy)} sets of {len(by_source)} sources", _cells(columns, "Method"))
+        Tabular(f"{len(accuracy)} sets of {len(by_source)} sources", cells_of(columns, "Method"))
     ]
     if outcome.focus and outcome.focus in by_source and len(by_source) > 1 < by_source.shape[1]:
         tables.append(_left_out(by_source.dropna(axis=1), outcome.focus))
-    tables.append(Tabular("Accuracy by set", _cells(accuracy, "Set"), "_sets"))
+    tables.append(Tabular("Accuracy by set", cells_of(accuracy, "Set"), "_sets"))
     outcome.tabulate(f"{outcome.config.name}_sources", *tables)
 
 
@@ -102,8 +106,9 @@ def _left_out(by_source: pd.DataFrame, focus: str) -> Tabular:
         f"What {focus} gains over each method. In the last column a source gets whichever of the "
         "two is better on all the other sources, so a gain that rests on one source vanishes."
     )
-    return Tabular("Leaving a source out", _cells(columns, "Against"), "_left_out", note)
+    return Tabular("Leaving a source out", cells_of(columns, "Against"), "_left_out", note)
 
 
-def _cells(columns: object, title: str) -> pd.DataFrame:
+def cells_of(columns: object, title: str) -> pd.DataFrame:
+    """Columns of numbers as the cells of a `Tabular`, with `title` over the rows' names."""
     return pd.DataFrame(columns).map(lambda value: Number(with_margin(value))).rename_axis(title)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import jax.monitoring
@@ -12,9 +13,11 @@ import pandas as pd
 import blindens
 from blindens._util.errors import InputError
 from blindens.datasets import Dataset
+from blindens.kinds import kind_named
 
 from .config import locate
 from .plan import Task
+from .sources import Fixed
 from .store import Row
 
 Measured = Iterator[tuple[Task, int, Row]]
@@ -60,18 +63,28 @@ def endings(diagnostics: Mapping[str, Any]) -> Row:
 def through_aggregate(
     task: Task, dataset: Dataset, seed: int, features: pd.DataFrame | None = None
 ) -> Row:
-    """One run as a user would make it. The truth is read only once the fit is over."""
+    """One run as a user would make it. The truth is read only once the fit is over.
+
+    The default method learns from any checked items afterwards, and another gets them as gold.
+    """
     assert task.method is not None
     try:
+        source, checked = task.source, None
+        if isinstance(source, Fixed) and source.checks:
+            checked = source.checked(dataset, seed)
+            dataset = replace(dataset, truth=dataset.truth.drop(checked.index))
+        learns = task.name in ("auto", kind_named(dataset.votes.kind).default)
         with stopwatch() as times:
             result = blindens.aggregate(
                 dataset.votes,
                 method=task.method,
                 features=None if task.method.uses_features == "never" else features,
                 groups=dataset.groups if task.give_groups else None,
+                gold=None if learns else checked,
                 seed=seed,
                 progress=False,
             )
+            result = result.learn(checked) if learns and checked is not None else result
         row: Row = dataset.score(result.probabilities if dataset.votes.kind == "labels" else result)
         if np.isnan(row.get("accuracy", 0)):
             raise InputError("No item has both a vote and a true label that is not gold.")

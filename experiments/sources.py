@@ -15,6 +15,8 @@ import blindens
 from blindens import datasets
 from blindens._util.errors import InputError, unknown
 from blindens._util.options import build_from, check_options, option
+from blindens.data.ids import match_ids
+from blindens.data.selection import in_use
 from blindens.datasets import Dataset, Synthetic
 from blindens.datasets.catalogue import catalogue, entry_of
 from blindens.fit.joins import join_features, join_groups, join_labels
@@ -81,13 +83,29 @@ class Given(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Fixed(Given):
-    """Votes that are the same for every seed. `kind` reads them as another kind than their own."""
+    """Votes that are the same for every seed.
+
+    Attributes:
+        kind: Read them as another kind than their own.
+        checks: Reveal the truth of so many random items to each run, and score only the others.
+    """
 
     kind: str | None = None
+    checks: int = option(0, least=0)
 
     @abstractmethod
     def load(self) -> Dataset:
         """Read the votes and their truth."""
+
+    def checked(self, dataset: Dataset, seed: int) -> pd.Series:
+        """The truths that a run is given. For one seed, more checks include fewer."""
+        voted = dataset.votes.items[in_use(dataset.votes).items]
+        truth = dataset.truth[match_ids(dataset.truth.index, voted) >= 0]
+        if self.checks >= len(truth):
+            raise InputError(
+                f"{self.checks} checks leave none of the {len(truth)} truths to score."
+            )
+        return truth.iloc[np.random.default_rng(seed).permutation(len(truth))[: self.checks]]
 
 
 @dataclass(frozen=True, kw_only=True)

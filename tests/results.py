@@ -1,4 +1,4 @@
-"""Results whose posterior comes from NumPy, so that tests of the report compile nothing."""
+"""Results whose posterior comes from NumPy, so that tests of the report compile little."""
 
 import numpy as np
 import pandas as pd
@@ -25,9 +25,15 @@ def as_long(votes):
 def result_of(votes, posterior, *, shares=False, gold=None, groups=None):
     """`posterior` as if a model of errors had given it or, with `shares`, majority vote."""
     classes = len(votes.classes)
+    (item, annotator, label), posterior = votes.to_triples(), np.asarray(posterior, np.float32)
+    params = {}
+    if not shares:
+        counts = np.full((len(votes.annotators), classes, classes), 0.01, np.float32)
+        np.add.at(counts, (annotator, label), posterior[item])
+        params = {"confusion": counts / counts.sum(1, keepdims=True), "prior": posterior.mean(0)}
     model = Fitted(
         method=Majority() if shares else DawidSkene(),
-        params={} if shares else {"confusion": None},
+        params=params,
         annotators=votes.annotators,
         classes=votes.classes,
         fitted_classes=np.arange(classes),
@@ -35,12 +41,12 @@ def result_of(votes, posterior, *, shares=False, gold=None, groups=None):
         typical=np.eye(classes),
         groups=None if groups is None else pd.Series(groups, votes.annotators),
     )
-    labelled = np.bincount(votes.to_triples().item, minlength=len(votes.items)) > 0
+    labelled = np.bincount(item, minlength=len(votes.items)) > 0
     return Result(
         Labelling(
             votes=votes,
             model=model,
-            probabilities=np.asarray(posterior, np.float32),
+            probabilities=posterior,
             labelled=labelled,
             gold=gold,
         )
@@ -98,3 +104,12 @@ def shared_errors(items=2000):
     ids = pd.Index([f"q{i}" for i in range(items)], name="item")
     votes = as_votes(matrix, ["fail", "pass", "refusal"], items=ids, annotators=list("abcde"))
     return fitted(votes), pd.Series(votes.classes[truth], ids)
+
+
+def outvoted(items=1000, seed=0):
+    """Votes and truth, where five judges follow one poor source, and the first judge is right."""
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(2, size=items)
+    source = truth ^ (rng.random(items) > 0.6)
+    votes = np.c_[truth, source[:, None].repeat(5, 1)] ^ (rng.random((items, 6)) > 0.92)
+    return votes, pd.Series(truth)

@@ -50,6 +50,7 @@ class Auditor:
 
     If the labels have had a `lesson` from the same checks, `labelling` is the cross-fitted one, and
     the labels' accuracy is that of the unchecked items, since the others now carry their truth.
+    With none unchecked, it is what the cross-fitted labels scored.
     """
 
     def __init__(
@@ -86,10 +87,8 @@ class Auditor:
         self._refuse_if(self.labelling.is_number)
         right, predicted = codes == self.checks.truth, self.labelling.probability_of(codes)
         domain, (pool, sample) = np.zeros(len(codes), int), (self.checks.pool, self.checks.sample)
-        if self.lesson is None:
+        if self.lesson is None or len(pool) == len(sample):
             return self.rates(domain, 1, right, predicted).at(0)
-        if len(pool) == len(sample):
-            return Estimate(1.0, 1.0, 1.0)
         domain[self.checks.known] = -1
         totals = len(pool) * np.ravel(self.rates(domain, 1, right, predicted, self.strict_level))
         unchecked = (totals - right[sample].sum()) / (len(pool) - len(sample))
@@ -244,7 +243,9 @@ class Auditor:
         places = np.append(np.flatnonzero(checks.truth[surest] >= 0), len(surest))
         accepted[surest[: places[passed]]] = accepted[checks.known] = True
         accepted &= (checks.truth < 0) | (checks.truth == self.shipped.codes)
-        return Acceptance(precision, accepted | (self.shipped.known >= 0), None)
+        if self.lesson is not None:
+            accepted |= self.shipped.known >= 0
+        return Acceptance(precision, accepted, None)
 
     def best_below(self, precision: float) -> Acceptance | None:
         """What is accepted at the highest whole percentage below a precision that accepts any."""

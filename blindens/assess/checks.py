@@ -274,10 +274,10 @@ def _seen_before(answers: Answers, labelling: Labelling) -> str:
     too_many = both and both * sizes.sum() > sizes[0] * drawn.sum()
     if both and (not drawn[1] or (too_many and sampling.out_of_proportion(drawn, sizes).any())):
         return (
-            f"{both:,} of the {counted(drawn.sum(), 'checked item')} were given to the model "
-            "before, as gold or to learn from. It has seen their answers, so they cannot test it. "
-            "Audit the result that learnt from them with audit(), or a fit without them, or give "
-            "a random sample of other items, such as to_check picks."
+            f"{both:,} of the {counted(drawn.sum(), 'checked item')} were given to the fit as "
+            "gold, or to learn from. It has seen their answers, so they cannot test it. Call "
+            "audit() with no checks on the result that learnt from them, audit a fit without "
+            "them, or give a random sample of other items, such as to_check picks."
         )
     return ""
 

@@ -139,7 +139,8 @@ def with_gold(fit: Callable[[bool], Labelling], gold: object) -> tuple[Labelling
 
     A random sample corrects the blind fit. Other gold would mislead a fit in small ways, since it
     makes annotators look better or worse than they are. So the fit that sees it is kept only if the
-    gold has made it take another side, as in a panel of two camps.
+    gold has made it take another side, as in a panel of two camps. A correction gives way only to
+    a fit that reverses most labels.
     """
     blind = fit(True)
     votes, given = blind.votes, by_item(gold, blind.votes, "gold labels")
@@ -148,10 +149,10 @@ def with_gold(fit: Callable[[bool], Labelling], gold: object) -> tuple[Labelling
         return blind, None
     answers = Answers(given, votes, truth, np.zeros(len(truth), bool))
     lesson = Lesson(blind=blind, checks=sort_checks(answers, blind), from_gold=True)
-    if lesson.learnt is not None:
-        return lesson.taught, lesson
-    if not kind_named(votes.kind).listed and (others := blind.labelled & (truth < 0)).any():
+    learnt, others = lesson.learnt is not None, blind.labelled & (truth < 0)
+    doubted = not learnt or np.mean((blind.codes == truth)[truth >= 0]) < 0.5
+    if doubted and others.any() and not kind_named(votes.kind).listed:
         informed = fit(False)
-        if blind.changes(informed)[others].mean() > OVERTURNED:
+        if blind.changes(informed)[others].mean() > (0.5 if learnt else OVERTURNED):
             return informed, None
-    return lesson.taught, None
+    return lesson.taught, lesson if learnt else None

@@ -60,9 +60,9 @@ class MeanAuditor(Auditor):
         """The mean absolute error of the labels, or of others for the same items."""
         misses = ((self.label if label is None else label) - self.truth)[self.checks.sample]
         found = self._mean_misses(np.zeros(len(misses), int), 1, misses, self.strict_level)[:, 0]
-        if self.lesson is not None:  # the unchecked items are a sample too, and may be few
-            unchecked = 1 - len(misses) / len(self.checks.pool)
-            found = found[0] + (found - found[0]) / np.sqrt(unchecked) if unchecked else 0 * found
+        unchecked = 1 - len(misses) / len(self.checks.pool)
+        if self.lesson is not None and unchecked:  # they are a sample too, and may be few
+            found = found[0] + (found - found[0]) / np.sqrt(unchecked)
         return Estimate(*found.clip(0).tolist())
 
     @property

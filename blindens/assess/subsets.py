@@ -125,13 +125,13 @@ class Subsets:
 class MeasuredSubsets(Subsets):
     """The panel, less those whom the checks rate worst for their price.
 
-    The checks choose each panel, and may correct its labels. So its accuracy is cross-fitted: each
+    The checks choose each panel, and correct its labels. So its accuracy is cross-fitted: each
     fold of the checks is labelled by the panel that the other folds choose and correct.
     """
 
     def __init__(self, audit: Auditor, prices: object = None) -> None:
-        self.audit = audit
         self.lesson = audit.lesson or Lesson(blind=audit.labelling, checks=audit.checks)
+        self.audit = audit if audit.lesson else audit.after(self.lesson, audit.level)
         super().__init__(self.lesson.blind, prices)
         self.trust, self.rows = trust_in(self.lesson.blind), self.lesson.rows
         self.truth = self.lesson.target[self.rows]
@@ -166,7 +166,7 @@ class MeasuredSubsets(Subsets):
         return [(self._ranked(self.rows[others]), others, fold) for others, fold in parts]
 
     def _taught(self, labelling: Labelling, rows: np.ndarray, truth: np.ndarray) -> Labelling:
-        """Correct a labelling by the `truth` of its `rows`, if the audited one was corrected."""
+        """Correct a labelling by the `truth` of its `rows`, if the full panel's is corrected."""
         voted = np.flatnonzero(labelling.labelled[rows])[:MOST]
         if self.audit.before is None or len(voted) < FEWEST:
             return labelling

@@ -71,7 +71,8 @@ def match_classes(labels: pd.Index, classes: pd.Index) -> np.ndarray:
         text = id_text(names).str.casefold().map(lambda x: {"true": "1", "false": "0"}.get(x, x))
         return text.astype(str).str.replace(r"^([+-]?\d+)\.0*$", r"\1", regex=True)
 
-    exact = match_ids(labels, classes)
+    if ((exact := match_ids(labels, classes)) >= 0).all():
+        return exact
     return np.where(exact >= 0, exact, _first_positions(loose(labels), loose(classes)))
 
 

@@ -54,6 +54,12 @@ def with_audit(
     audit: Auditor, leading: dict[str, str], precision: float, plans: list[Forecast]
 ) -> Iterator[Step]:
     """`leading` holds the sentences of `gains.leading`."""
+    if not audit.labelling.is_number and audit.before is None:
+        labels, majority, clear = audit.against_majority
+        if labels < majority - 1e-9:
+            plain = audit.labelling.baseline
+            action = f"Use {plain} instead." if clear else f"Do not count on beating {plain}."
+            yield Step(action, measured.how_labels_compare(audit), "measured")
     if "Gain" in leading:
         yield Step("Use the labels that learnt from the checks.", leading["Gain"], "measured")
     elif audit.lesson is None:
@@ -64,11 +70,7 @@ def with_audit(
             yield Step(action, leading[title], "annotators")
     if audit.labelling.is_number:
         return
-    (labels, majority, clear), found = audit.against_majority, audit.accept(precision)
-    if labels < majority - 1e-9 and (clear or audit.before is None):
-        plain = audit.labelling.baseline
-        action = f"Use {plain} instead." if clear else f"Do not count on beating {plain}."
-        yield Step(action, measured.how_labels_compare(audit), "measured")
+    found = audit.accept(precision)
     count, sentence = int(found.accepted.sum()), measured.what_is_accepted(audit, found)
     if count:
         yield Step(f"Ship {counted(count, 'label')} unchecked.", sentence, "measured")

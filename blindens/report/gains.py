@@ -29,7 +29,7 @@ def what_was_gained(audit: Auditor) -> str:
         return ""
     unchecked = audit.labelling.labelled & (audit.checks.truth < 0)
     if not unchecked.any():
-        return "Every item was checked, and has its true label."
+        return "Every item now has its true label. The figures show how new items would fare."
     if (
         isinstance(audit, MeanAuditor)
         and isinstance(before, MeanAuditor)
@@ -74,9 +74,9 @@ def who_harms(table: pd.DataFrame) -> str:
 def whom_to_keep(audit: Auditor, prices: object) -> str:
     """What the best annotators give at half the cost."""
     subsets = MeasuredSubsets(audit, prices)
-    if not (size := subsets.within(HALF)) or len(audit.checks.sample) == len(audit.checks.pool):
+    if not (size := subsets.within(HALF)):
         return ""
-    row, full = pd.Series(subsets.row(size)), audit.measure(audit.labelling.guesses)
+    row, full = pd.Series(subsets.row(size)), subsets.audit.measure(subsets.audit.labelling.guesses)
     if "error" in full:
         enough = row["error"] <= (1 + 2 * NO_LOSS) * full["error"]
         figures = f"are off by {number(row['error'])}, against {number(full['error'])}"
@@ -86,5 +86,6 @@ def whom_to_keep(audit: Auditor, prices: object) -> str:
     best = named(audit.votes.annotators[subsets.order[:size]], 4)
     return (
         f"{'Half the cost would do.' if enough else 'Halving the cost would lose some accuracy.'} "
-        f"For {row['cost']:.0%} of it, keep {best}. Their labels {figures} with everyone."
+        f"For {row['cost']:.0%} of it, keep {best}. After learning from the checks, their labels "
+        f"{figures} with everyone."
     )

@@ -80,7 +80,7 @@ def what_is_accepted(audit: Auditor, found: Acceptance) -> str:
             f"{what_is_accepted(audit, best)} None can be guaranteed {percent(found.precision)}."
         )
     if found.more_checks is None:
-        return f"{opening} More checks that went like these would not change that."
+        return f"{opening} More checks that went like these would not help."
     more = float(f"{found.more_checks:.2g}")
     return f"{opening} About {more:,.0f} more random checks should accept some, if they go as well."
 
@@ -102,7 +102,7 @@ def findings(audit: Auditor, precision: float) -> dict[str, str]:
     checked, means = {"Checked": what_was_checked(audit)}, what_means_show(audit)
     if audit.labelling.is_number:
         return checked | means
-    which = "" if audit.lesson is None else " of the unchecked labels"
+    which = " of the unchecked labels" * (audit.lesson is not None)
     labels = f"{ranged(*audit.accuracy)}{which} are right. {how_labels_compare(audit)}"
     accepted = what_is_accepted(audit, audit.accept(precision))
     return {**checked, "Labels": labels, **means, "Accepted": accepted}

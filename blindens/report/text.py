@@ -217,11 +217,12 @@ def _ranges(trust: Trust) -> Iterator[tuple[str, str]]:
         picks = (column.index[pick(column)] for pick in (np.argmin, np.argmax))
         return " to ".join(f"{column[[who]].item():.2f} ({plain(who, 40)})" for who in picks)
 
-    check = "To measure it, audit some checked items."
+    blind = not trust.model.corrections
+    check = "To measure it, audit some checked items." if blind else "An audit measures it."
     if merit == "accuracy":
         yield (
             "Accuracy",
-            f"Estimated{' blind' * (not trust.model.corrections)}, from {ends(merit)}. {check}",
+            f"Estimated{' blind' * blind}, from {ends(merit)}. {check}",
         )
     else:
         yield "Raters", f"Their {merit} with the panel runs from {ends(merit)}."

@@ -47,19 +47,28 @@ def fill(path, rows):
 
 @pytest.mark.parametrize("path", ["sheet.csv", "sheet.xlsx"])
 def test_a_half_filled_sheet_gives_the_audit_of_the_library(run, path):
+    learns = path == "sheet.csv"
     run(f"to-check {VOTES} -n 120 -o {path} --show about.csv")
     sheet = fill(path, 80)
     assert sheet["prompt"].tolist() == [int(item) // 2 for item in sheet["item"]]
     out, _ = run(
         f"audit {VOTES} --checked {path} --precision 0.8 --by about.csv --compare x,y -o labels.csv"
         " --annotators who.csv --shares shares.csv --subsets subsets.csv --report page.html"
+        + (" --save taught.model" if learns else " --keep-labels")
     )
     result = blindens.aggregate("votes.csv", method="majority")
-    audit = result.audit(TRUE[result.to_check(80)])
+    checked = TRUE[result.to_check(80)]
+    labels, audit = result.labels.mask(TRUE.index.isin(checked.index), TRUE), result.audit(checked)
+    if learns:
+        before, taught = audit.accuracy.value, result.learn(checked)
+        labels, audit = taught.labels, taught.audit()
+        assert f"{before:.0%} before, {audit.accuracy.value:.0%} after" in out.splitlines()[0]
+        again = f"audit votes.csv --model taught.model --checked {path}"
+        assert "It has seen their answers" in run(again, 2).err
     assert f"{audit.accuracy.value:.1%}" in out and "40 of 120 rows" in out and "x less y" in out
     written = read("labels.csv").set_index("item")
     assert set(IDS[written["checked"]]) == set(sheet["item"][:80])
-    assert (written["label"] == result.labels.mask(written["checked"], TRUE)).all()
+    assert (written["label"] == labels).all()
     assert (written["label"] != result.labels).any()
     assert (written["confidence"][written["checked"]] == 1).all()
     assert written["accepted"].tolist() == (audit.accept(0.8) | written["checked"]).tolist()

@@ -136,7 +136,7 @@ def test_corrected_ratings_change_no_other():
     worst = np.argsort(truth - blind)[:12]
     told = blindens.aggregate(votes, kind="ratings", gold=pd.Series(truth)[worst])
     assert r_squared(np.delete(told.labels, worst), np.delete(blind, worst)) > 0.995
-    assert "no random sample" in told.diagnostics["summary"]
+    assert "change no other label" in told.notices[0]
 
 
 @pytest.mark.parametrize("count", [5, 80])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from blindens.stats.gold import is_typical, line_through
+from blindens.stats.gold import is_typical, like_corrections
 
 BLIND = np.random.default_rng(0).standard_normal(2000)
 
@@ -13,24 +13,19 @@ def test_random_samples_are_typical_and_a_side_or_the_middle_is_not():
         assert not is_typical(scores, part & (rng.random(2000) < 0.05))
 
 
-@pytest.mark.parametrize("line", [(0, 1), (3, 2), (-1.5, 1)])
-def test_a_random_sample_gives_its_line(line):
+@pytest.mark.parametrize("line", [(0, 1), (3, 2), (-5, 1)])
+def test_a_random_sample_on_any_scale_is_not_taken_for_corrections(line):
     known = line[0] + line[1] * (BLIND[:60] + np.random.default_rng(2).normal(0, 0.3, 60))
-    np.testing.assert_allclose(line_through(known, BLIND[:60], 0.3), line, atol=0.2)
+    assert not like_corrections(known, BLIND[:60], 0.3)
 
 
 @pytest.mark.parametrize("order", [abs, np.negative])
-def test_the_worst_misses_give_no_line(order):
+def test_the_worst_misses_are(order):
     miss = np.random.default_rng(3).normal(0, 0.3, 2000)
     worst = order(miss).argsort()[-15:]
-    assert line_through((BLIND + miss)[worst], BLIND[worst], 0.3) is None
+    assert like_corrections((BLIND + miss)[worst], BLIND[worst], 0.3)
 
 
-def test_the_worst_misses_of_biased_values_give_no_line():
+def test_so_are_the_worst_misses_of_biased_values():
     miss = np.append(-1 - np.random.default_rng(4).exponential(0.5, 29), 1.2)
-    assert line_through(BLIND[:30] + miss, BLIND[:30], 0.3) is None
-
-
-def test_a_few_items_of_one_grade_do_not_flatten_the_line():
-    line = line_through(np.full(5, 3.0), np.array([2.5, 1.9, 2.7, 1.6, 2.2]), 0.3)
-    np.testing.assert_allclose(line, [0, 1])
+    assert like_corrections(BLIND[:30] + miss, BLIND[:30], 0.3)

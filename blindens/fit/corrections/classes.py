@@ -1,7 +1,6 @@
 """The correction of probabilities: an average of small softmax regressions on the checks.
 
-Each item has a few candidates: the classes or, of many classes or free answers, its likeliest.
-One more candidate stands for all the rest. A candidate's score is a weighted sum of these terms:
+Each item has a few `Candidates` for its truth. A candidate's score is a weighted sum of terms:
 
     blind       the log of its probability before the correction
     shares      its share of the item's votes
@@ -16,18 +15,18 @@ so the result is one linear score, which is cheap to store and to apply.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Float
 
 from blindens.data.ids import match_ids
-from blindens.data.selection import on_items
+from blindens.fit.corrections.candidates import Candidates
 from blindens.fit.corrections.panel import annotators_met, sharing
 from blindens.kinds.labelling import Labelling
 from blindens.stats.regressions import model_shares, ridge, softmax, softmax_regressions
-from blindens.stats.tally import ratio, votes_on
+from blindens.stats.tally import votes_on
 
 MOST_CLASSES = 20  # a hundred checks teach nothing about each one of more
 LIKELIEST = 10  # the candidates of an item otherwise
@@ -65,43 +64,35 @@ class Correction(TypedDict):
     context: Float[np.ndarray, "F C"]
 
 
-class _Items(NamedTuple):
-    """Some items, in terms of their candidates."""
-
-    classes: np.ndarray  # items x (C - 1)
-    chance: np.ndarray  # items x C, and 0 for what cannot be
-    shares: np.ndarray  # items x C
-    votes: Any  # sparse, items x (annotators x C)
-    table: np.ndarray  # the labelling's probabilities of all the other classes
-    places: np.ndarray  # the candidates' columns in that table
-
-
 def fit(labelling: Labelling, rows: np.ndarray, truth: np.ndarray) -> Correction:
     """Fit the models to the true classes of the items at `rows`, and average them."""
+    from scipy.sparse import csr_array
+
     ranked = not 0 < len(labelling.model.classes) <= MOST_CLASSES
     width = 1 + (LIKELIEST if ranked else len(labelling.model.classes))
     ids = annotators_met(labelling, votes_on(labelling.votes, rows).annotator)
-    found = _items(labelling, rows, match_ids(labelling.votes.annotators, ids), width, ranked)
+    found = Candidates(labelling, rows, width, ranked=ranked)
     picked = np.c_[found.classes == truth[:, None], np.ones(len(rows))].argmax(1)
     possible, each = found.chance > 0, np.arange(len(rows))
     possible[each, picked] = True  # the model may have ruled the truth out
-    blind = np.log(np.maximum(found.chance, 1e-6))
-    misses = np.eye(width)[picked] - found.chance
-    context = labelling.context(rows)
-    habits, from_context = ridge(found.votes, misses), ridge(context, misses)
+    item, annotator, candidate, value = found.cast()
+    annotator = match_ids(labelling.votes.annotators, ids)[annotator] % (len(ids) + 1)
+    # Each annotator's vote for each candidate of each item, in two layouts.
+    cells = item, annotator * width + candidate
+    by_item = csr_array((value, cells), (len(rows), (len(ids) + 1) * width))
+    cells = candidate * len(rows) + item, annotator
+    backing = csr_array((value, cells), (width * len(rows), len(ids) + 1))
 
-    # Cells x annotators: each one's vote for each candidate of each item.
-    cast = found.votes.tocoo()
-    annotator, candidate = np.divmod(cast.col, width)
-    shape = width * len(rows), len(ids) + 1
-    backing = type(found.votes)((cast.data, (candidate * len(rows) + cast.row, annotator)), shape)
-    per_item = max(1, cast.data.sum() / len(rows))
+    blind, context = _logs(found.chance), labelling.context(rows)
+    misses = np.eye(width)[picked] - found.chance
+    habits, from_context = ridge(by_item, misses), ridge(context, misses)
+    per_item = max(1, value.sum() / len(rows))
     shared = np.pad(sharing(labelling, ids), ((0, 1), (0, 0))) / np.sqrt(per_item)
     experts = _promising(backing, softmax(np.where(possible, blind / 2, -np.inf)), picked)
 
     terms = {
         "blind": blind.T,
-        "shares": found.shares.T,
+        "shares": _shares(backing.sum(1).reshape(width, -1)),
         "bias": np.eye(width).repeat(len(rows), 0),
         "habits": habits.left_out.T,
         "annotators": backing @ shared,
@@ -132,64 +123,31 @@ def applied(labelling: Labelling, correction: Correction, rows: np.ndarray) -> L
     """A new labelling, in which the items at `rows` have their corrected probabilities."""
     votes, table = labelling.votes, correction["votes"]
     known, width = match_ids(votes.annotators, correction["annotators"]), table.shape[1]
+    counting = np.broadcast_to(np.eye(width, dtype=table.dtype), table.shape)
+    table = np.concatenate([table, counting], 2)[known]
     per_item = max(labelling.most_options, len(votes) // max(1, len(votes.items)))
 
     def blocks() -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for start in range(0, len(rows), step := max(1, BLOCK // per_item)):
             some = rows[start : start + step]
-            found = _items(labelling, some, known, width, correction["ranked"], len(table))
-            scores = found.votes @ table.reshape(-1, width) + correction["bias"]
-            scores += correction["blind"] * np.log(np.maximum(found.chance, 1e-6))
-            scores += correction["shares"] * found.shares
+            found = Candidates(labelling, some, width, ranked=correction["ranked"])
+            scores, counts = np.split(found.sums(table).T.copy(), 2)  # candidates x items
+            scores += correction["bias"][:, None] + correction["shares"] * _shares(counts)
+            scores += correction["blind"] * _logs(chance := found.chance.T)
             if (context := labelling.context(some)).shape[1]:
-                scores += context @ correction["context"]
-            chance = softmax(np.where(found.chance > 0, scores, -np.inf).T.copy(), 0).T
-            whole = found.table * ratio(chance[:, -1:], found.chance[:, -1:]).astype(np.float32)
-            np.put_along_axis(whole, found.places, chance[:, :-1], 1)
-            yield some, whole
+                scores += (context @ correction["context"]).T
+            yield some, found.revised(softmax(np.where(chance > 0, scores, -np.inf), 0).T)
 
     return labelling.with_options(blocks())
 
 
-def _items(
-    labelling: Labelling,
-    rows: np.ndarray,
-    known: np.ndarray,
-    width: int,
-    ranked: bool,
-    annotators: int | None = None,
-) -> _Items:
-    """`known` is each annotator's place in the correction, or -1, which stands for the last."""
-    from scipy.sparse import csr_array
+def _logs(chance: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(chance, 1e-6))
 
-    classes, table = labelling.options(rows, least=width)
-    places = np.broadcast_to(np.arange(width - 1), (len(rows), width - 1))
-    if ranked:
-        order = np.where(classes < 0, 1, -table)
-        places = np.argpartition(order, width - 2)[:, : width - 1]
-        places = np.take_along_axis(places, np.take_along_axis(order, places, 1).argsort(1), 1)
-    classes, chance = (np.take_along_axis(x, places, 1) for x in (classes, table))
-    np.put_along_axis(table, places, 0, 1)
-    chance = np.c_[chance, table.sum(1)]
 
-    votes = on_items(labelling.votes, rows)
-    item, annotator, label = votes.to_triples()
-    value = np.ones(len(item), np.float32)
-    if votes.values is not None:  # a vote's probabilities are its votes for the candidates
-        padded = np.pad(votes.values, ((0, 0), (0, table.shape[1] - votes.values.shape[1])))
-        value = np.take_along_axis(padded, classes[item], 1).ravel()
-        candidate = np.tile(np.arange(width - 1), len(item))
-        item, annotator = item.repeat(width - 1), annotator.repeat(width - 1)
-    elif ranked:
-        candidate = np.c_[classes[item] == label[:, None], np.ones(len(item), bool)].argmax(1)
-    else:
-        candidate = np.minimum(label, width - 1)
-    annotators = annotators or known.max(initial=-1) + 2
-    columns = (known % annotators * width)[annotator] + candidate
-    cast = csr_array((value, (item, columns)), (len(rows), annotators * width))
-    counts = cast @ np.tile(np.eye(width, dtype=np.float32), (annotators, 1))
-    shares = counts / (counts.sum(1, keepdims=True) + (width - 1) / 2)
-    return _Items(classes, chance, shares, cast, table, places)
+def _shares(counts: np.ndarray) -> np.ndarray:
+    """Candidates x items shares of votes, as if each candidate had half a vote more."""
+    return counts / (counts.sum(0) + (len(counts) - 1) / 2)
 
 
 def _promising(backing: Any, chance: np.ndarray, picked: np.ndarray) -> np.ndarray:

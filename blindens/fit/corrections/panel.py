@@ -10,21 +10,32 @@ MOST_WEIGHTS = 100  # annotators or groups with a weight of their own in one reg
 
 
 def annotators_met(labelling: Labelling, annotator: np.ndarray) -> pd.Index:
-    """The ids of those who cast these votes, the busiest first."""
-    cast = np.bincount(annotator)[: 0 if labelling.votes.anonymous else None]
-    return labelling.votes.annotators[np.argsort(-cast, stable=True)[: np.count_nonzero(cast)]]
+    """The ids of those who cast these votes, the busiest first, and then of their groups."""
+    ids = labelling.votes.annotators
+    if labelling.votes.anonymous:
+        return ids[:0]
+    cast, group = np.bincount(annotator, minlength=len(ids)), _groups(labelling, ids)
+    met = (cast > 0) | np.isin(group, group[(cast > 0) & (group >= 0)])
+    return ids[np.lexsort([~met, -cast])[: met.sum()]]
 
 
 def sharing(labelling: Labelling, annotators: pd.Index) -> np.ndarray:
-    """Annotators x weights: each one's own weight, and an even part of its group's.
+    """Annotators x weights: what a vote counts toward its annotator's weight, and its group's.
 
-    A weight that a group shares is learnt from all its members' votes, so from fewer checks.
+    A weight that a group shares is learnt from all its members' votes, so from fewer checks. It is
+    scaled down where many of them vote on each item.
     """
-    count, groups = len(annotators), labelling.model.groups
-    own = np.eye(count, min(count, MOST_WEIGHTS))
-    if groups is None:
-        return own
-    group = np.append(pd.factorize(groups)[0], -1)[match_ids(annotators, groups.index)]
+    count, group, votes = len(annotators), _groups(labelling, annotators), labelling.votes
     sizes = np.bincount(group[group >= 0])
     several = np.flatnonzero(sizes > 1)[:MOST_WEIGHTS]
-    return np.c_[own, (group[:, None] == several) / np.sqrt(sizes[several])]
+    together = np.maximum(sizes[several] * len(votes) / np.prod(votes.shape[:2]), 1)
+    return np.c_[
+        np.eye(count, min(count, MOST_WEIGHTS)), (group[:, None] == several) / together**0.5
+    ]
+
+
+def _groups(labelling: Labelling, annotators: pd.Index) -> np.ndarray:
+    """The number of each one's group in the model, or -1."""
+    if (groups := labelling.model.groups) is None:
+        return np.full(len(annotators), -1)
+    return np.append(pd.factorize(groups)[0], -1)[match_ids(annotators, groups.index)]

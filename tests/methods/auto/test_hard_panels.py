@@ -158,7 +158,8 @@ def test_gold_of_one_class_does_not_set_the_balance(method):
     result = blindens.aggregate(votes, method=method, gold=dict.fromkeys(ones, 1))
     assert accuracy(result.probabilities, votes, truth, ones) > by_vote(votes, truth, ones) - 0.03
     unvoted = result.model.predict(np.full((1, 5), -1)).probabilities
-    assert unvoted.loc[0, 1] == pytest.approx(np.delete(truth, ones).mean(), abs=0.06)
+    rest = truth if method == "auto" else np.delete(truth, ones)  # auto's fit stays blind
+    assert unvoted.loc[0, 1] == pytest.approx(rest.mean(), abs=0.06)
 
 
 @pytest.mark.parametrize("alike", [0.9, 0.97, 0.99, 0.999, np.linspace(0.9, 0.999, 7)], ids=str)
