@@ -46,7 +46,7 @@ SHARED: dict[str, tuple[object, object]] = {
     "settings": (Texts, option("KEY=VALUE", "Set a method's option. May be repeated.", "--set")),
     "features": (File, option("FILE", "The items' features: ids, then numbers or text.")),
     "groups": (File, option("FILE", "Annotator, group: who errs together.")),
-    "gold": (File, option("FILE", "Item, label: known labels, which inform the fit.")),
+    "gold": (File, option("FILE", "Item, label: known labels. A random sample corrects the rest.")),
     "truth": (File, option("FILE", "True labels, used only to score the result.")),
     "classes": (Text, option("A,B", "Every class, in order. Ties go to the earlier.")),
     "class_prior": (Text, option("A=0.7,B=0.3", "The known class balance.")),
