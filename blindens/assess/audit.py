@@ -67,7 +67,8 @@ class Auditor:
         """The audit of what a lesson has taught, by its own checks."""
         checks, order = lesson.checks, least_sure_first(lesson.held_out)
         pool = order[np.isin(order, checks.pool)]
-        checks = replace(checks, pool=pool, sample=pool[checks.truth[pool] >= 0])
+        sample, notices = pool[checks.truth[pool] >= 0], (*checks.notices, *lesson.notices)
+        checks = replace(checks, pool=pool, sample=sample, notices=notices)
         return cls(lesson.held_out, checks, level, lesson)
 
     @cached_property

@@ -56,6 +56,8 @@ def to_check(labelling: Labelling, count: int, seed: int, aim: Aim) -> pd.Index:
         places = labels.groupby(labels)
         strata = labels * BANDS + places.cumcount() * BANDS // places.transform("size")
         rows = rows[sampling.in_proportion(strata.to_numpy(), sampling.lots(items[rows], seed))]
+    for seen, _ in _learnt_from(labelling):  # they come last, since the ids may have been reused
+        rows = rows[np.argsort(np.isin(rows, seen), stable=True)]
     return labelling.ids[rows[:count]]
 
 
@@ -158,14 +160,16 @@ def sort_checks(answers: Answers, labelling: Labelling) -> Checks:
         notices.append(f"Left out {counted(bare, 'checked item')} with no label to audit.")
 
     order = least_sure_first(labelling)
-    apart = answers.marked[order] & (truth[order] >= 0)
+    seen = _seen(answers, labelling)
+    apart = (answers.marked | seen)[order] & (truth[order] >= 0)
     rest = np.flatnonzero(~apart)
     ranks = np.flatnonzero(truth[order[rest]] >= 0)
     apart[rest[: sampling.picked_from_the_top(ranks, max(1, len(rest)))]] = True
     pool, known = order[~apart], np.append(order[apart], np.flatnonzero(gold >= 0))
     if len(known):
         parts = (
-            (apart.sum(), "item", " picked as likely wrong"),
+            ((apart & ~seen[order]).sum(), "item", " picked as likely wrong"),
+            ((apart & seen[order]).sum(), "item", " that the model has learnt from"),
             ((gold >= 0).sum(), "gold item", ""),
         )
         which = " and ".join(counted(count, noun) + how for count, noun, how in parts if count)
@@ -177,7 +181,7 @@ def sort_checks(answers: Answers, labelling: Labelling) -> Checks:
         sample=pool[truth[pool] >= 0],
         known=known,
         notices=tuple(notices),
-        fault=_seen_before(answers, labelling)
+        fault=_seen_too_often(truth >= 0, seen | (gold >= 0), labelling.labelled)
         or _unlike_a_sample(labelling, pool, truth[pool] >= 0, int(apart.sum())),
     )
 
@@ -255,29 +259,36 @@ def _marked_likely_wrong(picked: pd.Series | None, votes: Votes) -> np.ndarray:
     return marked
 
 
-def _seen_before(answers: Answers, labelling: Labelling) -> str:
+def _learnt_from(labelling: Labelling) -> Iterator[tuple[np.ndarray, pd.Index]]:
+    """For each correction in the model, the items under its checks' ids, and the labels then."""
+    for correction in labelling.model.corrections:
+        earlier = correction["checks"]
+        rows = match_ids(earlier.index, labelling.votes.items.to_flat_index())
+        yield rows[rows >= 0], pd.Index(earlier[rows >= 0])
+
+
+def _seen(answers: Answers, labelling: Labelling) -> np.ndarray:
+    """The items that the model has learnt from, unless their answers show the ids to be reused."""
+    seen = np.zeros(len(answers.truth), bool)
+    for rows, labels in _learnt_from(labelling):
+        now = answers.truth[rows]
+        same = id_text(labels[now >= 0]) == id_text(answers.votes.classes[now[now >= 0]])
+        seen[rows] |= same.sum() >= SAME_ITEMS * len(same)
+    return seen
+
+
+def _seen_too_often(checked: np.ndarray, seen: np.ndarray, labelled: np.ndarray) -> str:
     """A random sample may hit some known items by chance. Beyond that, it may be what was left."""
-    votes, seen = answers.votes, labelling.known >= 0
-    checked = (answers.truth >= 0) & labelling.labelled
-    for earlier in (correction["checks"] for correction in labelling.model.corrections):
-        rows = match_ids(earlier.index, votes.items.to_flat_index())
-        again = (rows >= 0) & checked[rows]
-        same = id_text(pd.Index(earlier[again])) == id_text(
-            votes.classes[answers.truth[rows[again]]]
-        )
-        if same.sum() >= SAME_ITEMS * len(same):  # or else other items have taken over their ids
-            seen[rows[again]] = True
     both = np.count_nonzero(checked & seen)
     drawn = np.array([both, checked.sum() - both])
-    known = max(seen.sum(), sum(len(c["checks"]) for c in labelling.model.corrections))
-    sizes = np.array([known, max(0, labelling.labelled.sum() - known)])
+    sizes = np.array([seen.sum(), (labelled & ~seen).sum()])
     too_many = both and both * sizes.sum() > sizes[0] * drawn.sum()
     if both and (not drawn[1] or (too_many and sampling.out_of_proportion(drawn, sizes).any())):
         return (
             f"{both:,} of the {counted(drawn.sum(), 'checked item')} were given to the fit as "
-            "gold, or to learn from. It has seen their answers, so they cannot test it. Call "
-            "audit() with no checks on the result that learnt from them, audit a fit without "
-            "them, or give a random sample of other items, such as to_check picks."
+            "gold, or to learn from. It has seen their answers, so they cannot test it. Give a "
+            "random sample of other items, such as to_check picks, or let a fit that has not seen "
+            "them learn from them and audit that: learn(checked).audit(), or blindens audit."
         )
     return ""
 

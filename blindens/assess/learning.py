@@ -21,6 +21,7 @@ FEWEST = 5  # checks to learn from
 MOST = 2_000  # checks; the time grows with their cube, and more would teach these models little
 FOLDS = 10
 LEAST_RIGHT = 0.25  # of what the blind fit expects of itself; gold with fewer is mostly corrections
+TOO_FEW = "are too few to learn from"
 OVERTURNED = 0.2  # of the labels; a fit that changes more has taken another side
 
 
@@ -44,47 +45,60 @@ class Lesson:
         sample = self.checks.sample
         return sample[np.argsort(lots(self.blind.votes.items[sample], TIE_SEED + 1))]
 
-    def objection(self, rows: np.ndarray) -> str:
-        """Why nothing is learnt from these items of the sample, if that is so."""
-        blind, truth = self.blind, self.checks.truth[rows]
+    @cached_property
+    def objection(self) -> str:
+        """Why nothing is learnt from the sample, if that is so."""
+        blind, rows, truth = self.blind, self.rows, self.checks.truth[self.rows]
         if self.checks.fault or (self.from_gold and not self._is_typical):
-            return "are no random sample of the items"
+            return "are no random sample of the items that the model has not seen"
         if len(rows) < FEWEST:
-            return "are too few to learn from"
+            return TOO_FEW
         if (truth == truth[0]).all() and (self.from_gold or not self._is_typical):
             return "all have the same label"
-        if blind.is_number:
-            error = np.sqrt(np.nanmean(np.append(blind.doubt()[rows], 0) ** 2))
-            picked = like_corrections(self.checks.numbers[rows], blind.expected[rows], error)
+        if blind.is_number:  # only gold is suspect for missing by a steady amount
+            error = self.from_gold * np.sqrt(
+                np.mean(np.nan_to_num(blind.doubt()[rows], posinf=0) ** 2)
+            )
+            picked = like_corrections(self.target[rows], blind.expected[rows], error)
         else:
             right = np.sum(blind.codes[rows] == truth)
             picked = right <= self.from_gold * LEAST_RIGHT * np.sum(1 - blind.doubt()[rows])
         return "look like corrections of wrong labels, not like a random sample" if picked else ""
 
     @property
+    def notices(self) -> tuple[str, ...]:
+        """The `objection` as a sentence, if there is one."""
+        what = "gold items" if self.from_gold else "checked items"
+        return (f"The {what} {self.objection}, so they change no other label.",) * bool(
+            self.objection
+        )
+
+    @property
+    def sorted_answers(self) -> Answers:
+        """The answers, with those marked that cannot be part of a larger random sample."""
+        answers, apart = self.checks.answers, np.zeros(len(self.checks.truth), bool)
+        apart[self.checks.known] = True
+        apart |= self.objection not in ("", TOO_FEW)
+        return answers._replace(marked=apart & (answers.truth >= 0))
+
+    @property
     def target(self) -> np.ndarray:
         """Each item's truth, as a correction takes it."""
         return self.checks.numbers if self.blind.is_number else self.checks.truth
 
-    def correction(self, rows: np.ndarray) -> Params | None:
-        """What these items of the sample teach, if anything."""
-        rows = rows[:MOST]
-        return None if self.objection(rows) else fit_correction(self.blind, rows, self.target[rows])
-
     @cached_property
     def learnt(self) -> Params | None:
-        """What the whole sample teaches."""
-        return self.correction(self.rows)
+        """What the whole sample teaches, if anything."""
+        return None if self.objection else self._correction(self.rows)
+
+    def _correction(self, rows: np.ndarray) -> Params:
+        return fit_correction(self.blind, rows[:MOST], self.target[rows[:MOST]])
 
     @cached_property
     def taught(self) -> Labelling:
         """The labelling in which the checked items have their truth, and the rest are corrected."""
-        blind, answers, notices = self.blind, self.checks.answers, self.checks.answers.notices
-        found = blind
-        if (weights := self.learnt) is None:
-            what = "gold items" if self.from_gold else "checked items"
-            notices += (f"The {what} {self.objection(self.rows)}, so they change no other label.",)
-        else:
+        blind, found, answers = self.blind, self.blind, self.checks.answers
+        if (weights := self.learnt) is not None:
             rows = self.checks.sample
             ids = blind.votes.items[rows].to_flat_index()
             checks = pd.Series(self.checks.classes[self.checks.truth[rows]], ids)
@@ -94,7 +108,9 @@ class Lesson:
                 model=replace(blind.model, corrections=corrections),
                 fit=blind.fit and replace(blind.fit, confusion=None),
             )
-        return answers.settling(replace(found, votes=noted(blind.votes, *notices)))
+        return answers.settling(
+            replace(found, votes=noted(blind.votes, *answers.notices, *self.notices))
+        )
 
     @cached_property
     def held_out(self) -> Labelling:
@@ -106,8 +122,7 @@ class Lesson:
             return self.blind
         found = corrected(self.blind, self.learnt, np.flatnonzero(self.checks.truth < 0))
         for others, fold in folds(self.rows, FOLDS):
-            if (weights := self.correction(others)) is not None:
-                found = corrected(found, weights, fold)
+            found = corrected(found, self._correction(others), fold)
         return found
 
     @cached_property
@@ -130,7 +145,11 @@ def learn(labelling: Labelling, earlier: Lesson | None, checked: object) -> Less
     """Learn from checks. If the labelling has had an `earlier` lesson, start again with both."""
     answers = read_checks(checked, labelling.votes, new_classes=False)
     if earlier is not None and not earlier.from_gold:
-        labelling, answers = earlier.blind, answers.after(earlier.checks.answers)
+        # New checks may have been picked by what the earlier ones taught, so they are sorted by it.
+        new = answers._replace(truth=np.where(labelling.known < 0, answers.truth, -1))
+        marked = Lesson(blind=labelling, checks=sort_checks(new, labelling)).sorted_answers.marked
+        answers = answers._replace(marked=marked).after(earlier.sorted_answers)
+        labelling = earlier.blind
     return Lesson(blind=labelling, checks=sort_checks(answers, labelling))
 
 

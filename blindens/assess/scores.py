@@ -55,7 +55,9 @@ def scored_items(
     joined, known = join_labels(truth, votes, "true labels")
     notices = joined.notices[len(votes.notices) :]
     if (given := (known >= 0) & (gold >= 0)).any():
-        notices += (f"{given.sum():,} items were given as gold, so they are not scored.",)
+        notices += (
+            f"{given.sum():,} items were checked or given as gold, so they are not scored.",
+        )
         known[given] = -1
     covered = (
         np.isin(np.arange(len(known)), in_use(votes).items) if len(votes) else labelling.labelled

@@ -6,7 +6,7 @@ from blindens._util.wording import counted
 from blindens.assess.audit import Auditor
 from blindens.assess.harm import harm
 from blindens.assess.means import MeanAuditor
-from blindens.assess.subsets import MeasuredSubsets
+from blindens.assess.subsets import MOST_ANNOTATORS, MeasuredSubsets
 from blindens.assess.trust import Trust
 from blindens.report import views
 from blindens.report.text import named, number, plain
@@ -41,11 +41,13 @@ def what_was_gained(audit: Auditor) -> str:
             f"{before.within_range:.0%} of the time before, {audit.within_range:.0%} after."
         )
     changed = int(before.labelling.changes(audit.labelling)[unchecked].sum())
+    if not changed:
+        return "Learning from the checks changed no unchecked label, but only how sure they are."
     was, (value, low, high) = before.accuracy.value, audit.accuracy
     return (
         f"Right labels: {was:.0%} before, {value:.0%} after learning from the checks, which "
         f"changed {changed:,} of the {counted(int(unchecked.sum()), 'unchecked label')}."
-        + (" So small a difference could be luck." if changed and low <= was <= high else "")
+        + (" So small a difference could be luck." if low <= was <= high else "")
     )
 
 
@@ -74,7 +76,7 @@ def who_harms(table: pd.DataFrame) -> str:
 def whom_to_keep(audit: Auditor, prices: object) -> str:
     """What the best annotators give at half the cost."""
     subsets = MeasuredSubsets(audit, prices)
-    if not (size := subsets.within(HALF)):
+    if len(subsets.voting) > MOST_ANNOTATORS or not (size := subsets.within(HALF)):
         return ""
     row, full = pd.Series(subsets.row(size)), subsets.audit.measure(subsets.audit.labelling.guesses)
     if "error" in full:
@@ -84,8 +86,8 @@ def whom_to_keep(audit: Auditor, prices: object) -> str:
         enough = row["accuracy"] >= full["accuracy"] - NO_LOSS
         figures = f"are {row['accuracy']:.0%} right, against {full['accuracy']:.0%}"
     best = named(audit.votes.annotators[subsets.order[:size]], 4)
+    whose = "Once corrected by the checks, their" if subsets.audit.before else "Their"
     return (
         f"{'Half the cost would do.' if enough else 'Halving the cost would lose some accuracy.'} "
-        f"For {row['cost']:.0%} of it, keep {best}. After learning from the checks, their labels "
-        f"{figures} with everyone."
+        f"For {row['cost']:.0%} of it, keep {best}. {whose} labels {figures} with everyone."
     )

@@ -274,3 +274,30 @@ def test_a_correction_is_the_same_for_any_layout_of_the_votes(seed, annotators, 
     wide, long = (corrected(replace(labelling, votes=v), weights) for v in (votes, as_long(votes)))
     np.testing.assert_allclose(wide.probabilities, long.probabilities, atol=1e-5)
     np.testing.assert_allclose(wide.probabilities.sum(1), 1, atol=1e-5)
+
+
+@pytest.mark.parametrize("count", [10, 60])
+def test_mending_doubtful_labels_afterwards_keeps_the_lesson_and_its_sample(misled, count):
+    result, truth, checked = misled
+    taught = result.learn(checked)
+    picks = truth[taught.to_check(count, aim="mistakes")]
+    mended = taught.learn(picks)
+    assert mended.labels.equals(taught.labels.mask(truth.index.isin(picks.index), truth))
+    assert f"100 of {1000 - count} items were checked" in repr(mended.audit())
+
+
+def test_a_saved_models_own_checks_are_neither_picked_nor_scored_again(misled):
+    result, truth, checked = misled
+    again = result.learn(checked).model.predict(result.votes)
+    fresh = truth[again.to_check(100)]
+    assert fresh.index.intersection(checked.index).empty
+    audit = again.audit(pd.concat([fresh, checked[:10]]))
+    assert "100 of 990 items" in repr(audit) and "10 items that the model" in audit.notices[0]
+
+
+def test_the_audit_of_the_fewest_checks_is_of_corrected_labels_and_of_fewer_says_so():
+    data = blindens.datasets.simulate(0, kind="ratings", items=200)
+    result, truth = blindens.aggregate(data.votes, method="mean"), 20 * data.truth + 50
+    audit = result.learn(truth[: learning.FEWEST]).audit()
+    assert audit.mean_error.value < audit.before.mean_error.value / 2
+    assert "too few to learn from" in repr(result.learn(truth[:3]).audit())
