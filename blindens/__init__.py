@@ -12,9 +12,10 @@ from blindens._util.version import __version__ as __version__
 if TYPE_CHECKING:
     from blindens import core, datasets, methods, report
     from blindens.api import aggregate, aggregate_stream, load
+    from blindens.audit import Audit
     from blindens.data.votes import Votes
     from blindens.kinds.reading import read_votes
-    from blindens.result import Audit, Model, Result
+    from blindens.result import Model, Result
 
 __all__ = [
     "Audit",
@@ -33,7 +34,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Audit": "result",
+    "Audit": "audit",
     "Model": "result",
     "Result": "result",
     "Votes": "data.votes",

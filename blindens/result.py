@@ -1,6 +1,5 @@
-"""`Result`, `Audit` and `Model`: the public faces of a labelling, its checks and its method."""
+"""`Result` and `Model`: the public faces of a labelling and of its fitted method."""
 
-import warnings
 from collections.abc import Hashable, Mapping
 from functools import cached_property
 from os import PathLike
@@ -9,17 +8,16 @@ from typing import Any, Literal
 import pandas as pd
 
 from blindens._util.errors import InputError
-from blindens._util.files import atomic
 from blindens._util.progress import bar, showing
 from blindens.assess import checks
-from blindens.assess.audit import Auditor
 from blindens.assess.class_trust import trust_in
 from blindens.assess.confusion import Confusions
 from blindens.assess.explain import explain
 from blindens.assess.learning import Lesson, learn
-from blindens.assess.means import MeanAuditor, auditor_for
-from blindens.assess.subsets import MeasuredSubsets, Subsets
-from blindens.assess.trust import Trust
+from blindens.assess.means import auditor_for
+from blindens.assess.reading import read_checks
+from blindens.assess.subsets import Subsets
+from blindens.audit import Audit, write_page
 from blindens.data.problem import Params
 from blindens.fit import model_file
 from blindens.fit.predict import predict, update
@@ -27,9 +25,8 @@ from blindens.kinds.labelling import Labelling
 from blindens.methods.base.fitted import Fitted
 from blindens.methods.base.method import Method
 from blindens.methods.table import name_of
-from blindens.report import measured, text
+from blindens.report import text
 from blindens.stats.agreement import Agreement
-from blindens.stats.intervals import Estimate
 
 
 class Result:
@@ -129,7 +126,7 @@ class Result:
         lesson = learn(self._labelling, self._lesson, checked)
         return Result(lesson.taught, lesson)
 
-    def audit(self, checked: object = None, *, level: float = 0.95) -> "Audit":
+    def audit(self, checked: object = None, *, level: float = 0.95) -> Audit:
         """Measure the labels, the annotators and the classes' shares on some checked items.
 
         Args:
@@ -142,7 +139,7 @@ class Result:
         """
         labelling, auditor = self._labelling, auditor_for(self._labelling)
         if checked is not None:
-            found = checks.sort_checks(checks.read_checks(checked, self.votes), labelling)
+            found = checks.sort_checks(read_checks(checked, self.votes), labelling)
             return Audit(self._trust, auditor(labelling, found, level))
         if self._lesson is None:
             raise InputError(
@@ -196,7 +193,7 @@ class Result:
         if truth is None and lesson and not lesson.from_gold and not lesson.checks.fault:
             self.audit().report(path)
         else:
-            _write_page(path, self._trust, truth)
+            write_page(path, self._trust, truth)
 
     def __repr__(self) -> str:
         return self.summary()
@@ -205,144 +202,6 @@ class Result:
         from blindens.report.page import card
 
         return card(self._trust)
-
-
-class Audit:
-    """What some checked items show about all the labelled ones. Get one from `Result.audit`.
-
-    Attributes:
-        level: The chance that each interval holds.
-        notices: What was left out of the sample, and why.
-    """
-
-    def __init__(self, trust: Trust, auditor: Auditor) -> None:
-        self.level, self.notices = auditor.level, list(auditor.checks.notices)
-        self._trust, self._auditor = trust, auditor
-
-    @property
-    def accuracy(self) -> Estimate:
-        """The share of the labels that are right: `value`, `low` and `high`.
-
-        After `learn`, it is that of the unchecked items, since the checked ones are all right.
-        """
-        return self._auditor.accuracy
-
-    @cached_property
-    def before(self) -> "Audit | None":
-        """The audit of the labels before they learnt from the checks, if they learnt anything."""
-        auditor = self._auditor.before
-        return None if auditor is None else Audit(trust_in(auditor.labelling), auditor)
-
-    @cached_property
-    def annotators(self) -> pd.DataFrame:
-        """Each annotator's measured `accuracy`, `low` and `high`, and its items `checked`.
-
-        With none checked, the accuracy is missing and the interval says nothing.
-        """
-        return self._auditor.annotators.copy()
-
-    def shares(self, by: object = None) -> pd.DataFrame:
-        """Each class's true `share` of the items, from `low` to `high`.
-
-        Beside it, `counted` is the class's share of the labels, which no check has corrected.
-
-        Args:
-            by: Item -> system, in any form that `checked` takes. Rows are then by system and class.
-        """
-        return self._auditor.shares(by)
-
-    def mean(self, by: object = None) -> pd.DataFrame:
-        """Estimate the true `mean` of ratings or ordered classes, from `low` to `high`.
-
-        Beside it, `counted` is the mean of the labels. `by` is as in `shares`.
-        """
-        return self._means.mean(by)
-
-    @property
-    def mean_error(self) -> Estimate:
-        """The labels' mean absolute error, for ratings and ordered classes."""
-        return self._means.error()
-
-    def compare(
-        self,
-        first: Hashable,
-        second: Hashable,
-        *,
-        by: object,
-        prompts: object = None,
-        mean: bool = False,
-    ) -> pd.DataFrame:
-        """Estimate each class's `difference` in share, first less second, from `low` to `high`.
-
-        The interval is for prompts like these, so it allows for which prompts were asked.
-
-        Args:
-            first: A system in `by`.
-            second: Another.
-            by: Item -> system. A table may have the columns `item`, `system` and `prompt`.
-            prompts: Item -> prompt. The comparison is then paired, on the prompts of both.
-            mean: Compare ordered classes by their means, as ratings always are.
-        """
-        sides = self._auditor.sides(first, second, by, prompts)
-        if mean or self._auditor.labelling.is_number:
-            return self._means.mean_difference(*sides)
-        return self._auditor.differences(*sides)
-
-    def accept(self, precision: float = 0.95) -> pd.Series:
-        """Mark with True the surest labels, which together are at least this often right.
-
-        The guarantee holds with probability `level`. If no label can have it, a warning gives the
-        highest precision that some can have, and says how many more checks would help. Those
-        figures are also `attrs["best_precision"]` and `attrs["more_checks"]`.
-        """
-        found = self._auditor.accept(precision)
-        if not found.accepted.any():
-            warnings.warn(measured.what_is_accepted(self._auditor, found), stacklevel=2)
-        series = pd.Series(found.accepted, self._trust.labelling.ids, name="accepted")
-        best = None if found.accepted.any() else self._auditor.best_below(precision)
-        series.attrs = {"more_checks": found.more_checks, "best_precision": best and best.precision}
-        return series
-
-    def subsets(self, *, prices: object = None) -> pd.DataFrame:
-        """The panel as annotators are dropped, each time whoever the checks rate worst.
-
-        The table and `prices` are as in `Result.subsets`. It adds the measured `accuracy` or
-        ratings' `error`, from `low` to `high`. Each panel's labels learn from the checks first.
-        """
-        with showing(None):
-            return MeasuredSubsets(self._auditor, prices).table()
-
-    def summary(self, *, by: object = None, precision: float = 0.95, prices: object = None) -> str:
-        """The figures as plain text. The options are those of `shares`, `accept` and `subsets`."""
-        return measured.audit_summary(self._trust, self._auditor, by, precision, prices)
-
-    def report(
-        self,
-        path: str | PathLike[str],
-        *,
-        by: object = None,
-        precision: float = 0.95,
-        prices: object = None,
-    ) -> None:
-        """Write the result's report, with measured figures in place of blind ones."""
-        _write_page(path, self._trust, None, self._auditor, by, precision, prices)
-
-    def __repr__(self) -> str:
-        return self.summary()
-
-    @property
-    def _means(self) -> MeanAuditor:
-        if not isinstance(self._auditor, MeanAuditor):
-            raise InputError("Only ratings and ordered classes have a mean. See shares.")
-        return self._auditor
-
-
-def _write_page(path: str | PathLike[str], *parts: Any) -> None:
-    from blindens.report.page import render  # Jinja is loaded only for a page
-
-    page = render(*parts)
-    with atomic(path) as temporary:
-        temporary.write_text(page, encoding="utf-8", errors="replace")
 
 
 class Model:

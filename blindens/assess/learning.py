@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from blindens.assess.checks import TIE_SEED, Answers, Checks, read_checks, sort_checks
+from blindens.assess.checks import TIE_SEED, Checks, sort_checks
+from blindens.assess.reading import Answers, read_checks
 from blindens.data.ids import noted
 from blindens.data.problem import Params
 from blindens.fit.corrections import corrected, fit_correction
@@ -50,16 +51,18 @@ class Lesson:
         """Why nothing is learnt from the sample, if that is so."""
         blind, rows, truth = self.blind, self.rows, self.checks.truth[self.rows]
         if self.checks.fault or (self.from_gold and not self._is_typical):
-            return "are no random sample of the items that the model has not seen"
+            return "are no random sample" + ", or the model has seen them" * bool(
+                blind.model.corrections
+            )
         if len(rows) < FEWEST:
             return TOO_FEW
         if (truth == truth[0]).all() and (self.from_gold or not self._is_typical):
             return "all have the same label"
         if blind.is_number:  # only gold is suspect for missing by a steady amount
-            error = self.from_gold * np.sqrt(
-                np.mean(np.nan_to_num(blind.doubt()[rows], posinf=0) ** 2)
+            error = np.sqrt(np.mean(np.nan_to_num(blind.doubt()[rows], posinf=0) ** 2))
+            picked = like_corrections(
+                self.target[rows], blind.expected[rows], error * self.from_gold
             )
-            picked = like_corrections(self.target[rows], blind.expected[rows], error)
         else:
             right = np.sum(blind.codes[rows] == truth)
             picked = right <= self.from_gold * LEAST_RIGHT * np.sum(1 - blind.doubt()[rows])
@@ -69,9 +72,8 @@ class Lesson:
     def notices(self) -> tuple[str, ...]:
         """The `objection` as a sentence, if there is one."""
         what = "gold items" if self.from_gold else "checked items"
-        return (f"The {what} {self.objection}, so they change no other label.",) * bool(
-            self.objection
-        )
+        notice = f"The {what} {self.objection}, so they change no other label."
+        return (notice,) if self.objection else ()
 
     @property
     def sorted_answers(self) -> Answers:

@@ -9,6 +9,7 @@ from blindens._util.errors import InputError
 from blindens._util.wording import counted, few, listed
 from blindens.assess import checks
 from blindens.assess.audit import checked_share
+from blindens.assess.reading import read_checks
 from blindens.cli.arguments import parse_classes
 from blindens.cli.commands import Job, printable
 from blindens.data.ids import id_text, match_ids
@@ -66,7 +67,7 @@ def audit(job: Job, request: Request) -> None:
     inputs = {"the checked items": request.checked, "the systems": by, "the prices": request.prices}
     job.check_files(inputs, {"--shares": request.shares, "--subsets": request.subsets})
     votes = job.read()
-    checks.read_checks(request.checked, votes)
+    read_checks(request.checked, votes)
     result = job.label(votes)
     options: dict[str, Any] = {"by": by, "precision": precision, "prices": request.prices}
     if request.keep_labels:
