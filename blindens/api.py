@@ -7,7 +7,7 @@ from typing import Any
 import jax
 
 from blindens._util.progress import bar, showing
-from blindens.assess.learning import with_gold
+from blindens.assess.gold import with_gold
 from blindens.fit import model_file
 from blindens.fit.prepare import SideInformation
 from blindens.fit.train import as_method, checked_key, train

@@ -1,6 +1,6 @@
 """Learning from checked items: the corrected labels, and those that an audit can score."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,8 +12,6 @@ from blindens.assess.reading import Answers, read_checks
 from blindens.data.ids import noted
 from blindens.data.problem import Params
 from blindens.fit.corrections import corrected, fit_correction
-from blindens.fit.joins import by_item, join_labels
-from blindens.kinds import kind_named
 from blindens.kinds.labelling import Labelling
 from blindens.stats.gold import is_typical, like_corrections
 from blindens.stats.sampling import lots
@@ -21,9 +19,12 @@ from blindens.stats.sampling import lots
 FEWEST = 5  # checks to learn from
 MOST = 2_000  # checks; the time grows with their cube, and more would teach these models little
 FOLDS = 10
-LEAST_RIGHT = 0.25  # of what the blind fit expects of itself; gold with fewer is mostly corrections
+
+# Why nothing is learnt from some items.
+NO_SAMPLE = "are no random sample"
 TOO_FEW = "are too few to learn from"
-OVERTURNED = 0.2  # of the labels; a fit that changes more has taken another side
+ONE_CLASS = "are mostly of one class"
+CORRECTIONS = "look like corrections of wrong labels, not like a random sample"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -34,11 +35,13 @@ class Lesson:
         blind: The labelling before it learns.
         checks: The checks, sorted by that labelling.
         from_gold: Whether they came as gold, which nobody has vouched to be a random sample.
+        veto: A reason not to learn from them, beyond those that any checks may give.
     """
 
     blind: Labelling
     checks: Checks
     from_gold: bool = False
+    veto: str = ""
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -50,23 +53,18 @@ class Lesson:
     def objection(self) -> str:
         """Why nothing is learnt from the sample, if that is so."""
         blind, rows, truth = self.blind, self.rows, self.checks.truth[self.rows]
-        if self.checks.fault or (self.from_gold and not self._is_typical):
-            return "are no random sample" + ", or the model has seen them" * bool(
-                blind.model.corrections
-            )
+        if self.checks.fault:
+            seen = ", or the model has seen them" if blind.model.corrections else ""
+            return NO_SAMPLE + seen
         if len(rows) < FEWEST:
             return TOO_FEW
-        if (truth == truth[0]).all() and (self.from_gold or not self._is_typical):
-            return "all have the same label"
-        if blind.is_number:  # only gold is suspect for missing by a steady amount
-            error = np.sqrt(np.mean(np.nan_to_num(blind.doubt()[rows], posinf=0) ** 2))
-            picked = like_corrections(
-                self.target[rows], blind.expected[rows], error * self.from_gold
-            )
+        if (truth == truth[0]).all() and not self.is_typical:
+            return ONE_CLASS
+        if blind.is_number:
+            picked = like_corrections(self.target[rows], blind.expected[rows], error=0)
         else:
-            right = np.sum(blind.codes[rows] == truth)
-            picked = right <= self.from_gold * LEAST_RIGHT * np.sum(1 - blind.doubt()[rows])
-        return "look like corrections of wrong labels, not like a random sample" if picked else ""
+            picked = (blind.codes[rows] != truth).all()
+        return CORRECTIONS if picked else self.veto
 
     @property
     def notices(self) -> tuple[str, ...]:
@@ -128,7 +126,8 @@ class Lesson:
         return found
 
     @cached_property
-    def _is_typical(self) -> bool:
+    def is_typical(self) -> bool:
+        """Whether the sample's blind labels and doubts are like the pool's, at the 1% level."""
         blind, pool = self.blind, self.checks.pool
         columns = [blind.doubt(), blind.expected] if blind.has_mean else [blind.doubt()]
         if not blind.votes.open_ended:
@@ -153,27 +152,3 @@ def learn(labelling: Labelling, earlier: Lesson | None, checked: object) -> Less
         answers = answers._replace(marked=marked).after(earlier.sorted_answers)
         labelling = earlier.blind
     return Lesson(blind=labelling, checks=sort_checks(answers, labelling))
-
-
-def with_gold(fit: Callable[[bool], Labelling], gold: object) -> tuple[Labelling, Lesson | None]:
-    """Label with gold, which may be a random sample or anything else. `fit(True)` is blind.
-
-    A random sample corrects the blind fit. Other gold would mislead a fit in small ways, since it
-    makes annotators look better or worse than they are. So the fit that sees it is kept only if the
-    gold has made it take another side, as in a panel of two camps. A correction gives way only to
-    a fit that reverses most labels.
-    """
-    blind = fit(True)
-    votes, given = blind.votes, by_item(gold, blind.votes, "gold labels")
-    truth = join_labels(gold, votes, "gold labels")[1]
-    if (truth < 0).all():
-        return blind, None
-    answers = Answers(given, votes, truth, np.zeros(len(truth), bool))
-    lesson = Lesson(blind=blind, checks=sort_checks(answers, blind), from_gold=True)
-    learnt, others = lesson.learnt is not None, blind.labelled & (truth < 0)
-    doubted = not learnt or np.mean((blind.codes == truth)[truth >= 0]) < 0.5
-    if doubted and others.any() and not kind_named(votes.kind).listed:
-        informed = fit(False)
-        if blind.changes(informed)[others].mean() > (0.5 if learnt else OVERTURNED):
-            return informed, None
-    return lesson.taught, lesson if learnt else None

@@ -9,11 +9,9 @@ from blindens._util.wording import counted
 from blindens.assess.audit import Auditor
 from blindens.assess.class_trust import ClassTrust
 from blindens.assess.forecasts import Forecast
-from blindens.assess.harm import harm
 from blindens.assess.scores import Comparison
 from blindens.assess.trust import CONSTANT, WORSE, Trust
 from blindens.report import measured
-from blindens.report.gains import who_harms
 from blindens.report.text import named, worse_than_majority
 
 NOTABLE = 0.01  # of the votes
@@ -68,12 +66,17 @@ def with_audit(
     for title, action in ("Best", "Trust the best annotators."), ("Keep", "Choose whom to keep."):
         if title in leading:
             yield Step(action, leading[title], "annotators")
+    yield from on_harm(leading.get("Worst", ""))
     if audit.labelling.is_number:
         return
     found = audit.accept(precision)
     count, sentence = int(found.accepted.sum()), measured.what_is_accepted(audit, found)
     if count:
-        yield Step(f"Ship {counted(count, 'label')} unchecked.", sentence, "measured")
+        yield Step(
+            f"Ship {counted(count, 'label')} {'as they are' if audit.lesson else 'unchecked'}.",
+            sentence,
+            "measured",
+        )
     elif found.more_checks:
         yield Step("Check more items, or ship labels at a lower precision.", sentence, "measured")
     else:
@@ -83,10 +86,10 @@ def with_audit(
         yield Step("For narrower figures, check more items.", measured.what_it_buys(plan), "plan")
 
 
-def on_harm(table: pd.DataFrame) -> Iterator[Step]:
-    """`table` is that of `views.annotators`."""
-    if len(worst := harm(table)):
-        yield Step(f"Retrain or replace {named(worst.index, 3)}.", who_harms(table), "annotators")
+def on_harm(sentence: str) -> Iterator[Step]:
+    """`sentence` is that of `gains.who_harms`."""
+    if sentence:
+        yield Step("Retrain or replace the worst annotators.", sentence, "annotators")
 
 
 def on_flags(trust: Trust) -> Iterator[Step]:

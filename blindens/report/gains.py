@@ -67,9 +67,10 @@ def who_harms(table: pd.DataFrame) -> str:
     rows = table.loc[worst.index]
     accuracy = (rows["accuracy"] * rows["votes"]).sum() / rows["votes"].sum()
     return (
-        f"{named(worst.index, 3)} cast {rows['votes'].sum() / table['votes'].sum():.0%} of the "
-        f"votes, and {accuracy:.0%} of those are right, against {table['accuracy'].median():.0%} "
-        f"for a typical annotator. That gap makes {worst.sum():.0%} of all wrong votes."
+        f"The most harm comes from {named(worst.index, 5)}. They cast "
+        f"{rows['votes'].sum() / table['votes'].sum():.0%} of the votes, and {accuracy:.0%} of "
+        f"those are right, against {table['accuracy'].median():.0%} for a typical annotator. That "
+        f"gap makes {worst.sum():.0%} of all wrong votes."
     )
 
 

@@ -108,8 +108,8 @@ def render(
         last = [*advice.on_confusion(trust, parts["table"])]
     else:
         template, parts, last = "open_ended.html", _on_open_votes(trust, audit, by), []
-    if not trust.labelling.is_number:
-        steps += advice.on_harm(views.annotators(trust, audit))
+    if audit is None and not trust.labelling.is_number:
+        steps += advice.on_harm(gains.who_harms(views.annotators(trust, None)))
     steps += [*advice.on_flags(trust), *advice.on_dependence(trust, audited=bool(audit)), *last]
     items, who, what = text.extent(trust)
     parts |= {

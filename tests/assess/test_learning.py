@@ -191,7 +191,7 @@ def test_those_who_do_the_most_harm_are_named_and_a_bad_annotator_of_few_votes_i
     result = fitted(as_votes(votes, annotators=[*"abcdefgh", "c1", "c2", "c3", "rare"]))
     result.learn(pd.Series(truth)[:100]).report(tmp_path / "page.html")
     advice = (tmp_path / "page.html").read_text("utf-8").split("</ol>")[0]
-    step = advice.split("Retrain or replace ")[1].split(".")[0]
+    step = advice.split("The most harm comes from ")[1].split(".")[0]
     assert sorted(step.split(", ")) == ["c1", "c2", "c3"] and "rare." not in advice
 
 
@@ -301,3 +301,17 @@ def test_the_audit_of_the_fewest_checks_is_of_corrected_labels_and_of_fewer_says
     audit = result.learn(truth[: learning.FEWEST]).audit()
     assert audit.mean_error.value < audit.before.mean_error.value / 2
     assert "too few to learn from" in repr(result.learn(truth[:3]).audit())
+
+
+@pytest.mark.parametrize(("wrong", "random"), [(45, 20), (30, 30)])
+def test_corrections_among_confirmations_do_not_pass_for_random_gold(wrong, random):
+    rng = RNG(6)
+    truth = pd.Series(rng.integers(2, size=1000))
+    shared = truth.to_numpy() ^ (rng.random(1000) < 0.1)  # mistakes that no vote gives away
+    votes = shared[:, None] ^ (rng.random((1000, 6)) < 0.1)
+    blind = blindens.aggregate(votes)
+    gold = pd.concat([truth[blind.labels != truth][:wrong], truth[-random:]])
+    assert (
+        accuracy(blindens.aggregate(votes, gold=gold), truth, gold)
+        > accuracy(blind, truth, gold) - 0.03
+    )
