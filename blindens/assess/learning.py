@@ -144,7 +144,8 @@ def folds(rows: np.ndarray, count: int) -> Iterator[tuple[np.ndarray, np.ndarray
 
 def learn(labelling: Labelling, earlier: Lesson | None, checked: object) -> Lesson:
     """Learn from checks. If the labelling has had an `earlier` lesson, start again with both."""
-    answers = read_checks(checked, labelling.votes, new_classes=False)
+    # Votes of probabilities list their classes, and their model has no room for another.
+    answers = read_checks(checked, labelling.votes, new_classes=labelling.votes.values is None)
     if earlier is not None and not earlier.from_gold:
         # New checks may have been picked by what the earlier ones taught, so they are sorted by it.
         new = answers._replace(truth=np.where(labelling.known < 0, answers.truth, -1))

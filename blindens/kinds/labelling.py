@@ -92,8 +92,11 @@ class Labelling:
         return replace(self, gold=gold, labelled=self.labelled | (gold >= 0))
 
     def copied(self, votes: Votes) -> Self:
-        """A copy with arrays of its own, for `votes` that may list more open-ended classes."""
-        return replace(self, votes=votes, probabilities=self.probabilities.copy())
+        """A copy with arrays of its own, for `votes` that may list more classes."""
+        more = len(votes.classes) - self.probabilities.shape[1]
+        return replace(
+            self, votes=votes, probabilities=np.pad(self.probabilities, ((0, 0), (0, more)))
+        )
 
     @property
     def most_options(self) -> int:

@@ -123,7 +123,7 @@ def test_learning_twice_is_learning_from_both(misled):
 
 @pytest.mark.parametrize(
     ("checked", "message"),
-    [({}, "No item has been"), ({"x": 1}, "No item id"), ({0: 1, 1: "bird"}, "not among the")],
+    [({}, "No item has been"), ({"x": 1}, "No item id"), ({0: 1, 1: "1x"}, "not among the")],
 )
 def test_bad_checks_get_a_clear_error(misled, checked, message):
     with pytest.raises(InputError, match=message):
@@ -315,3 +315,20 @@ def test_corrections_among_confirmations_do_not_pass_for_random_gold(wrong, rand
         accuracy(blindens.aggregate(votes, gold=gold), truth, gold)
         > accuracy(blind, truth, gold) - 0.03
     )
+
+
+@pytest.mark.parametrize("kind", ["labels", "ordered", "questions"])
+def test_a_checked_item_may_be_of_a_class_that_nobody_voted_for(kind, tmp_path):
+    data = blindens.datasets.simulate(0, kind=kind.replace("labels", "ordered"), items=300)
+    result = blindens.aggregate(replace(data.votes, kind=kind))
+    checked = data.truth[result.to_check(60)].astype(object)
+    checked.iloc[0] = 77
+    if kind == "ordered":  # a scale has its ends
+        with pytest.raises(InputError, match="77"):
+            result.learn(checked)
+        return
+    taught = result.learn(checked[:30]).learn(checked[30:])
+    assert taught.labels[checked.index].tolist() == checked.tolist()
+    assert (taught.probabilities[77] > 0).sum() == 1 and "Best" in repr(taught.audit())
+    taught.report(tmp_path / "page.html")
+    assert len(taught.explain(result.labels.index.difference(checked.index)[0])) > 1
