@@ -18,6 +18,8 @@ USUAL = {
     "kos": ("#999933", "X"),
     "cla": ("#882255", "<"),
     "bwa": ("#E69F00", ">"),
+    ".rivals.LogisticRegression": ("#0099BB", "d"),
+    ".rivals.BestAnnotator": ("#997700", "x"),
 }
 COLOURS = "#CC3311", "#117733", "#EE3377", "#663300", "#0099BB", "#6633CC", "#997700"
 MARKERS = "*", "d", "x", "+"

@@ -4,13 +4,15 @@ Each item has a few `Candidates` for its truth. A candidate's score is a weighte
 
     blind       the log of its probability before the correction
     shares      its share of the item's votes
-    bias        a constant for each candidate
+    bias        a constant for each class
+    rest        a constant for the candidate that stands for all other classes
     annotators  each annotator's vote for it, and each group's votes
     habits      how far the blind fit underrates it given who voted what, by a ridge regression
     context     the same, given the item's features or its question
     expert      the vote of one annotator
 
-Each model in `MODELS` has a few of the terms. Their weights are averaged by the models' evidence,
+Candidates that are ranks, and not classes, have no bias and no habits. Each model in `MODELS` has
+a few of the terms. Their weights are averaged by the models' evidence,
 so the result is one linear score, which is cheap to store and to apply.
 """
 
@@ -45,6 +47,7 @@ MODELS: list[tuple[float, dict[str, tuple[float, float]]]] = [
     (0.5, _POOLED | {"bias": (0, 1), "annotators": (0, 1)}),
     (0.5, _POOLED | {"bias": (0, 1), "annotators": (0, 3)}),
 ]
+ALWAYS = {"rest": (0, 2)}
 EXPERT = {"blind": (0.5, 0.5)}, (2, 1.5)  # a model for each annotator, with a mass of 1 in all
 
 
@@ -90,11 +93,13 @@ def fit(labelling: Labelling, rows: np.ndarray, truth: np.ndarray) -> Correction
     shared = np.pad(sharing(labelling, ids), ((0, 1), (0, 0))) / np.sqrt(per_item)
     experts = _promising(backing, softmax(np.where(possible, blind / 2, -np.inf)), picked)
 
+    constants = np.eye(width).repeat(len(rows), 0)
     terms = {
         "blind": blind.T,
         "shares": _shares(backing.sum(1).reshape(width, -1)),
-        "bias": np.eye(width).repeat(len(rows), 0),
-        "habits": habits.left_out.T,
+        "bias": constants[:, :-1] * (not ranked),
+        "rest": constants[:, -1],
+        **({} if ranked else {"habits": habits.left_out.T}),
         "annotators": backing @ shared,
         **({"context": from_context.left_out.T} if context.shape[1] else {}),
         **{f"expert {who}": backing[:, [who]].toarray() for who in experts},
@@ -105,15 +110,15 @@ def fit(labelling: Labelling, rows: np.ndarray, truth: np.ndarray) -> Correction
 
     own = shared @ weights["annotators"]
     own[experts] += [weights[f"expert {who}"].item() for who in experts]
-    table = weights["habits"] * habits.weights.reshape(-1, width, width)
-    by_context = weights.get("context", 0)
-    bias = weights["habits"] * habits.intercept + by_context * from_context.intercept
+    by_habits, by_context = weights.get("habits", 0), weights.get("context", 0)
+    table = by_habits * habits.weights.reshape(-1, width, width)
+    bias = by_habits * habits.intercept + by_context * from_context.intercept
     return {
         "ranked": ranked,
         "annotators": ids,
         "blind": weights["blind"].item(),
         "shares": weights["shares"].item(),
-        "bias": weights["bias"] + bias,
+        "bias": np.append(weights["bias"], weights["rest"]) + bias,
         "votes": (table + own[:, None, None] * np.eye(width)).astype(np.float32),
         "context": by_context * from_context.weights,
     }
@@ -168,7 +173,7 @@ def _averaged(
     names = np.repeat(list(terms), [term.shape[2] for term in terms.values()])
     priors = np.zeros((len(models), len(names), 2))
     for prior, (_, own) in zip(priors, models, strict=True):
-        for name, value in own.items():
+        for name, value in (own | ALWAYS).items():
             prior[names == name] = value
     joined = np.concatenate(list(terms.values()), 2, dtype=float)
     weights, evidence = np.zeros(priors.shape[:2]), np.zeros(len(models))
