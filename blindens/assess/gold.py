@@ -11,8 +11,9 @@ from dataclasses import replace
 import numpy as np
 
 from blindens.assess.checks import sort_checks
-from blindens.assess.learning import CORRECTIONS, NO_SAMPLE, ONE_CLASS, Lesson
+from blindens.assess.learning import CORRECTIONS, NO_SAMPLE, ONE_CLASS, TOO_FEW, Lesson
 from blindens.assess.reading import Answers
+from blindens.fit.corrections.classes import ENOUGH
 from blindens.fit.joins import by_item, join_labels
 from blindens.kinds import kind_named
 from blindens.kinds.labelling import Labelling
@@ -56,8 +57,7 @@ def _suspicion(lesson: Lesson) -> str:
     if (truth == truth[0]).all():
         return ONE_CLASS
     if blind.is_number:
-        error = np.sqrt(np.mean(doubt**2))
-        return CORRECTIONS * like_corrections(lesson.target[rows], blind.expected[rows], error)
+        return _on_ratings(lesson, np.sqrt(np.mean(doubt**2)))
     commonest = np.bincount(truth).argmax()
     if np.mean(truth == commonest) - np.mean(blind.codes[pool] == commonest) > SKEW:
         return ONE_CLASS
@@ -73,3 +73,14 @@ def _suspicion(lesson: Lesson) -> str:
     changed, mended = np.mean((after != blind.codes)[pool]), np.mean(after[rows] == truth) - right
     cured = changed < 0.5 and mended >= (expected - right) / 2
     return "" if cured or risk < HARMLESS else CORRECTIONS
+
+
+def _on_ratings(lesson: Lesson, error: float) -> str:
+    """A few misses cannot show how they were picked, so a correction must halve them."""
+    known, blind = lesson.target[lesson.rows], lesson.blind.expected[lesson.rows]
+    if like_corrections(known, blind, error):
+        return CORRECTIONS
+    if len(known) >= ENOUGH:
+        return ""
+    after = lesson.held_out.expected[lesson.rows]
+    return "" if np.linalg.norm(known - after) < np.linalg.norm(known - blind) / 2 else TOO_FEW

@@ -56,7 +56,7 @@ def scored_items(
     notices = joined.notices[len(votes.notices) :]
     if (given := (known >= 0) & (gold >= 0)).any():
         notices += (
-            f"{given.sum():,} items were checked or given as gold, so they are not scored.",
+            f"{given.sum():,} items were given as gold or checked, so they are not scored.",
         )
         known[given] = -1
     covered = (

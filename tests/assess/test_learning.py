@@ -332,3 +332,15 @@ def test_a_checked_item_may_be_of_a_class_that_nobody_voted_for(kind, tmp_path):
     assert (taught.probabilities[77] > 0).sum() == 1 and "Best" in repr(taught.audit())
     taught.report(tmp_path / "page.html")
     assert len(taught.explain(result.labels.index.difference(checked.index)[0])) > 1
+
+
+def test_a_few_corrected_ratings_do_not_move_the_others():
+    for seed in range(10):
+        rng = RNG(seed)
+        truth = pd.Series(rng.normal(5, 1.5, 100))
+        votes = truth.to_numpy()[:, None] + rng.normal(0, 0.7, 4) + rng.normal(size=(100, 4))
+        blind = blindens.aggregate(votes, kind="ratings").labels
+        gold = truth[abs(votes[:, 0] - truth).nlargest(6).index]  # where one rater was furthest off
+        told = blindens.aggregate(votes, kind="ratings", gold=gold).labels
+        before, after = (((x - truth).drop(gold.index) ** 2).mean() for x in (blind, told))
+        assert after < 1.1 * before
