@@ -22,13 +22,19 @@ from .tabular import Tabular
 
 CHECKS = "data.checks"
 PRECISION = 0.9
-AUDITED = {
+TITLES = {
+    "loss": "Worst loss to the blind fit on a set",
+    "blind_gap": "Gap between mean confidence and accuracy, blind",
+    "gap": "That gap, after learning",
+    "blind_in_range": "Truths within 1.96 standard errors, blind",
+    "in_range": "Those, after learning",
     "held": "Intervals that hold the accuracy or the error",
     "width": "Their width",
     "accepted": f"Labels accepted at precision {PRECISION}",
     "fell_short": "Audits whose accepted labels fall short of it",
     "best_fell_short": "Those that fall short of the best precision on offer",
     "refused": "Samples that the audit refuses",
+    "least_held": "Intervals that hold, on the worst set",
 }
 
 
@@ -68,59 +74,45 @@ def _claims(audit: Auditor, truth: np.ndarray, classes: pd.Index) -> Row:
 
 def report(outcome: Outcome) -> None:
     """Write the means over sources, and draw the metric against the number of checks."""
-    metric, runs = outcome.config.metric, outcome.table.dropna(subset="origin")
-    runs = runs.assign(suite=runs["suite"].fillna("all sets"))
-    by_set = runs.groupby(["label", CHECKS, "suite", "origin", "data"], sort=False).mean(
-        numeric_only=True
-    )
+    metric, runs = outcome.config.metric, outcome.table.fillna({"suite": "all sets"})
+    keys = ["label", CHECKS, "suite", "origin", "data"]
+    by_set = runs.groupby(keys, sort=False).mean(numeric_only=True)
+    means = _over_sources(by_set, "label", CHECKS)[metric].unstack(sort=False)
+    tables = [_table(f"{title_of(metric)}, by the number of checks", means, "Method")]
+    if f"blind_{metric}" in by_set:
+        learnt = by_set.dropna(subset=f"blind_{metric}")
+        tables += _on_learning(learnt, metric, direction(metric, outcome.config.best))
+    outcome.tabulate(f"{outcome.config.name}_sources", *tables)
+    methods = dict(zip(runs["label"], runs["method"], strict=True))
+    _draw(outcome, _over_sources(by_set, "suite", "label", CHECKS), methods)
 
-    def over_sources(table: pd.DataFrame, *keys: str) -> pd.DataFrame:
-        return (
-            table.groupby([*keys, "origin"], sort=False)
-            .mean()
-            .groupby(list(keys), sort=False)
-            .mean()
-        )
 
-    means = over_sources(by_set, "label", CHECKS)
-    rows = means[metric].unstack(sort=False)
-    learnt = by_set.dropna(subset=f"blind_{metric}") if f"blind_{metric}" in by_set else by_set[:0]
-    tables, blind = [], f"blind_{metric}"
-    if len(learnt):
-        own, sign = over_sources(learnt, CHECKS), direction(metric, outcome.config.best)
-        losses = sign * (learnt[blind] - learnt[metric])
-        titles = {
-            blind: f"{title_of(metric)}, blind",
-            metric: f"{title_of(metric)}, after learning",
-            "loss": "Worst loss to the blind fit on a set",
-            "blind_gap": "Gap between mean confidence and accuracy, blind",
-            "gap": "That gap, after learning",
-            "blind_in_range": "Truths within 1.96 standard errors, blind",
-            "in_range": "Those, after learning",
-            **AUDITED,
-            "least_held": "Intervals that hold, on the worst set",
-        }
-        own["loss"] = losses.groupby(CHECKS).max()
-        own["least_held"] = learnt.get("held", losses * np.nan).groupby(CHECKS).min()
-        figures = own[[name for name in titles if name in own]].rename(columns=titles).T
-        gains = (-losses).groupby(["data", CHECKS], sort=False).mean().unstack(sort=False)
-        tables += [
-            Tabular(
-                "Learning, by the number of checks",
-                cells_of(figures.rename(columns=str), "Mean over sources"),
-                "_learning",
-            ),
-            Tabular("The gain on each set", cells_of(gains.rename(columns=str), "Set"), "_sets"),
-        ]
-    first = Tabular(
-        f"{title_of(metric)}, by the number of checks", cells_of(rows.rename(columns=str), "Method")
-    )
-    outcome.tabulate(f"{outcome.config.name}_sources", first, *tables)
-    _draw(
-        outcome,
-        over_sources(by_set, "suite", "label", CHECKS),
-        dict(zip(runs["label"], runs["method"], strict=True)),
-    )
+def _on_learning(by_set: pd.DataFrame, metric: str, sign: int) -> list[Tabular]:
+    means = _over_sources(by_set, CHECKS)
+    gains = sign * (by_set[metric] - by_set[f"blind_{metric}"])
+    means["loss"] = -gains.groupby(CHECKS).min()
+    if "held" in by_set:
+        means["least_held"] = by_set["held"].groupby(CHECKS).min()
+    titles = {
+        f"blind_{metric}": f"{title_of(metric)}, blind",
+        metric: f"{title_of(metric)}, after learning",
+    }
+    titles |= {name: title for name, title in TITLES.items() if name in means}
+    figures = means[list(titles)].rename(columns=titles).T
+    each = gains.groupby(["data", CHECKS], sort=False).mean().unstack(sort=False)
+    return [
+        _table("Learning, by the number of checks", figures, "Mean over sources", "_learning"),
+        _table("The gain on each set", each, "Set", "_sets"),
+    ]
+
+
+def _over_sources(by_set: pd.DataFrame, *keys: str) -> pd.DataFrame:
+    by_source = by_set.groupby([*keys, "origin"], sort=False).mean()
+    return by_source.groupby(list(keys), sort=False).mean()
+
+
+def _table(title: str, by_checks: pd.DataFrame, rows: str, suffix: str = "") -> Tabular:
+    return Tabular(title, cells_of(by_checks.rename(columns=str), rows), suffix)
 
 
 def _draw(outcome: Outcome, means: pd.DataFrame, methods: dict[str, str]) -> None:

@@ -12,8 +12,8 @@ Each item has a few `Candidates` for its truth. A candidate's score is a weighte
     expert      the vote of one annotator
 
 Candidates that are ranks, and not classes, have no bias and no habits. Each model in `MODELS` has
-a few of the terms. Their weights are averaged by the models' evidence,
-so the result is one linear score, which is cheap to store and to apply.
+a few of the terms. Their weights are averaged by the models' evidence, so the result is one linear
+score, which is cheap to store and to apply.
 """
 
 from collections.abc import Iterator
