@@ -57,7 +57,7 @@ class Audit:
     def shares(self, by: object = None) -> pd.DataFrame:
         """Each class's true `share` of the items, from `low` to `high`.
 
-        Beside it, `counted` is the class's share of the labels, which no check has corrected.
+        Beside it, `counted` is the class's share of the labels.
 
         Args:
             by: Item -> system, in any form that `checked` takes. Rows are then by system and class.

@@ -256,8 +256,8 @@ class Auditor:
 
     def _certified(self, precision: float) -> int:
         """How many of the checks, from the surest down, lie among the labels that are accepted."""
-        drawn, items, wrong = len(self.checks.sample), len(self.checks.pool), self.mistakes[-1]
-        wrong *= self.lesson is None  # a lesson has mended those
+        drawn, items = len(self.checks.sample), len(self.checks.pool)
+        wrong = self.mistakes[-1] if self.lesson is None else 0  # a lesson has mended those
         if drawn - wrong >= precision * (items - wrong):
             return drawn  # so few are unchecked that all of them could be wrong
         return acceptance.certified(self.mistakes, precision, self.level)

@@ -49,13 +49,11 @@ class Subsets:
     def table(self) -> pd.DataFrame:
         """The table that `Result.subsets` and `Audit.subsets` give."""
         if not 0 < (count := len(self.voting)) <= MOST_ANNOTATORS or self.votes.has_repeats:
+            repeated = self.votes.has_repeats
+            repeats = ", and repeated votes: read them with repeats='last'" if repeated else ""
             raise InputError(
                 f"Subsets are for a panel of 1 to {MOST_ANNOTATORS} annotators who vote at most "
-                f"once on an item. This one has {count:,}"
-                + (
-                    ", and repeated votes: read them with repeats='last'." * self.votes.has_repeats
-                    or "."
-                )
+                f"once on an item. This one has {count:,}{repeats}."
             )
         sizes, found = pd.RangeIndex(count, 0, -1, name="annotators"), []
         with bar("Dropping annotators", count) as advance:
@@ -68,7 +66,8 @@ class Subsets:
 
     def row(self, size: int) -> dict[str, object]:
         """The figures of the panel of so many annotators."""
-        kept, fewer = np.sort(self.order[:size]), self.labelled_by(self.order[:size])
+        kept = np.sort(self.order[:size])
+        fewer = self._full if size == len(self.voting) else self.labelled_by(kept)
         return {
             "cost": self.cost[kept].sum() / self.cost.sum(),
             "agreement": 1 - self._full.changes(fewer)[self.labelling.labelled].mean(),

@@ -27,6 +27,7 @@ from blindens.kinds import kind_named
 from blindens.kinds.labelling import Labelling
 from blindens.kinds.reading import read_for
 from blindens.methods.base.fitted import Fitted
+from blindens.stats.regressions import softmax
 
 TYPICAL_FROM = 2**18  # votes x classes; enough to describe the typical annotator
 
@@ -89,8 +90,7 @@ def posterior_of(
         item, _, vote = to_panel(votes, Selection(rows, newcomers, model.fitted_classes)).triples()
         scores = np.log(np.maximum(posterior, TINY))
         np.add.at(scores, item, np.log(np.maximum(model.typical, TINY))[vote])
-        posterior = np.exp(scores - scores.max(1, keepdims=True))
-        posterior /= posterior.sum(1, keepdims=True)
+        posterior = softmax(scores)
     return problem.panel, posterior
 
 

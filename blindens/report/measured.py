@@ -102,7 +102,7 @@ def findings(audit: Auditor, precision: float) -> dict[str, str]:
     checked, means = {"Checked": what_was_checked(audit)}, what_means_show(audit)
     if audit.labelling.is_number:
         return checked | means
-    which = " of the unchecked labels" * (audit.lesson is not None)
+    which = "" if audit.lesson is None else " of the unchecked labels"
     labels = f"{ranged(*audit.accuracy)}{which} are right. {how_labels_compare(audit)}"
     accepted = what_is_accepted(audit, audit.accept(precision))
     return {**checked, "Labels": labels, **means, "Accepted": accepted}

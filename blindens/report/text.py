@@ -108,10 +108,9 @@ def what_came_out(trust: Trust) -> str:
     found = trust.labelling.findings().dropna(subset="label")
     blind = not trust.model.corrections
     if not trust.labelling.is_number:
-        return (
-            f"The model expects {found['confidence'].mean():.0%} of its answers to be right."
-            + " A mistake that most annotators share cannot be seen, so expect fewer." * blind
-        )
+        hope = f"The model expects {found['confidence'].mean():.0%} of its answers to be right."
+        caveat = "A mistake that most annotators share cannot be seen, so expect fewer."
+        return f"{hope} {caveat}" if blind else hope
     span = f"The ratings run from {number(found['label'].min())} to {number(found['label'].max())}"
     if found["standard_error"].isna().all():
         return f"{span}."
@@ -217,13 +216,11 @@ def _ranges(trust: Trust) -> Iterator[tuple[str, str]]:
         picks = (column.index[pick(column)] for pick in (np.argmin, np.argmax))
         return " to ".join(f"{column[[who]].item():.2f} ({plain(who, 40)})" for who in picks)
 
-    blind = not trust.model.corrections
-    check = "To measure it, audit some checked items." if blind else "An audit measures it."
-    if merit == "accuracy":
-        yield (
-            "Accuracy",
-            f"Estimated{' blind' * blind}, from {ends(merit)}. {check}",
-        )
+    if merit == "accuracy" and trust.model.corrections:
+        yield "Accuracy", f"Estimated, from {ends(merit)}. An audit measures it."
+    elif merit == "accuracy":
+        check = "To measure it, audit some checked items."
+        yield "Accuracy", f"Estimated blind, from {ends(merit)}. {check}"
     else:
         yield "Raters", f"Their {merit} with the panel runs from {ends(merit)}."
     for name in list(trust.traits.columns)[:1]:
