@@ -53,7 +53,8 @@ def keyed(given: Any, ids: pd.Index, wide: bool, what: str, kind: str) -> pd.Ser
             raise InputError(f"Give the {what} as a mapping from {kind} id, or as a flat sequence.")
         given = pd.Series(list(given), _by_position(len(given), ids, wide, what, kind))
     given = given.dropna()
-    keys = id_text(given.index)
+    if (keys := id_text(given.index)).is_unique:
+        return given
     pairs = pd.DataFrame({"key": keys, "value": id_text(pd.Index(given))}).drop_duplicates()
     if pairs["key"].duplicated().any():
         clash = pairs["key"][pairs["key"].duplicated()]
@@ -79,8 +80,9 @@ def join_labels(labels: object, votes: Votes, what: str) -> tuple[Votes, np.ndar
     known = kind_named(votes.kind).reader.spelt(by_item(labels, votes, what), votes, what)
     value, names = pd.factorize(known.to_numpy())
     names, exact = pd.Index(names.tolist()), isinstance(labels, Mapping) or votes.open_ended
-    if not exact and match_classes(pd.Index([-1]), votes.classes)[0] < 0:
-        known = known[(id_text(names) != "-1")[value]]  # as among votes, -1 marks a gap
+    gap = id_text(names) == "-1"  # as among votes
+    if not exact and gap.any() and match_classes(pd.Index([-1]), votes.classes)[0] < 0:
+        known = known[~gap[value]]
     rows = match_items(known.index, votes.items, what)
     if len(rows) and (rows < 0).all():
         raise _nothing_matches(what, "item", known.index, votes.items)
