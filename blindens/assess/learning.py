@@ -129,7 +129,7 @@ class Lesson:
     def is_typical(self) -> bool:
         """Whether the sample's blind labels and doubts are like the pool's, at the 1% level."""
         blind, pool = self.blind, self.checks.pool
-        columns = [blind.doubt(), *([blind.expected] if blind.has_mean else [])]
+        columns = [blind.doubt(), blind.expected] if blind.has_mean else [blind.doubt()]
         if not blind.votes.open_ended:
             commonest = np.argsort(-np.bincount(blind.codes[pool]), stable=True)[:10]
             columns += [blind.codes == label for label in commonest]
