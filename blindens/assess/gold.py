@@ -43,9 +43,22 @@ def with_gold(fit: Callable[[bool], Labelling], gold: object) -> tuple[Labelling
         return lesson.taught, lesson
     if (others := blind.labelled & (truth < 0)).any() and not kind_named(votes.kind).listed:
         informed = fit(False)
-        if blind.changes(informed)[others].mean() > OVERTURNED:
+        if _overturns(informed, blind, others, int(np.bincount(truth[truth >= 0]).argmax())):
             return informed, None
     return replace(lesson, veto=veto).taught, None
+
+
+def _overturns(informed: Labelling, blind: Labelling, others: np.ndarray, favoured: int) -> bool:
+    """Whether the fit with gold has taken another side on the `others`.
+
+    Gold that is mostly of one `favoured` class flatters whoever calls that class most, and so draws
+    labels toward it. Another side also takes labels away from it.
+    """
+    changed = blind.changes(informed)
+    return all(
+        changed[rows].sum() > OVERTURNED * rows.sum()
+        for rows in (others, others & (blind.codes == favoured))
+    )
 
 
 def _suspicion(lesson: Lesson) -> str:

@@ -209,6 +209,16 @@ def test_random_gold_takes_the_same_correction_and_other_gold_changes_nothing():
         assert told.probabilities.drop(gold.index).equals(blind.probabilities.drop(gold.index))
 
 
+@pytest.mark.parametrize("others", [0, 3])
+def test_gold_of_a_rare_class_does_not_side_with_whoever_calls_it_most(others):
+    rng = RNG(0)
+    truth = pd.Series(1 * (rng.random(3000) < 0.12))
+    votes = 1 * (rng.random((3000, 2)) < np.array([[0.35, 0.02], [0.9, 0.1]])[truth])
+    gold = pd.concat([truth[truth == 1][:100], truth[truth == 0][:others]])
+    blind, told = blindens.aggregate(votes), blindens.aggregate(votes, gold=gold)
+    assert told.probabilities.drop(gold.index).equals(blind.probabilities.drop(gold.index))
+
+
 @pytest.mark.parametrize(
     "kind", ["labels", "ordered", "ratings", "probabilities", "answers", "questions"]
 )
