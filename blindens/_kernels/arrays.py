@@ -10,6 +10,8 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, PRNGKeyArray
 
+from blindens._kernels.platforms import on_cpu, per_platform
+
 # The default is TF32 on recent GPUs and bfloat16 on TPUs: too coarse for counts and logarithms.
 einsum = partial(jnp.einsum, precision="highest")
 
@@ -17,12 +19,6 @@ TINY = 1e-30
 
 AnyArray = Array | np.ndarray
 """An array on a device or on the host."""
-
-
-def on_cpu() -> bool:
-    """Whether kernels are being traced for a CPU, where gathers beat matrix products."""
-    chosen = jax.config.jax_default_device  # type: ignore[attr-defined]
-    return (getattr(chosen, "platform", chosen) or jax.default_backend()) == "cpu"
 
 
 def to_host(x: Any) -> np.ndarray:
@@ -50,6 +46,7 @@ def unrolls(length: int) -> bool:
     return length <= 8 and on_cpu()
 
 
+@per_platform
 def fold(op: Callable[[Array, Array], Array], x: Array) -> Array:
     """Reduce the last axis by `jnp.add` or `jnp.maximum`."""
     if unrolls(x.shape[-1]):
@@ -62,11 +59,27 @@ def sum_over(x: Array, axis: int) -> Array:
     return jnp.tensordot(jnp.ones(x.shape[axis], x.dtype), x, (0, axis), precision="highest")
 
 
+@per_platform
 def matmul(a: Float[Array, "*B I J"], b: Float[Array, "*B J K"]) -> Float[Array, "*B I K"]:
     """The products of many small matrices."""
     if unrolls(a.shape[-1]):
         return reduce(jnp.add, (a[..., j, None] * b[..., j, None, :] for j in range(a.shape[-1])))
     return einsum("...ij,...jk->...ik", a, b)
+
+
+def inverted(matrices: Float[Array, "B P P"]) -> Float[Array, "B P P"]:
+    """The inverses of matrices that need no pivoting, by Gauss-Jordan elimination.
+
+    On a CPU, two batches of `jnp.linalg.inv` at once can wait for each other's threads for ever.
+    """
+
+    def eliminate(k: Array, a: Array) -> Array:
+        unit, pivot = jnp.arange(a.shape[1]) == k, a[:, k, k, None]
+        row = jnp.where(unit, 1, a[:, k]) / pivot
+        rest = jnp.where(unit, 0, a) - a[:, :, k, None] * row[:, None]
+        return jnp.where(unit[:, None], row[:, None], rest)
+
+    return lax.fori_loop(0, matrices.shape[1], eliminate, matrices)
 
 
 def argmax(x: Array) -> Array:

@@ -11,9 +11,19 @@ from types import MethodType
 from typing import Any, Generic, TypeVar
 
 import jax
+from jax import lax
 from jax.custom_batching import sequential_vmap
+from jaxtyping import PyTree
 
-from blindens._kernels.arrays import on_cpu
+from blindens._kernels.platforms import (
+    kernels,
+    known_to_be_cpu,
+    on_cpu,
+    outermost,
+    per_platform,
+    probe,
+    zero,
+)
 
 Output = TypeVar("Output")
 
@@ -25,8 +35,6 @@ LIGHT = {
     "xla_cpu_use_fusion_emitters": False,
 }
 
-_probe = jax.jit(lambda x: x)
-
 
 def _numbers(*args: object, **kwargs: object) -> int:
     return sum(getattr(leaf, "size", 0) for leaf in jax.tree.leaves((args, kwargs)))
@@ -35,6 +43,11 @@ def _numbers(*args: object, **kwargs: object) -> int:
 def each_in_turn(function: Callable[..., Output]) -> Callable[..., Output]:
     """Make `vmap` run a function as a loop on a CPU, where a batch would wait for its slowest."""
     return sequential_vmap(function) if on_cpu() else function
+
+
+def side_by_side(function: Callable[..., PyTree], batch: PyTree, *, large: bool) -> PyTree:
+    """`vmap`, except that a CPU takes `large` problems in turn, so that each stays in its cache."""
+    return lax.map(function, batch) if large and on_cpu() else jax.vmap(function)(batch)
 
 
 class _Jitted(Generic[Output]):
@@ -48,12 +61,14 @@ class _Jitted(Generic[Output]):
         **options: Any,
     ) -> None:
         update_wrapper(self, function)
+        function = per_platform(function)
         self._size, self._full = size, jax.jit(function, **options)
         self._light = cache(lambda: jax.jit(function, compiler_options=light_options(), **options))
 
     def __call__(self, *args: object, **kwargs: object) -> Output:
-        small = on_cpu() and self._size(*args, **kwargs) <= SMALL and outermost(args, kwargs)
-        return (self._light() if small else self._full)(*args, **kwargs)
+        with kernels(cpu=known_to_be_cpu()):
+            small = on_cpu() and outermost() and self._size(*args, **kwargs) <= SMALL
+            return (self._light() if small else self._full)(*args, **kwargs)
 
     def __get__(self, instance: object, owner: object = None) -> object:
         return self if instance is None else MethodType(self, instance)
@@ -65,7 +80,7 @@ class _Jitted(Generic[Output]):
 
 
 def jit(function: Callable[..., Output], **options: Any) -> Callable[..., Output]:
-    """`jax.jit`, compiled lightly on a CPU if the arguments are small, by the option `size`."""
+    """`jax.jit` of a `per_platform` function. A CPU compiles it lightly if its `size` is small."""
     return _Jitted(function, **options)
 
 
@@ -74,26 +89,19 @@ def light_jit(function: Callable[..., Output], **options: object) -> Callable[..
     return jit(function, size=lambda *_, **__: 0, **options)
 
 
-def outermost(*arguments: object) -> bool:
-    """Whether a call on these is outside every transformation. In a `jit`, any call is traced."""
-    traced = any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(arguments))
-    return not traced and not isinstance(_probe(_zero()), jax.core.Tracer)
-
-
-@cache
-def _zero() -> jax.Array:
-    with jax.ensure_compile_time_eval(), jax.transfer_guard("allow"):
-        return jax.device_put(0)
+def full_jit(function: Callable[..., Output], **options: object) -> Callable[..., Output]:
+    """`jit`, for a program that does much work on few numbers, such as training a network."""
+    return jit(function, size=lambda *_, **__: SMALL + 1, **options)
 
 
 @cache
 def light_options() -> dict[str, Any]:
     """The options in `LIGHT` that this version of XLA knows, and that the user has not set."""
-    probe, flags = _probe.lower(_zero()), os.environ.get("XLA_FLAGS", "")
+    lowered, flags = probe.lower(zero()), os.environ.get("XLA_FLAGS", "")
 
     def known(options: dict[str, Any]) -> bool:
         try:
-            probe.compile(options)
+            lowered.compile(options)
         except jax.errors.JaxRuntimeError:
             return False
         return True

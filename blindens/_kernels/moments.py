@@ -12,11 +12,13 @@ from jax.sharding import Mesh
 from jaxtyping import Array, Int
 
 from blindens._kernels import packing
-from blindens._kernels.arrays import einsum, on_cpu
+from blindens._kernels.arrays import einsum
 from blindens._kernels.blocks import over_items
 from blindens._kernels.cells import Cells, DenseCells, pack
 from blindens._kernels.compiling import jit
 from blindens._kernels.panel import DensePanel, Panel
+from blindens._kernels.platforms import on_cpu, per_platform
+from blindens._kernels.soft_panel import as_vectors, rows_by_item
 from blindens._kernels.tensors import Blocks, blocks_of, subsets
 
 Kernel = Literal["products", "bits", "histogram"]
@@ -49,15 +51,16 @@ def members_of(groups: Sequence[int] | np.ndarray) -> Int[np.ndarray, "L m"]:
     return members
 
 
+@per_platform
 def outer_means(
     panel: Panel,
-    groups: Sequence[int] | None,
+    groups: Sequence[int] | np.ndarray,
     order: int,
     weights: Array | None = None,
     cells: Cells | None = None,
 ) -> list[Array]:
     """Choose a kernel. The histogram can take its codes from `cells` that are already packed."""
-    members = members_of(np.zeros(panel.annotators, int) if groups is None else groups)
+    members = members_of(groups)
     kernel: Kernel = "products"
     if isinstance(panel, DensePanel) and weights is None and on_cpu() and members.shape[1] >= order:
         if panel.base ** members.shape[1] <= min(HISTOGRAM_CELLS, 16 * panel.items):
@@ -130,22 +133,16 @@ def _outer_sums(weights: Array, *factors: Array) -> Array:
 def _by_products(panel: Panel, members: Array, weights: Array | None, order: int) -> list[Array]:
     """Matrix products of one-hot votes: for accelerators, weights, repeats and few items."""
     (count, size), classes = members.shape, panel.classes
-    if isinstance(panel, DensePanel):
-        rows = panel.votes
-    else:
-        item, annotator, label, cast = panel.flat()
-        rows = (
-            jnp.zeros((panel.items, panel.annotators, classes)).at[item, annotator, label].add(cast)
-        )
-        rows /= jnp.maximum(rows.sum(-1, keepdims=True), 1)
 
+    @jax.checkpoint  # or a derivative would keep every block's outer products
     def block(counted: Array, rows: Array, weights: Array) -> tuple[None, list[Array]]:
-        hot = rows[:, members] if rows.ndim == 3 else jax.nn.one_hot(rows[:, members], classes)
-        hot = hot.reshape(len(rows), count, -1).swapaxes(0, 1)
+        hot = as_vectors(rows[:, members], classes).reshape(len(rows), count, -1).swapaxes(0, 1)
         return None, [_outer_sums(weights * counted, *[hot] * r) for r in range(1, order + 1)]
 
-    weights = jnp.ones(panel.items) if weights is None else weights
-    items = max(64, (2**22 if on_cpu() else 2**27) // (count * (size * classes) ** (order - 1)))
+    rows, weights = rows_by_item(panel), jnp.ones(panel.items) if weights is None else weights
+    # An accelerator gains from large blocks, but each run of a batch has its own.
+    floats = 2**22 if on_cpu() else min(2 * panel.items * panel.annotators * classes, 2**27)
+    items = max(64, floats // (count * (size * classes) ** (order - 1)))
     sums = over_items(block, (rows, weights), (0, 0), block=items, mesh=panel.mesh)[1]
     return [_as_blocks(x, classes) for x in sums]
 

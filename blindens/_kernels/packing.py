@@ -14,8 +14,8 @@ from jax import lax
 from jax.sharding import Mesh
 from jaxtyping import Array, Float, Int
 
-from blindens._kernels.arrays import on_cpu
 from blindens._kernels.blocks import over_items
+from blindens._kernels.platforms import on_cpu, per_platform
 
 TABLE_ROWS = 1024
 SUM_BLOCK = 16384
@@ -42,6 +42,7 @@ def lay_out(groups: Sequence[int] | np.ndarray, *, base: int, items: int) -> Pac
     return Packing(table, groups[table[:, 0]].astype(np.int32))  # type: ignore[arg-type]
 
 
+@per_platform
 def pack(
     votes: Int[Array, "N M"], members: Int[Array, "P p"], base: int, mesh: Mesh | None = None
 ) -> Int[Array, "P N"]:
@@ -123,6 +124,7 @@ def look_up(tables: Float[Array, "P codes C"], codes: Int[Array, "P N"]) -> Floa
     return lax.fori_loop(0, len(codes), add, empty, unroll=len(codes) <= 8)
 
 
+@per_platform
 def tally(
     weights: Float[Array, "N C"],
     codes: Int[Array, "P N"],

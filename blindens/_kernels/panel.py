@@ -19,6 +19,7 @@ from blindens._kernels import packing
 from blindens._kernels.arrays import to_host, unrolls
 from blindens._kernels.blocks import over_items
 from blindens._kernels.padding import pad
+from blindens._kernels.platforms import per_platform
 from blindens._util.errors import InputError
 from blindens._util.memory import affords_matrices
 
@@ -131,9 +132,11 @@ class DensePanel(Panel):
     checked: bool = static(default=False)
 
     def __post_init__(self) -> None:
-        if not self.checked and not isinstance(self.votes, jax.core.Tracer):
-            _check_range(to_host(self.votes), "votes", 0 if self.complete else -1, self.classes)
-        object.__setattr__(self, "checked", True)
+        if not self.checked:
+            object.__setattr__(self, "votes", _whole_numbers(self.votes))
+            if not isinstance(self.votes, jax.core.Tracer):
+                _check_range(to_host(self.votes), "votes", 0 if self.complete else -1, self.classes)
+            object.__setattr__(self, "checked", True)
 
     @property
     def items(self) -> int:  # type: ignore[override]
@@ -270,6 +273,7 @@ class SparsePanel(Panel):
         codes = pad(to_host(self.codes).T, items, self.annotators * self.classes).T
         return replace(self, codes=jax.device_put(codes))
 
+    @per_platform
     def gather(self, table: Array) -> Array:
         rows = jnp.pad(table.reshape(-1, table.shape[-1]), ((0, 1), (0, 0)))
         at_once = unrolls(len(self.codes)) and self.items >= ONE_PASS_FROM
@@ -306,6 +310,23 @@ def _in_one_pass(rows: Array, codes: Int[Array, "W N"]) -> Array:
         lambda: reduce(jnp.add, (packing.rows_of(rows, place) for place in codes)),
         lambda: jnp.zeros((codes.shape[1], rows.shape[1]), rows.dtype),
     )
+
+
+def _whole_numbers(votes: Array) -> Array:
+    """The votes of a `DensePanel`, as integers."""
+    if np.ndim(votes) != 2:
+        raise InputError(
+            "A DensePanel takes class numbers, items x annotators, but this array has the shape "
+            f"{np.shape(votes)}. For one-hot votes or probabilities, use SoftPanel."
+        )
+    if jnp.issubdtype(votes.dtype, jnp.signedinteger):
+        return votes
+    if not isinstance(votes, jax.core.Tracer) and (to_host(votes) % 1 != 0).any():
+        raise InputError(
+            "A DensePanel takes class numbers, but some of these votes are fractions or NaN. "
+            "Write -1 for no vote. For probabilities, use SoftPanel."
+        )
+    return votes.astype(np.int32)
 
 
 def _check_range(codes: np.ndarray, what: str, lowest: int, count: int) -> None:

@@ -6,20 +6,29 @@ ten times as long to compile.
 
 from itertools import permutations
 
+import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
 from blindens._kernels.arrays import fold
 
 
 def project_simplex(x: Float[Array, "*B K"]) -> Float[Array, "*B K"]:
-    """The nearest probability vectors: x less a level, cut off at zero.
+    """The nearest probability vectors along the last axis: max(x - τ, 0), which sums to 1.
 
-    The level is the largest (sum - 1) / count over the sets of entries above a threshold. Few
+    The level τ is the largest (sum - 1) / count over the sets of entries above a threshold. Few
     classes try every entry as that threshold; many raise it step by step (Michelot 1986).
-    """
 
+    Example:
+        >>> jax.jit(project_simplex)(jnp.array([1.0, 0.5, -1.0])).tolist()
+        [0.75, 0.25, 0.0]
+    """
+    return _projected(jnp.asarray(x, float))
+
+
+@jax.custom_jvp
+def _projected(x: Array) -> Array:
     def level_from(x: Array, threshold: Array) -> Array:
         above = x >= threshold[..., None] - 1e-6  # XLA may compute x twice, and round it two ways
         return (fold(jnp.add, x * above) - 1) / fold(jnp.add, above.astype(x.dtype))
@@ -36,6 +45,19 @@ def project_simplex(x: Float[Array, "*B K"]) -> Float[Array, "*B K"]:
             lambda both: (both[1] - both[0]).max() >= 1e-7, step, (lowest - 1, lowest)
         )[1]
     return jnp.maximum(x - level[..., None], 0)
+
+
+@_projected.defjvp
+def _projected_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
+    projected = _projected(*primals)
+    return projected, along_face(tangents[0], projected > 0)
+
+
+def along_face(move: Float[Array, "*B K"], free: Bool[Array, "*B K"]) -> Float[Array, "*B K"]:
+    """The part of a move that changes only the `free` entries, and keeps their sum."""
+    move = jnp.where(free, move, 0)
+    mean = move.sum(-1, keepdims=True) / jnp.maximum(free.sum(-1, keepdims=True), 1)
+    return jnp.where(free, move - mean, 0)
 
 
 def best_permutation(scores: Float[Array, "K K"]) -> Int[Array, " K"]:

@@ -82,6 +82,19 @@ def unfolded(tensors: Sequence[Blocks]) -> tuple[Array, ...]:
     return tuple(matrices)
 
 
+def third_order(
+    matrix: Float[np.ndarray, "parts rows columns"], size: int, thirds: Sequence[np.ndarray]
+) -> Float[np.ndarray, "a K b K c K"]:
+    """From one group's unfolded T, the moments across three ascending runs of its members."""
+    classes = len(matrix) * matrix.shape[1] // size
+    first, second = _pairs(size, classes)
+    blocks = matrix.reshape(size, classes, first.shape[1], classes, classes)
+    place = np.zeros((len(first), size, size), int)
+    place[np.arange(len(first))[:, None], first, second] = np.arange(first.shape[1])
+    a, b, c = np.ix_(*thirds)
+    return blocks[a, :, place[a % len(first), b, c]].transpose(0, 3, 1, 4, 2, 5)
+
+
 def products(matrices: Sequence[Array], x: Float[Array, "L m K C"]) -> list[Array]:
     """μ, S x and T(x, x) / 2, for each column of x. They broadcast to its shape."""
     count, size, classes, columns = x.shape

@@ -3,8 +3,9 @@
 pydantic would add 0.2 s to every start.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import field, fields
+from functools import cache
 from numbers import Integral, Real
 from operator import ge, gt, le
 from types import NoneType, UnionType
@@ -22,9 +23,16 @@ def option(
     least: float | None = None,
     above: float | None = None,
     most: float | None = None,
+    traced: bool | None = None,
+    off: float | None = None,
 ) -> Any:
-    """A numeric hyperparameter with bounds, which are checked when the method is built."""
-    return field(default=default, metadata={"least": least, "above": above, "most": most})
+    """A numeric hyperparameter with bounds, which are checked when the method is built.
+
+    `traced` says whether it may be traced; by default a float may. At the value `off` it switches a
+    part of the program off, and so stays static.
+    """
+    bounds = {"least": least, "above": above, "most": most}
+    return field(default=default, metadata={**bounds, "traced": traced, "off": off})
 
 
 def build_from(cls: type[T], options: Mapping[str, object], owner: str) -> T:
@@ -36,13 +44,18 @@ def build_from(cls: type[T], options: Mapping[str, object], owner: str) -> T:
     return cls(**options)
 
 
-def check_options(options: Any) -> None:
-    """Check a frozen dataclass's fields against their annotations and `option` bounds."""
-    hints = get_type_hints(type(options))
+hints_of: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
+
+
+def check_options(options: Any, *, unless: Collection[str] = ()) -> None:
+    """Check a frozen dataclass's fields against their annotations and bounds, `unless` named."""
+    hints = hints_of(type(options))
     for entry in fields(options):
         value, name = getattr(options, entry.name), f"{type(options).__name__}'s {entry.name}"
         if isinstance(value, list):
             object.__setattr__(options, entry.name, value := tuple(value))
+        if entry.name in unless:
+            continue
         if not _conforms(value, hints[entry.name]):
             raise InputError(f"{name} must be {_describe(hints[entry.name])}, not {value!r}.")
         for bound, (words, holds) in _BOUNDS.items() if isinstance(value, Real) else ():

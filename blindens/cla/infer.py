@@ -3,13 +3,13 @@
 from functools import partial
 from typing import NamedTuple, NotRequired, TypedDict
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
 from blindens._kernels.arrays import einsum, log, normalise, softmax
 from blindens._kernels.blocks import over_items
+from blindens._kernels.compiling import full_jit
 from blindens.cla.labels import Gathers, count
 from blindens.cla.networks import Tree, assemble, shape_of
 from blindens.cla.objective import cluster_posterior, clusters_given_features, has_features, sample
@@ -42,7 +42,7 @@ class Inference(NamedTuple):
     confusion: Float[Array, "M K K"]
 
 
-@jax.jit
+@full_jit
 def embed(weights: Tree, statistics: Tree, x: Array) -> Float[Array, "N J"]:
     """The mean of q(h | x)."""
 
@@ -52,7 +52,7 @@ def embed(weights: Tree, statistics: Tree, x: Array) -> Float[Array, "N J"]:
     return over_items(block, (x,), (0,), block=BLOCK)[0]
 
 
-@jax.jit
+@full_jit
 def infer(
     params: Saved, votes: Gathers, x: Float[Array, "N F"], gold: Int[Array, " N"] | None = None
 ) -> Inference:

@@ -1,6 +1,6 @@
 """The generative process (2) to (6) and the encoders (10) and (11), as Flax modules."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import jax
@@ -12,6 +12,8 @@ from blindens._kernels.arrays import einsum
 from blindens.cla.labels import AnnotatorModel, LabelDecoder, LabelEncoder
 
 LOG_2PI = 1.8378770664093453
+
+Dense = partial(nnx.Linear, precision="highest")  # its outputs become log-probabilities
 
 Tree = dict[str, Any]  # Flax's nested dicts of arrays, keyed by the modules' attribute names
 
@@ -34,7 +36,7 @@ class Hidden(nnx.Module):
 
     def __init__(self, widths: tuple[int, ...], rngs: nnx.Rngs) -> None:
         self.below = Hidden(widths[:-1], rngs) if len(widths) > 2 else None
-        self.linear = nnx.Linear(*widths[-2:], use_bias=False, rngs=rngs)
+        self.linear = Dense(*widths[-2:], use_bias=False, rngs=rngs)
         self.norm = nnx.BatchNorm(widths[-1], momentum=0.9, epsilon=1e-5, rngs=rngs)
 
     def __call__(self, x: Array, training: bool) -> Array:
@@ -47,8 +49,8 @@ class GaussianEncoder(nnx.Module):
 
     def __init__(self, shape: Architecture, rngs: nnx.Rngs) -> None:
         self.hidden = Hidden((shape.features, *shape.hidden), rngs)
-        self.mean = nnx.Linear(shape.hidden[-1], shape.embedding, rngs=rngs)
-        self.log_variance = nnx.Linear(shape.hidden[-1], shape.embedding, rngs=rngs)
+        self.mean = Dense(shape.hidden[-1], shape.embedding, rngs=rngs)
+        self.log_variance = Dense(shape.hidden[-1], shape.embedding, rngs=rngs)
 
     def __call__(self, x: Float[Array, "B F"], training: bool) -> tuple[Array, Array]:
         """The mean and the log-variance of h."""
@@ -62,7 +64,7 @@ class FeatureDecoder(nnx.Module):
     def __init__(self, shape: Architecture, rngs: nnx.Rngs) -> None:
         self.bernoulli = shape.bernoulli
         self.hidden = Hidden((shape.embedding, *shape.hidden[::-1]), rngs)
-        self.output = nnx.Linear(shape.hidden[0], shape.features, rngs=rngs)
+        self.output = Dense(shape.hidden[0], shape.features, rngs=rngs)
 
     def __call__(
         self, x: Float[Array, "B F"], h: Float[Array, "B T J"], training: bool

@@ -12,6 +12,7 @@ from jax import lax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from blindens._kernels.arrays import log, normalise
+from blindens._kernels.compiling import full_jit
 from blindens.cla.batches import Data
 from blindens.cla.labels import count
 from blindens.cla.networks import Architecture, Tree, assemble, blank, take_apart
@@ -47,7 +48,7 @@ def random_weights(shape: Architecture, rng: np.random.Generator) -> tuple[Tree,
     return jax.tree.map_with_path(fill, take_apart(blank(shape)))
 
 
-@partial(jax.jit, static_argnames="shape")
+@partial(full_jit, static_argnames="shape")
 def initialise(
     weights: Tree, statistics: Tree, data: Data, *, shape: Architecture
 ) -> tuple[Pretraining, Float[Array, "N K"]]:
@@ -64,7 +65,7 @@ def initialise(
     return state, shares * tallies.sum(1, keepdims=True)
 
 
-@partial(jax.jit, static_argnames="shape")
+@partial(full_jit, static_argnames="shape")
 def pretrain(
     state: Pretraining,
     data: Data,
@@ -106,7 +107,7 @@ def k_means(embedding: np.ndarray, tallies: np.ndarray, clusters: int, seed: int
         return KMeans(clusters, n_init=1, max_iter=50, random_state=seed).fit_predict(points)
 
 
-@partial(jax.jit, static_argnames=("shape", "regulariser", "shared", "start"))
+@partial(full_jit, static_argnames=("shape", "regulariser", "shared", "start"))
 def from_clusters(
     networks: Pretraining,
     cluster: Int[Array, " N"],

@@ -10,6 +10,7 @@ from jax import lax
 from jax.flatten_util import ravel_pytree
 from jaxtyping import Array, Float, Int, PyTree
 
+from blindens._kernels.compiling import full_jit
 from blindens.cla.batches import Batch, Data
 from blindens.cla.networks import Architecture, Tree, assemble, take_apart
 from blindens.cla.objective import ElboTerms, Priors, elbo, log_priors
@@ -55,7 +56,7 @@ def epochs_per_stretch(data: Data) -> int:
     return -(-STRETCH // data.steps)
 
 
-@partial(jax.jit, static_argnames=("shape", "draws"), donate_argnames="state")
+@partial(full_jit, static_argnames=("shape", "draws"), donate_argnames="state")
 def run_epochs(
     state: State,
     data: Data,

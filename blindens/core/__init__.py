@@ -1,29 +1,72 @@
-"""Pure array functions: moments, the constrained PARAFAC, and decoding.
+"""The first paper as pure functions of arrays: moments, their solver, decisions, EM and errors.
 
-They know nothing of ids or files, take random keys as arguments, and work under `jit` and `vmap`.
+They know nothing of ids or files, take random keys as arguments, and work under `jit`, `vmap` and
+`grad`.
 """
 
 from blindens._kernels.panel import DensePanel, Panel, SparsePanel
+from blindens._kernels.simplex import project_simplex
+from blindens._kernels.soft_panel import SoftPanel
+from blindens._kernels.split import split
 from blindens.core.accumulator import Accumulator
+from blindens.core.algorithm1 import (
+    Estimate,
+    Solution,
+    algorithm_1,
+    class_posterior,
+    estimate_members,
+    estimate_top,
+    hidden_labels,
+)
+from blindens.core.dawid_skene import e_step, em_step, m_step
 from blindens.core.em import log_joint
 from blindens.core.moments import Moments, sample_moments
-from blindens.core.objective import Objective, matrix_free_objective, stored_objective
+from blindens.core.objective import Objective
 from blindens.core.parafac import Factors, align, solve
-from blindens.core.tree import tree_posterior
+from blindens.core.routes import matrix_free_objective, objective_for, stored_objective
+from blindens.core.solvers import Solver, SolverInfo, SolverState, from_optax, projected_gradient
+from blindens.core.tensorly_solver import tensorly_parafac
+from blindens.core.tree import TreeParams, tree_em, tree_em_step, tree_posterior
+from blindens.core.uncertainty import standard_errors, unrounded
 
 __all__ = [
     "Accumulator",
     "DensePanel",
+    "Estimate",
     "Factors",
     "Moments",
     "Objective",
     "Panel",
+    "SoftPanel",
+    "Solution",
+    "Solver",
+    "SolverInfo",
+    "SolverState",
     "SparsePanel",
+    "TreeParams",
+    "algorithm_1",
     "align",
+    "class_posterior",
+    "e_step",
+    "em_step",
+    "estimate_members",
+    "estimate_top",
+    "from_optax",
+    "hidden_labels",
     "log_joint",
+    "m_step",
     "matrix_free_objective",
+    "objective_for",
+    "project_simplex",
+    "projected_gradient",
     "sample_moments",
     "solve",
+    "split",
+    "standard_errors",
     "stored_objective",
+    "tensorly_parafac",
+    "tree_em",
+    "tree_em_step",
     "tree_posterior",
+    "unrounded",
 ]

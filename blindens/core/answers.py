@@ -126,7 +126,7 @@ def fit_abilities(
         counts = add_past(counts, past)
         ability, met, seen = params["ability"], counts["by_ease"], counts["grid"]
         expected = nn.sigmoid(ability[:, None] + params["ease"])
-        usual = counts["votes"] @ ability / counts["votes"].sum()
+        usual = (counts["votes"] * ability).sum() / counts["votes"].sum()
         gradient = counts["right"] - (met * expected).sum(1) - (ability - usual) / ABILITY_VARIANCE
         curvature = (met * expected * (1 - expected)).sum(1) + 1 / ABILITY_VARIANCE
         move = jnp.clip(gradient / curvature, -1, 1)

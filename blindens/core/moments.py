@@ -10,15 +10,17 @@ With a vote as a one-hot vector f_m, and P = diag(p), the model has
 Equation (11) says the same of the groups' hidden labels, with Φ and π in place of Γ and p.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 from jaxtyping import Array, Float
 
 from blindens._kernels.compiling import jit
 from blindens._kernels.moments import outer_means
 from blindens._kernels.panel import Panel
+from blindens._kernels.split import Groups, group_numbers
 from blindens._kernels.tensors import whole
+from blindens._util.errors import InputError
 
 
 class Moments(NamedTuple):
@@ -38,30 +40,42 @@ class Moments(NamedTuple):
 
 def sample_moments(
     panel: Panel,
-    groups: Sequence[int] | None = None,
+    groups: Groups = None,
     *,
     order: int = 3,
     weights: Float[Array, " N"] | None = None,
 ) -> Moments:
-    """The moments within each group, up to `order` (2 or 3).
+    """μ = mean f_m, S = mean f_m f_nᵀ and T = mean f_m ∘ f_n ∘ f_o within each group.
 
     They take L (m K)^order numbers. An annotator's repeated votes on an item are averaged.
 
     Args:
         panel: The votes.
         groups: Each annotator's group, numbered from 0. Left out, all are in one.
-        order: The highest order.
+        order: The highest order, 2 or 3.
         weights: A weight per item. With every possible row of votes and its probability, the
             result is the population's moments.
 
     Example:
-        >>> import jax.numpy as jnp
+        >>> import jax, jax.numpy as jnp
         >>> from blindens.core import DensePanel
         >>> panel = DensePanel(jnp.array([[0, 0, 1], [1, 1, -1]]), 2)
-        >>> sample_moments(panel).second[0, 0, :, 2, :].tolist()
+        >>> jax.jit(sample_moments)(panel).second[0, 0, :, 2, :].tolist()
         [[0.0, 0.5], [0.0, 0.0]]
     """
-    return _in_full(*outer_means(panel, groups, order, weights))
+    check_sampling(panel, order, weights)
+    return _in_full(*outer_means(panel, group_numbers(groups, panel.annotators), order, weights))
+
+
+def check_sampling(panel: Panel, order: int, weights: Array | None) -> None:
+    """Refuse an order that is not implemented, and weights that are not one per item."""
+    if order not in (2, 3):
+        raise InputError(f"order must be 2 or 3, not {order!r}.")
+    if weights is not None and np.shape(weights) != (panel.items,):
+        raise InputError(
+            f"weights must hold {panel.items} numbers, one for each item, not have the shape "
+            f"{np.shape(weights)}."
+        )
 
 
 @jit

@@ -1,38 +1,76 @@
-"""The moment-matching objective g of equations (9) and (12), by two routes.
+"""What a solver minimises: any function of Γ and p, and the moment-matching objective g.
 
     g = Σ_m |μ_m - Γ_m p|² + Σ_{m<n} |S_mn - Γ_m P Γ_nᵀ|² + Σ_{m<n<o} |T_mno - [[Γ_m P, Γ_n, Γ_o]]|²
 
-matches the sample moments of `moments.py` to the model's, with P = diag(p). Expanding the
-squares leaves, for each group,
+of equations (9) and (12) matches the sample moments of `moments.py` to the model's, with
+P = diag(p). Expanding the squares leaves, for each group,
 
     g = const - 2 p · s + pᵀ H p,    s_k = mean_n E(Γ[vote(n, ·), k]),    H = mean_n E(ΓᵀΓ),
 
 where E = e1 + e2 + e3 adds the elementary symmetric polynomials over the annotators who voted on
-item n. A route is a way to evaluate such a mean and its gradient: from stored moments, at a cost
-that does not depend on N, or from the votes, with no tensor at all.
+item n. `routes.py` has two ways to evaluate such a mean.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from math import comb
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Int
+from jax.tree_util import Partial
+from jaxtyping import Array, Float, Int, PyTree
 
-from blindens._kernels import packing
 from blindens._kernels.arrays import einsum, matmul
-from blindens._kernels.cells import Cells, DenseCells, SparseCells, split
-from blindens._kernels.compiling import jit, light_jit
-from blindens._kernels.moments import members_of, outer_means
-from blindens._kernels.panel import DensePanel, Panel, static
-from blindens._kernels.tensors import Blocks, blocks_of, products, products_from_votes, unfolded
-from blindens.core.moments import Moments
+from blindens._kernels.panel import static
+from blindens._kernels.platforms import per_platform
+from blindens._util.errors import InputError
 
-STORED_UP_TO = 2**25  # numbers in the highest-order moments
+Penalty = Callable[[Float[Array, "M K K"], Float[Array, "L K"]], Array]
+
+
+class Objective:
+    """A smooth function of Γ [M, K, K] and p [L, K], for `solve` to minimise.
+
+    A subclass defines `value`, `group` and `shape`. Its `gradient` is that of its `value`, unless
+    it defines its own. It need not be a pytree.
+
+    Attributes:
+        group: Each annotator's group.
+        shape: The numbers of groups and classes.
+        is_g: Whether this is g and nothing more, whose curvature and symmetry a solver knows.
+
+    Example:
+        >>> from blindens.core import solve
+        >>> class Near(Objective):
+        ...     group, shape = jnp.zeros(3, int), (1, 2)
+        ...     def value(self, confusion, prior):
+        ...         return ((confusion - jnp.eye(2)) ** 2).sum() + (prior[:, 0] - 0.25) ** 2
+        >>> factors = jax.jit(lambda key: solve(Near(), key))(jax.random.key(0))
+        >>> round(float(factors.prior[0, 0]), 2)
+        0.25
+    """
+
+    group: Int[Array, " M"]
+    shape: tuple[int, int]
+    is_g: ClassVar[bool] = False
+
+    def __init_subclass__(cls, *, is_g: bool = False) -> None:
+        cls.is_g = is_g
+        if "value" in vars(cls) and "gradient" not in vars(cls):
+            cls.gradient = Objective.gradient  # type: ignore[method-assign]
+
+    def value(self, confusion: Float[Array, "M K K"], prior: Float[Array, "L K"]) -> Array:
+        """The objective of each group. Their sum is minimised."""
+        raise NotImplementedError
+
+    def gradient(self, confusion: Array, prior: Array) -> tuple[Array, Array]:
+        """The gradient of that sum with respect to `confusion` and `prior`."""
+        return jax.grad(lambda x: self.value(*x).sum())((confusion, prior))
+
+    def coverage(self) -> Float[Array, " M"]:
+        """The share of items on which each annotator voted."""
+        return jnp.ones(len(self.group))
 
 
 class Terms(NamedTuple):
@@ -43,20 +81,24 @@ class Terms(NamedTuple):
     pull: Float[Array, "M K K"]
     curvature: Float[Array, "M K K"]
 
-    def value(self, prior: Float[Array, "L K"]) -> Float[Array, " L"]:
-        return (((self.quadratic * prior[:, None]).sum(2) - 2 * self.linear) * prior).sum(1)
+    def to_confusion(self, confusion: Array, prior: Float[Array, "M K"]) -> tuple[Array, Array]:
+        """∂g/∂Γ, and the Hessian that every row of a Γ shares. `prior` has a row per annotator."""
+        hessian = 2 * self.curvature * prior[:, :, None] * prior[:, None, :]
+        return matmul(confusion, hessian) - 2 * self.pull * prior[:, None], hessian
 
 
-class Objective:
-    """g for every group at once. `confusion` is Γ [M, K, K], and `prior` is p [L, K]."""
+class MomentObjective(Objective):
+    """g for every group at once.
 
-    group: Int[Array, " M"]
+    Attributes:
+        order: The highest order of the moments.
+        order_weights: The weight of each order's squares.
+        constant: Each group's sum of squared moments, if those of every order are stored.
+    """
+
     order: int
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        """The numbers of groups and classes."""
-        raise NotImplementedError
+    order_weights: Float[Array, " order"]
+    constant: Float[Array, " L"] | None = None
 
     @property
     def work(self) -> int:
@@ -69,220 +111,93 @@ class Objective:
     def _model(self, gram: Array) -> tuple[Array, Array]:
         raise NotImplementedError
 
+    @per_platform
     def terms(self, confusion: Float[Array, "M K K"]) -> Terms:
         """Compute the sums that the value, the gradient and the step sizes need, in one pass."""
         linear, pull = self._data(confusion)
         quadratic, curvature = self._model(matmul(confusion.mT, confusion))
         return Terms(linear, quadratic, pull, curvature)
 
-    def coverage(self) -> Float[Array, " M"]:
-        """The share of items on which each annotator voted."""
-        raise NotImplementedError
-
     def value(self, confusion: Float[Array, "M K K"], prior: Float[Array, "L K"]) -> Array:
-        """Each group's g, less a constant that does not depend on the parameters."""
-        return self.terms(confusion).value(prior)
+        """Each group's g. With no stored moments, it lacks the constant."""
+        return self.value_from(self.terms(confusion), prior)
+
+    def value_from(self, terms: Terms, prior: Float[Array, "L K"]) -> Float[Array, " L"]:
+        """`value`, given the `terms` of Γ."""
+        value = (((terms.quadratic * prior[:, None]).sum(2) - 2 * terms.linear) * prior).sum(1)
+        if self.constant is None:
+            return value
+        value += self.constant
+        return value - lax.stop_gradient(jnp.minimum(value, 0))  # rounding can cross zero
 
     def gradient(self, confusion: Array, prior: Array) -> tuple[Array, Array]:
-        """The gradient of g with respect to `confusion` and `prior`."""
         terms = self.terms(confusion)
         to_prior = 2 * (einsum("lkj,lj->lk", terms.quadratic, prior) - terms.linear)
-        return confusion_gradient(terms, confusion, prior[self.group])[0], to_prior
-
-
-def confusion_gradient(terms: Terms, confusion: Array, prior: Array) -> tuple[Array, Array]:
-    """∂g/∂Γ, and the Hessian that every row of a Γ shares. `prior` has a row per annotator."""
-    hessian = 2 * terms.curvature * prior[:, :, None] * prior[:, None, :]
-    return matmul(confusion, hessian) - 2 * terms.pull * prior[:, None], hessian
+        return terms.to_confusion(confusion, prior[self.group])[0], to_prior
 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False)
-class Stored(Objective):
-    moments: tuple[Array, ...]  # μ, S and T, unfolded
-    overlaps: tuple[Array, ...]  # the same for who voted, as if K were 1
-    members: Int[Array, "L m"]
-    group: Int[Array, " M"]
-    place: Int[Array, " M"]
-    order: int = static()
-    votes: DensePanel | None = None  # one group's, in place of a T that is far larger
+class Penalised(Objective):
+    """An objective plus a penalty. The groups share one that is not given by group."""
 
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self.members), self.moments[0].shape[1] // self.members.shape[1]
-
-    @property
-    def work(self) -> int:
-        return self.moments[-1].size if self.votes is None else self.votes.slots * self.shape[1]
-
-    def coverage(self) -> Array:
-        return self.overlaps[0][self.group, self.place]
-
-    def _data(self, confusion: Array) -> tuple[Array, Array]:
-        x = confusion[self.members]
-        if self.votes is None:
-            return self._polynomial(products(self.moments, x), x)
-        return self._polynomial(products_from_votes(self.moments, self.votes, x), x)
-
-    def _model(self, gram: Array) -> tuple[Array, Array]:
-        x = gram.reshape(len(gram), 1, -1)[self.members]
-        value, gradient = self._polynomial(products(self.overlaps, x), x)
-        return value.reshape(-1, *gram.shape[1:]), gradient.reshape(gram.shape)
-
-    def _polynomial(self, parts: list[Array], x: Float[Array, "L m K C"]) -> tuple[Array, Array]:
-        """μ·x + S(x, x)/2 + T(x, x, x)/6 and its gradient, from μ, S x and T(x, x)/2."""
-        value = sum(part / degree for degree, part in enumerate(parts, 1))
-        return (value * x).sum((1, 2)), sum(parts[1:], parts[0])[self.group, self.place]
-
-
-@jax.tree_util.register_dataclass
-@dataclass(frozen=True, eq=False)
-class MatrixFree(Objective):
-    votes: Cells
-    weights: Float[Array, " N"]
-    voters: Cells  # who voted, as votes for one class
-    voter_weights: Float[Array, " P"]
-    order: int = static()
+    base: Objective
+    penalty: Penalty = static()
 
     @property
     def group(self) -> Array:  # type: ignore[override]
-        return self.votes.group
+        return self.base.group
 
     @property
-    def shape(self) -> tuple[int, int]:
-        return self.votes.groups, self.votes.classes
+    def shape(self) -> tuple[int, int]:  # type: ignore[override]
+        return self.base.shape
 
-    @property
-    def work(self) -> int:
-        return 8 * self.order * self.shape[1] * jax.tree.leaves(self.votes)[0].size
+    def value(self, confusion: Array, prior: Array) -> Array:
+        added = jnp.asarray(self.penalty(confusion, prior))
+        by_group = added if added.shape == prior.shape[:1] else added.sum() / len(prior)
+        return self.base.value(confusion, prior) + by_group
+
+    def gradient(self, confusion: Array, prior: Array) -> tuple[Array, Array]:
+        added = jax.grad(lambda x: jnp.sum(self.penalty(*x), dtype=float))((confusion, prior))
+        return jax.tree.map(jnp.add, self.base.gradient(confusion, prior), added)
 
     def coverage(self) -> Array:
-        return self._model(jnp.zeros((len(self.group), 1, 1)))[1][:, 0, 0]  # E's slope at zero
-
-    def _data(self, confusion: Array) -> tuple[Array, Array]:
-        return _mean_elementary(self.votes, self.weights, confusion, self.order)
-
-    def _model(self, gram: Array) -> tuple[Array, Array]:
-        def row(x: Array) -> tuple[Array, Array]:
-            return _mean_elementary(self.voters, self.voter_weights, x[:, None], self.order)
-
-        value, gradient = lax.map(row, gram.swapaxes(0, 1))
-        return value.swapaxes(0, 1), gradient[:, :, 0].swapaxes(0, 1)
+        return self.base.coverage()
 
 
-def _mean_elementary(cells: Cells, weights: Array, x: Array, order: int) -> tuple[Array, Array]:
-    """The weighted sum over items of E(x[annotator, vote]) per group, and its gradient."""
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True, eq=False)
+class _Traced(Objective):
+    functions: tuple[Partial, Partial]
+    group: Int[Array, " M"]
+    shape: tuple[int, int] = static()
 
-    def block(part: Cells, counted: Array, weights: Array) -> tuple[None, tuple[Array, Array]]:
-        def total(x: Array) -> Array:
-            p1, p2, *p3 = part.power_sums(x, order)  # Newton's identities give e2 and e3
-            value = p1 + (p1**2 - p2) / 2 + sum((p1**3 - 3 * p1 * p2 + 2 * p) / 6 for p in p3)
-            return part.to_groups(value * part.of_items((weights * counted)[:, None]))
+    def value(self, confusion: Array, prior: Array) -> Array:
+        return self.functions[0](confusion, prior)
 
-        value, transpose = jax.vjp(total, x)
-        return None, (value, transpose(jnp.ones_like(value))[0])
-
-    return cells.in_blocks(block, weights, width=order * x.shape[-1])[1]
-
-
-def stored_objective(moments: Moments, groups: Sequence[int] | None = None) -> Objective:
-    """g from stored moments. `groups` must be those that the moments were taken with."""
-    together = (0,) * moments.first.shape[1]
-    return _stored(_ascending(moments), together if groups is None else groups)
+    def gradient(self, confusion: Array, prior: Array) -> tuple[Array, Array]:
+        return self.functions[1](confusion, prior)
 
 
-@jit
-def _ascending(moments: Moments) -> list[Blocks]:
-    return [blocks_of(tensor) for tensor in moments[:3] if tensor is not None]
+def as_pytree(objective: Objective) -> Objective:
+    """The objective with every array that it depends on as a leaf, those in closures too."""
+    if objective.is_g:
+        return objective
+    if not (hasattr(objective, "group") and hasattr(objective, "shape")):
+        raise InputError(
+            f"{type(objective).__name__} needs the attributes group (each annotator's) and shape "
+            "(the numbers of groups and classes). Copy them from the objective that it wraps."
+        )
+    group, (groups, classes) = jnp.asarray(objective.group), objective.shape
+    example = jnp.zeros((len(group), classes, classes)), jnp.zeros((groups, classes))
 
+    def traced(function: Callable[..., PyTree]) -> Partial:
+        closed, shapes = jax.make_jaxpr(function, return_shape=True)(*example)
+        jaxpr, tree = closed.jaxpr, jax.tree.structure(shapes)
+        return Partial(
+            lambda held, *x: jax.tree.unflatten(tree, jax.core.eval_jaxpr(jaxpr, held, *x)),
+            closed.consts,
+        )
 
-def _stored(moments: list[Blocks], groups: Sequence[int]) -> Stored:
-    group, members = np.asarray(groups), members_of(groups)
-    place = np.argmax(members[group] == np.arange(len(group))[:, None], 1)
-    return _unfolded(moments, members, group, place)
-
-
-@jit
-def _unfolded(moments: list[Blocks], members: Array, group: Array, place: Array) -> Stored:
-    overlaps = [x.sum(range(2, x.ndim), keepdims=True) for x in moments]
-    return Stored(unfolded(moments), unfolded(overlaps), members, group, place, len(moments))
-
-
-def _with_third_in_votes(panel: DensePanel) -> Stored:
-    """g for one group, with μ and S stored."""
-    size, together = panel.annotators, (0,) * panel.annotators
-    overlaps: list = [np.ones((1, comb(size, r), *[1] * r), np.float32) for r in (1, 2, 3)]
-    if not panel.complete:
-        voters = replace(panel, votes=jnp.minimum(panel.votes, 0), classes=1, codes=None)
-        overlaps = outer_means(voters, together, 3)[:-1]
-    stored = _stored(outer_means(panel, together, 2)[:-1], together)
-    return replace(
-        stored, overlaps=_stored(overlaps, together).moments, order=3, votes=_packed(panel)
-    )
-
-
-_packed = light_jit(DensePanel.packed)
-
-
-def matrix_free_objective(
-    panel: Panel,
-    groups: Sequence[int] | None = None,
-    *,
-    order: int = 3,
-    weights: Float[Array, " N"] | None = None,
-) -> Objective:
-    """g straight from the votes: O(votes · K) a pass, and K times that if votes are missing."""
-    weights = jnp.ones(panel.items) if weights is None else weights
-    weights = weights / weights.sum()
-    votes = split(panel, groups)
-    if isinstance(votes, SparseCells):
-        voters: Cells = replace(votes, code=votes.code // panel.classes, classes=1)
-        return MatrixFree(votes, weights, voters, weights, order)
-    assert isinstance(panel, DensePanel) and isinstance(votes, DenseCells)
-    absent, shares, mesh = panel.votes < 0, weights, panel.mesh
-    if panel.complete:
-        absent, shares, mesh = jnp.zeros((1, panel.annotators), bool), jnp.ones(1), None
-    elif 2**panel.annotators < panel.items:  # list each set of voters once
-        bits, sets = 1 << jnp.arange(panel.annotators), 2**panel.annotators
-        code = (absent * bits).sum(1)
-        shares = packing.tally(weights[:, None], code[None], sets, shared=True, mesh=mesh)[:, 0]
-        absent, mesh = jnp.arange(sets)[:, None] & bits > 0, None
-    voters = split(DensePanel(-absent.astype(jnp.int8), 1, mesh=mesh, checked=True), groups)
-    return MatrixFree(votes, weights, voters, shares, order)
-
-
-def fits_stored(items: int, groups: np.ndarray, classes: int, order: int, *, dense: bool) -> bool:
-    """Whether stored moments are small enough, and cheaper to use than the votes."""
-    sizes = np.bincount(groups)
-    numbers = len(sizes) * (int(sizes.max()) * classes) ** order
-    one_hot = items * len(groups) * classes
-    return numbers <= min(STORED_UP_TO, max(2**20, 16 * one_hot)) and (dense or one_hot <= 2**26)
-
-
-def objective_for(
-    panel: Panel,
-    groups: Sequence[int] | None = None,
-    cells: Cells | None = None,
-    *,
-    order: int = 3,
-    route: str = "auto",
-) -> Objective:
-    """g by the named route, or for "auto" by the one that suits the size."""
-    groups = groups or (0,) * panel.annotators
-    if route == "auto":
-        dense = isinstance(panel, DensePanel)
-        if isinstance(panel, DensePanel) and order == 3 and not any(groups) and _outgrows(panel):
-            return _with_third_in_votes(panel)
-        stored = fits_stored(panel.items, np.asarray(groups), panel.classes, order, dense=dense)
-        route = "stored" if stored else "matrix_free"
-    if route == "stored":
-        return _stored(outer_means(panel, groups, order, cells=cells)[:-1], groups)
-    return matrix_free_objective(panel, groups, order=order)
-
-
-def _outgrows(panel: DensePanel) -> bool:
-    """Whether one group's T costs more than a pass over its votes, and S and the overlaps less."""
-    size, classes, one_pass = panel.annotators, panel.classes, 32 * panel.slots
-    rest = 2 * (size * classes) ** 2 + size**3 * classes
-    large = (size * classes) ** 3 > min(max(one_pass, 2**21), STORED_UP_TO)
-    return large and 2 < size <= 128 and rest < one_pass
+    functions = traced(objective.value), traced(lambda *x: tuple(objective.gradient(*x)))
+    return _Traced(functions, group, (groups, classes))

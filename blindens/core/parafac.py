@@ -1,200 +1,254 @@
-"""The constrained PARAFAC of equations (9) and (12), by alternating projected gradient."""
+"""The constrained PARAFAC of equations (9) and (12): descents from many starts, and alignment."""
 
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial, wraps
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, PyTree
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from blindens._kernels.arrays import TINY, einsum, fold, matmul, normalise, on_cpu
-from blindens._kernels.compiling import each_in_turn
+from blindens._kernels.arrays import einsum
+from blindens._kernels.compiling import each_in_turn, jit, side_by_side
 from blindens._kernels.noise import uniform
-from blindens._kernels.simplex import best_permutation, project_simplex
+from blindens._kernels.platforms import outermost
+from blindens._kernels.simplex import best_permutation
+from blindens._util.errors import InputError
 from blindens.core.em import iterate
-from blindens.core.objective import Objective, Terms, confusion_gradient
+from blindens.core.implicit import as_minimum, free_entries
+from blindens.core.objective import Objective, as_pytree
+from blindens.core.solvers import Point, Solver, held_prior, projected_gradient, start_from
 
-PRIOR_STEPS = 6
-TOGETHER_UP_TO = 2**20  # `Objective.work`; beyond it, a CPU is faster with one start at a time
+Output = TypeVar("Output")
+
+TOGETHER_UP_TO = 2**20  # of `work`; beyond it, a CPU is faster with one start at a time
+ROUNDING = 1e-6  # of a float32 objective, relative to its largest term
 
 
 class Factors(NamedTuple):
-    """Each annotator's Γ, each group's p and g (less its constant), and how the descent ended."""
+    """What `solve` found.
+
+    Attributes:
+        confusion: Each annotator's Γ.
+        prior: Each group's p.
+        value: Each group's objective at these factors.
+        iterations: The steps that the best start took.
+        converged: Whether its `change` fell below `tol`.
+        history: If asked for, the objective after each step, summed over groups; then NaN.
+    """
 
     confusion: Float[Array, "M K K"]
     prior: Float[Array, "L K"]
     value: Float[Array, " L"]
     iterations: Int[Array, ""]
     converged: Bool[Array, ""]
+    history: Float[Array, " max_iter"] | None = None
 
 
 def align(
     confusion: Float[Array, "M K K"], prior: Float[Array, "L K"], group: Int[Array, " M"]
 ) -> tuple[Float[Array, "M K K"], Float[Array, "L K"]]:
-    """Name each group's components so that its members are, in sum, most often right (As2, As3).
+    """Order each group's columns to make Σ_m trace Γ_m largest: its members most often right.
+
+    Moments cannot tell which column is which class, and this is the paper's choice (As2, As3).
 
     Example:
         >>> swapped = jnp.array([[[0.25, 0.75], [0.75, 0.25]]])
-        >>> align(swapped, jnp.array([[1.0, 0.0]]), jnp.array([0]))[1].tolist()
+        >>> jax.jit(align)(swapped, jnp.array([[1.0, 0.0]]), jnp.array([0]))[1].tolist()
         [[0.0, 1.0]]
     """
-    order = jax.vmap(best_permutation)(jax.ops.segment_sum(confusion, group, len(prior)))
+    totals = jax.ops.segment_sum(lax.stop_gradient(confusion), group, len(prior))
+    order = jax.vmap(best_permutation)(totals)
     confusion = jnp.take_along_axis(confusion, order[group][:, None], 2)
     return confusion, jnp.take_along_axis(prior, order, 1)
 
 
-def _prior_steps(terms: Terms, prior: Array) -> Array:
-    """Projected gradient on p. Only the part of H that acts within the simplex bounds the step."""
-    # The trace of the centred H is at least its largest eigenvalue.
-    classes = prior.shape[1]
-    spread = (terms.quadratic * (jnp.eye(classes) * (1 + 1e-6) - 1 / classes)).sum((1, 2))
-    rate = 1 / (spread[:, None] + TINY)
-
-    def step(_: int, prior: Array) -> Array:
-        slope = matmul(terms.quadratic, prior[..., None])[..., 0] - terms.linear
-        return project_simplex(prior - rate * slope)
-
-    return lax.fori_loop(0, PRIOR_STEPS, step, prior)
-
-
-def _confusion_step(terms: Terms, confusion: Array, prior: Array, order: int) -> Array:
-    """One projected step on every Γ, each column with a rate of its own.
-
-    The Hessian G has no negative entry, so diag(Σ_j G_kj √(G_kk / G_jj)) bounds it, and keeps a
-    rare class moving. All annotators move at once, and a term couples up to `order` of them.
-    """
-    gradient, hessian = confusion_gradient(terms, confusion, prior)
-    root = jnp.sqrt(jnp.abs(jnp.diagonal(hessian, axis1=1, axis2=2))) + 1e-15
-    bound = root * fold(jnp.add, jnp.abs(hessian) / root[:, None]) + TINY
-    return project_simplex((confusion - gradient / (order * bound[:, None])).mT).mT
-
-
-class _Descent(NamedTuple):
-    confusion: Float[Array, "M K K"]
-    ahead: Float[Array, "M K K"]  # where momentum points
-    prior: Float[Array, "L K"]
-    age: Float[Array, " L"]  # steps since momentum restarted
-    value: Float[Array, " L"]
-    change: Float[Array, ""]
-
-
-def _descend(
-    objective: Objective, confusion: Array, known: Array | None, max_iter: int, tol: float
-) -> Factors:
-    """Nesterov's momentum on Γ, dropped for a group whenever it points uphill."""
-    group, (groups, classes) = objective.group, objective.shape
-
-    def step(state: _Descent) -> tuple[_Descent, Array]:
-        confusion, ahead, prior, age, _, recent = state
-        terms = objective.terms(ahead)
-        if known is None:
-            prior = _prior_steps(terms, prior)
-        # A class whose share hits zero would have no gradient, and could never come back.
-        share = jnp.maximum(prior, 1e-3 / classes)[group]
-        moved = _confusion_step(terms, ahead, share, objective.order)
-        uphill = ((ahead - moved) * (moved - confusion) * share[:, None] ** 2).sum((1, 2))
-        age = jnp.where(jax.ops.segment_sum(uphill, group, groups) > 0, 0, age + 1)
-        momentum = (age / (age + 3))[group, None, None]
-        change = jnp.maximum(
-            (jnp.abs(moved - confusion) * share[:, None] * classes).max(),
-            jnp.abs(prior - state.prior).max(),
-        )
-        change = jnp.maximum(change, 0.8 * recent)  # a short step as momentum restarts is no end
-        ahead = moved + momentum * (moved - confusion)
-        return _Descent(moved, ahead, prior, age, terms.value(prior), change), change
-
-    prior = jnp.broadcast_to(
-        jnp.array(1 / classes, float) if known is None else known, (groups, classes)
-    )
-    zeros = jnp.zeros(groups)
-    start = _Descent(confusion, confusion, prior, zeros, zeros, jnp.zeros(()))
-    end, ending = iterate(step, start, max_iter=max_iter, tol=tol)
-    return Factors(end.confusion, end.prior, end.value, *ending)
-
-
-@partial(jax.jit, static_argnames="restarts")
 def solve(
     objective: Objective,
     key: PRNGKeyArray,
     *,
+    solver: Solver | None = None,
+    init: Point | Factors | None = None,
     prior: Float[Array, " K"] | None = None,
     restarts: int = 3,
     max_iter: int = 1000,
     tol: float = 1e-4,
+    history: bool = False,
 ) -> Factors:
-    """Minimise g over column-stochastic Γ and p on the simplex, for every group, and align.
+    """Equation (9): argmin g over column-stochastic Γ and p on the simplex, for every group.
 
     The first start takes every annotator to be right half the time and otherwise to guess; the
-    others are random. Each group keeps its best. Fewer than three annotators do not determine the
-    factors: a pair keeps the first start's solution, and a lone annotator gets Γ = I.
-    It has no derivative.
+    others are random. Each group keeps its best, and is aligned. Fewer than three annotators do not
+    determine the factors: a pair keeps the first start's solution, and a lone annotator gets Γ = I.
+
+    The factors can be differentiated with respect to all that the objective is made of: moments,
+    weights, soft votes, and the numbers in a penalty. The derivative is that of the minimum, so it
+    is as accurate as the descent has converged. It holds the Γ of a pair fixed.
 
     Args:
-        objective: From `stored_objective` or `matrix_free_objective`.
+        objective: Such as `objective_for` gives.
         key: Draws the random starts.
+        solver: By default `projected_gradient()`.
+        init: A warm start: earlier `Factors`, or Γ and p. It replaces all the other starts.
         prior: Holds p at this value, if it is known.
         restarts: The number of starts.
-        max_iter: The most iterations.
-        tol: Stop once no p, and no entry of a Γ times K p, moves by more than this.
+        max_iter: The most steps from each.
+        tol: Stop once the solver's `change` is less. By default that is the most that any p moves,
+            or any entry of a Γ times K p.
+        history: Whether to record the objective at each step. `max_iter` is then a shape.
 
     Example:
-        >>> from blindens.core import DensePanel, sample_moments, stored_objective
+        The share of the first class, and how it follows the weight of each item.
+
+        >>> from blindens.core import DensePanel, objective_for
         >>> panel = DensePanel(jnp.array([[0, 0, 0]] * 3 + [[1, 1, 1]]), 2)
-        >>> factors = solve(stored_objective(sample_moments(panel)), jax.random.key(0))
-        >>> [round(share, 2) for share in factors.prior[0].tolist()]
-        [0.75, 0.25]
+        >>> def share(weights):
+        ...     return solve(objective_for(panel, weights=weights), jax.random.key(0)).prior[0, 0]
+        >>> value, slopes = jax.jit(jax.value_and_grad(share))(jnp.ones(4))
+        >>> round(float(value), 2), bool(slopes[0] > 0 > slopes[3])
+        (0.75, True)
     """
-    run = jax.custom_jvp(each_in_turn(partial(_solve, restarts)))
-    run.defjvp(_no_derivative)
-    return run(objective, key, prior, max_iter, tol)
-
-
-def _no_derivative(primals: PyTree, tangents: PyTree) -> PyTree:
-    raise TypeError(
-        "solve has no derivative: it keeps the best of several descents, and permutes its classes. "
-        "Differentiate Objective.value, or wrap solve's arguments in jax.lax.stop_gradient."
+    if restarts < 1:
+        raise InputError(f"restarts must be at least 1, not {restarts}.")
+    if history and isinstance(max_iter, jax.core.Tracer):
+        raise InputError("With history=True, max_iter is a shape. Pass it as a plain number.")
+    start, steps = None if init is None else tuple(init[:2]), max_iter if history else 0
+    return _solve(
+        objective, key, start, prior, max_iter, tol, solver=solver, restarts=restarts, steps=steps
     )
 
 
+def solving(*static: str) -> Callable[[Callable[..., Output]], Callable[..., Output]]:
+    """Compile a function of an objective, unless that is a user's, or its `solver` is NumPy's."""
+
+    def decorate(function: Callable[..., Output]) -> Callable[..., Output]:
+        names = "solver", "restarts", *static
+        compiled = jit(function, static_argnames=names, size=lambda g, *_, **__: g.work)
+
+        @wraps(function)
+        def run(objective: Objective, *args: Any, **options: Any) -> Output:
+            on_host = getattr(options.get("solver"), "on_host", False)
+            chosen = compiled if objective.is_g and not on_host else function
+            return chosen(objective, *args, **options)
+
+        return run
+
+    return decorate
+
+
+@solving("steps")
 def _solve(
-    restarts: int,
     objective: Objective,
     key: PRNGKeyArray,
+    start: Point | None,
+    prior: Array | None,
+    max_iter: int,
+    tol: float,
+    *,
+    solver: Solver | None,
+    restarts: int,
+    steps: int,
+) -> Factors:
+    objective, solver = as_pytree(objective), solver or projected_gradient()
+    search = partial(_search, solver, restarts, steps)
+    given = lax.stop_gradient((objective, key, start, prior, max_iter, tol))
+    if not solver.on_host:
+        found = each_in_turn(search)(*given)
+    elif outermost():
+        with jax.disable_jit():
+            found = search(*given)
+    else:
+        raise InputError("This solver runs in NumPy. Call it outside jit, vmap and grad.")
+    point = found.confusion, found.prior if prior is None else held_prior(prior, *objective.shape)
+    free = free_entries(objective, found[:2], known_prior=prior is not None)
+    point = _named(objective, as_minimum(objective, point, free), known_prior=prior is not None)
+    return found._replace(confusion=point[0], prior=point[1], value=objective.value(*point))
+
+
+def _search(
+    solver: Solver,
+    restarts: int,
+    steps: int,
+    objective: Objective,
+    key: PRNGKeyArray,
+    start: Point | None,
     prior: Array | None,
     max_iter: int,
     tol: float,
 ) -> Factors:
+    """The best of the descents, before alignment."""
     group, (groups, classes) = objective.group, objective.shape
-    size = jnp.bincount(group, length=groups)
-    descend = partial(_descend, objective, known=prior, max_iter=max_iter, tol=tol)
-    shape = restarts, len(group), classes, classes
-    if restarts == 1:
-        found = descend(jnp.broadcast_to((jnp.eye(classes) + 1 / classes) / 2, shape[1:]))
+
+    def descend(start: Point | None) -> Factors:
+        def step(carry: tuple) -> tuple[tuple, Array]:
+            state, _, done, history = carry
+            with (
+                jax.disable_jit(False) if solver.on_host else nullcontext()
+            ):  # only the loop is off
+                state, info = solver.step(objective, state)
+            if steps:  # the rows that follow get this value too, until a later step's replaces it
+                later = jnp.arange(steps)[:, None] >= done
+                history = jnp.where(later, objective.value(state.confusion, state.prior), history)
+            return (state, jnp.broadcast_to(info.value, groups), done + 1, history), info.change
+
+        state = solver.init(objective, start=start, prior=prior)
+        carry = state, jnp.zeros(groups), jnp.array(0), jnp.zeros((steps, groups))
+        (state, value, _, history), ending = iterate(step, carry, max_iter=max_iter, tol=tol)
+        return Factors(state.confusion, state.prior, value, *ending, history)
+
+    if restarts == 1 or start is not None:
+        found = descend(start)
     else:
-        noise = jnp.where(np.arange(restarts)[:, None, None, None], uniform(key, shape) ** 2, 1)
-        starts = (jnp.eye(classes) + normalise(noise, -2)) / 2
-        in_turn = on_cpu() and objective.work > TOGETHER_UP_TO
-        runs = lax.map(descend, starts) if in_turn else jax.vmap(descend)(starts)
-        found = _best_of(runs, group, size > 2)
-    confusion, shares = align(found.confusion, found.prior, group)
-    if prior is None:
-        mean = jax.ops.segment_sum(einsum("mvk,mk->mv", confusion, shares[group]), group, groups)
-        found = found._replace(prior=jnp.where(size[:, None] == 1, mean, shares))
-    alone = size[group, None, None] == 1
-    return found._replace(confusion=jnp.where(alone, jnp.eye(classes), confusion))
+        shape = restarts, len(group), classes, classes
+        noise = jnp.where(np.arange(restarts)[:, None, None, None], uniform(key, shape), 1)
+        starts = start_from(noise), jnp.full((restarts, groups, classes), 1 / classes, float)
+        if solver.on_host:
+            runs = lax.map(descend, starts)
+        else:
+            runs = side_by_side(
+                descend, starts, large=getattr(objective, "work", 0) > TOGETHER_UP_TO
+            )
+        found = _best_of(objective, runs)
+    history = jnp.where(jnp.arange(steps) < found.iterations, found.history.sum(1), jnp.nan)  # type: ignore[union-attr]
+    return found._replace(history=history if steps else None)
 
 
-def _best_of(runs: Factors, group: Int[Array, " M"], determined: Bool[Array, " L"]) -> Factors:
-    """Each group's best run. The first stands, unless another is plainly better."""
-    margin = 1e-6 * jnp.abs(runs.value[0])  # differences below this are rounding
-    beaten = (runs.value.min(0) < runs.value[0] - margin) & determined
-    best, groups = jnp.where(beaten, runs.value.argmin(0), 0), np.arange(len(determined))
+def _best_of(objective: Objective, runs: Factors) -> Factors:
+    """Each group's best run. The first stands, unless another is plainly better.
+
+    An objective other than g may tie the groups together, so they share the run with the best sum.
+    """
+    group, groups, value = objective.group, np.arange(objective.shape[0]), runs.value
+    value = jnp.where(jnp.isnan(value), jnp.inf, value)
+    if objective.is_g:
+        determined = jnp.bincount(group, length=len(groups)) > 2
+    else:
+        value, determined = value.sum(1, keepdims=True), jnp.ones(len(groups), bool)
+    constant = getattr(objective, "constant", None)
+    margin = ROUNDING * jnp.abs(value.min(0) - (0 if constant is None else constant))
+    best = jnp.where((value.min(0) < value[0] - margin) & determined, value.argmin(0), 0)
     return Factors(
         runs.confusion[best[group], np.arange(len(group))],
         runs.prior[best, groups],
         runs.value[best, groups],
         runs.iterations[best].max(),
         runs.converged[best].all(),
+        runs.history[best, :, groups].T,  # type: ignore[index]
     )
+
+
+def _named(objective: Objective, point: Point, *, known_prior: bool) -> Point:
+    """Align the classes, unless the objective minds their order. A lone annotator gets Γ = I."""
+    group, (groups, classes) = objective.group, objective.shape
+    confusion, prior = align(*point, group)
+    if not objective.is_g:
+        before, after = (objective.value(*x).sum() for x in (point, (confusion, prior)))
+        minds = after > before + 10 * ROUNDING * jnp.maximum(jnp.abs(before), 1)
+        confusion, prior = jnp.where(minds, point[0], confusion), jnp.where(minds, point[1], prior)
+    alone = jnp.bincount(group, length=groups) == 1
+    mean = jax.ops.segment_sum(einsum("mvk,mk->mv", confusion, prior[group]), group, groups)
+    prior = point[1] if known_prior else jnp.where(alone[:, None], mean, prior)
+    return jnp.where(alone[group, None, None], jnp.eye(classes), confusion), prior

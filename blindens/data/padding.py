@@ -12,10 +12,11 @@ import jax
 import numpy as np
 
 from blindens._kernels.arrays import AnyArray, to_host
-from blindens._kernels.compiling import outermost
 from blindens._kernels.padded_panel import PaddedPanel
 from blindens._kernels.padding import pad, padded_size
 from blindens._kernels.panel import DensePanel, Panel
+from blindens._kernels.platforms import outermost
+from blindens._kernels.soft_panel import SoftPanel
 from blindens.data.problem import Fit, P, Problem
 from blindens.data.vote_list import VoteList
 
@@ -41,7 +42,8 @@ def padded(problem: Problem, *, tight: bool = False) -> Problem:
         max(panel.annotators, classes) + 1, padded_size(LEAST_COUNTS // classes**2, 1)
     )
     if (
-        panel.slots > 4 * MOST_VOTES
+        isinstance(panel, SoftPanel)
+        or panel.slots > 4 * MOST_VOTES
         or items * classes > MOST_SCORES
         or annotators * classes**2 > MOST_COUNTS
         or panel.mesh is not None
@@ -62,7 +64,7 @@ def fit_padded(
     fit: Callable[..., Fit[P]], problem: Problem, *arguments: Any, tight: bool = False
 ) -> Fit[P]:
     """`fit` of the `padded` problem, cut back. Empty items and annotators must not affect it."""
-    wider = padded(problem, tight=tight) if outermost(problem, arguments) else problem
+    wider = padded(problem, tight=tight) if outermost() else problem
     found = fit(wider, *arguments)
     if wider is problem:
         return found

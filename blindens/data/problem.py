@@ -32,6 +32,13 @@ class Independent(TypedDict):
     prior: Float[Array, " K"]
 
 
+class Counted(Independent):
+    """The same, beside the expected counts that they stand for. Within groups, each has a prior."""
+
+    counts: Float[Array, "M K K"]
+    class_counts: Float[Array, "*L K"]
+
+
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Problem:

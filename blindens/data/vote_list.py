@@ -75,6 +75,8 @@ class VoteList(Panel):
     @cached_property
     def per_item(self) -> np.ndarray:
         """Each item's number of votes."""
+        if isinstance(self.item, jax.core.Tracer):
+            return jnp.bincount(self.item, length=self.items)  # type: ignore[return-value]
         return np.bincount(self.item)
 
     def gather(self, table: Array) -> Array:
@@ -111,6 +113,10 @@ class VoteList(Panel):
 
     def cells(self, key: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Number the pairs of an item and a key. Gives each vote's pair, and a vote of each."""
+        if isinstance(key, jax.core.Tracer) or isinstance(self.item, jax.core.Tracer):
+            both, size = jnp.stack([self.item, key], 1), self.slots
+            _, first, cell = jnp.unique(both, True, True, axis=0, size=size)
+            return cell.ravel(), first
         pairs = self.item.astype(np.int64) * (int(key.max(initial=0)) + 1) + key
         _, first, cell = np.unique(pairs, return_index=True, return_inverse=True)
         return cell.astype(np.int32), first

@@ -43,10 +43,10 @@ class Dataset:
     def score(
         self, probabilities: Any, *, items: Iterable[Hashable] | None = None
     ) -> dict[str, float]:
-        """`accuracy`, `balanced_accuracy` and `calibration_error` of a result's probabilities.
+        """`accuracy`, `balanced_accuracy`, `calibration_error` and `switching_loss`.
 
-        They cover the items that have both a truth and a vote, or those of them among `items`.
-        Classes that tie for an item share its credit.
+        They score a result's probabilities on the items that have both a truth and a vote, or those
+        of them among `items`. Classes that tie for an item share its credit.
 
         Given the `Result` itself, it leaves out gold, and gives the scores of its kind of vote.
         """
@@ -71,7 +71,8 @@ class Dataset:
         unvoted = columns < 0  # a true class that the result has no column for
         columns[unvoted] = probabilities.shape[1] + np.arange(unvoted.sum())
         values = np.pad(probabilities.to_numpy()[rows], ((0, 0), (0, unvoted.sum())))
-        return metrics.scores(values, columns[codes])
+        switching = metrics.switching_loss(metrics.label_counts(values, columns[codes]))
+        return {**metrics.scores(values, columns[codes]), "switching_loss": switching}
 
     def __repr__(self) -> str:
         return f"Dataset({self.name}, {self.votes!r})"

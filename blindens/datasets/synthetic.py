@@ -1,7 +1,6 @@
 """The synthetic test of Traganitis and Giannakis: annotators in groups that share their errors."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -10,9 +9,11 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from blindens._kernels.arrays import einsum, log, softmax
 from blindens._kernels.blocks import over_items
+from blindens._kernels.compiling import full_jit
+from blindens._kernels.hyperparameters import Hyperparameters
 from blindens._kernels.panel import DensePanel, static
 from blindens._util.errors import InputError
-from blindens._util.options import check_options, option
+from blindens._util.options import option
 from blindens.core.em import log_joint
 from blindens.core.tree import tree_posterior
 from blindens.data.votes import code_type
@@ -35,6 +36,7 @@ class Draw:
         group_confusion: P(hidden label | class), per group.
         prior: The class balance.
         dependence: The chance that a vote is on the group's hidden label, and not on a private one.
+            It is None if every vote is.
     """
 
     panel: DensePanel
@@ -43,7 +45,7 @@ class Draw:
     confusion: Float[Array, "M K K"]
     group_confusion: Float[Array, "L K K"]
     prior: Float[Array, " K"]
-    dependence: float = static(default=1.0)
+    dependence: Float[Array, ""] | None = None
 
     @property
     def votes(self) -> Int[Array, "N M"]:
@@ -55,21 +57,21 @@ class Draw:
         through = self.group_confusion[np.array(self.groups)]
         return einsum("mvh,mhk->mvk", self.confusion, through)
 
-    @jax.jit
+    @full_jit
     def posterior(self) -> Float[Array, "N K"]:
         """P(class | votes) under the true model: the limit of what any method can do."""
-        if len(self.group_confusion) == len(self.groups) or self.dependence == 0:
+        if len(self.group_confusion) == len(self.groups):
             return softmax(log_joint(self.panel, self.marginal_confusion(), self.prior))[0]
-        if self.dependence < 1:
-            return self._mixed_posterior()
+        if self.dependence is not None:
+            return self._mixed_posterior(self.dependence)
         return tree_posterior(
             self.panel, self.groups, self.confusion, self.group_confusion, self.prior
         )
 
-    def _mixed_posterior(self) -> Float[Array, "N K"]:
+    def _mixed_posterior(self, dependence: Array) -> Float[Array, "N K"]:
         """P(vote | hidden label h, class k) = d Γ[vote, h] + (1 - d) ΓΦ[vote, k]; sum over h."""
         shared, private = self.confusion[..., None], self.marginal_confusion()[:, :, None]
-        table = log(self.dependence * shared + (1 - self.dependence) * private)
+        table = log(dependence * shared + (1 - dependence) * private)
         member = jax.nn.one_hot(np.array(self.groups), len(self.group_confusion))
 
         def block(counted: Array, votes: Array) -> tuple[Array, None]:
@@ -82,12 +84,12 @@ class Draw:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Synthetic:
+class Synthetic(Hyperparameters, traced=True):
     """A recipe for random panels. The defaults are the paper's.
 
     Each group draws a hidden label from the class, and its annotators vote on that label. Every
     column of a confusion matrix is uniform on the simplex. To be better than random, it has its
-    largest entry swapped onto the diagonal.
+    largest entry swapped onto the diagonal. The recipe is a pytree, and its floats may be traced.
 
     Attributes:
         items: The number of items.
@@ -118,21 +120,23 @@ class Synthetic:
     groups: int | tuple[int, ...] = option(10, least=1)
     random_groups: float = option(0.3, least=0, most=1)
     prior: tuple[float, ...] | None = None
-    missing: float = option(0.0, least=0, most=1)
+    missing: float = option(0.0, least=0, most=1, off=0.0)
     shuffle: bool = False
     independent: bool = False
-    dependence: float = option(1.0, least=0, most=1)
+    dependence: float = option(1.0, least=0, most=1, off=1.0)
     quality: float = option(0.0, least=-1, most=1)
     group_quality: float = option(0.0, least=-1, most=1)
     spammers: float = option(0.0, least=0, most=1)
 
     def __post_init__(self) -> None:
-        check_options(self)
+        super().__post_init__()
+        traced = self.tracers()
         if self.prior is not None and (
-            len(self.prior) != self.classes or min(self.prior) < 0 or not sum(self.prior) > 0
+            len(self.prior) != self.classes
+            or ("prior" not in traced and (min(self.prior) < 0 or not sum(self.prior) > 0))
         ):
             raise InputError(f"prior must hold {self.classes} shares, one for each class.")
-        if self.missing == 1:
+        if "missing" not in traced and self.missing == 1:
             raise InputError("With missing=1 there would be no votes. Give a share below 1.")
         if self.independent:
             return
@@ -160,36 +164,36 @@ class Synthetic:
             groups = np.random.default_rng(0).permutation(groups)
         return tuple(groups.tolist())
 
-    @partial(jax.jit, static_argnums=0)
+    @full_jit
     def draw(self, key: PRNGKeyArray) -> Draw:
         """One model and its votes. The model depends on the key, and not on the number of items."""
         keys = jax.random.split(key, 5)
         groups, classes = self.assignment(), self.classes
         count = max(groups) + 1
-        prior = jnp.array(self.prior or (PAPER_PRIOR if classes == 4 else (1.0,) * classes), float)
+        usual = PAPER_PRIOR if classes == 4 else (1.0,) * classes
+        prior = jnp.array(usual if self.prior is None else self.prior, float)
+        # At its default, each of these two is a plain number, and its part is not compiled.
+        mixed, gaps = (isinstance(x, jax.Array) for x in (self.dependence, self.missing))
         prior /= prior.sum()
         confusion = _matrices(keys[0], jnp.ones(self.annotators, bool), classes, self.quality)
-        if self.spammers:
-            confusion = _with_spammers(
-                jax.random.fold_in(keys[0], FURTHER), confusion, self.spammers
-            )
+        confusion = _with_spammers(jax.random.fold_in(keys[0], FURTHER), confusion, self.spammers)
         if self.independent:
             group_confusion = jnp.tile(jnp.eye(classes), (count, 1, 1))
         else:
-            better = jax.random.permutation(keys[1], count) >= round(self.random_groups * count)
+            better = jax.random.permutation(keys[1], count) >= _count(self.random_groups, count)
             group_confusion = _matrices(keys[2], better, classes, self.group_quality)
         truth = jax.random.choice(keys[3], classes, (self.items,), p=prior)
 
         def block(counted: Array, index: Array, truth: Array) -> tuple[Array, None]:
             first, second, third = jax.random.split(jax.random.fold_in(keys[4], index[0]), 3)
             hidden = _pick(first, group_confusion, truth[:, None])[:, np.array(groups)]
-            if self.dependence < 1:
+            if mixed:
                 own, choice = jax.random.split(jax.random.fold_in(first, FURTHER))
                 private = _pick(own, group_confusion[np.array(groups)], truth[:, None])
                 shared = _uniform(choice, *hidden.shape) < self.dependence
                 hidden = jnp.where(shared, hidden, private)
             votes = _pick(second, confusion, hidden)
-            if self.missing:
+            if gaps:
                 votes = jnp.where(_uniform(third, *votes.shape) < self.missing, -1, votes)
             return votes, None
 
@@ -198,13 +202,13 @@ class Synthetic:
             block, rows, (0, 0), block=max(1, BLOCK_CELLS // (self.annotators * classes))
         )[0]
         return Draw(
-            panel=DensePanel(votes, classes, complete=not self.missing),
+            panel=DensePanel(votes, classes, complete=not gaps),
             truth=truth,
             groups=groups,
             confusion=confusion,
             group_confusion=group_confusion,
             prior=prior,
-            dependence=self.dependence,
+            dependence=jnp.asarray(self.dependence) if mixed else None,
         )
 
 
@@ -216,9 +220,8 @@ def _matrices(
     largest = jnp.arange(classes)[:, None] == columns.argmax(1, keepdims=True)
     swapped = jnp.where(largest, jnp.diagonal(columns, axis1=1, axis2=2)[:, None], columns)
     swapped = jnp.where(jnp.eye(classes, dtype=bool), columns.max(1, keepdims=True), swapped)
-    if quality:
-        goal = jnp.eye(classes) if quality > 0 else 1 / classes
-        swapped = (1 - abs(quality)) * swapped + abs(quality) * goal
+    goal = jnp.where(quality > 0, jnp.eye(classes), 1 / classes)
+    swapped = (1 - abs(quality)) * swapped + abs(quality) * goal
     return jnp.where(better[:, None, None], swapped, columns)
 
 
@@ -227,9 +230,14 @@ def _with_spammers(
 ) -> Float[Array, "M K K"]:
     """A spammer has one random column for every class. A larger share includes a smaller."""
     who, how = jax.random.split(key)
-    spams = jax.random.permutation(who, len(confusion)) < round(share * len(confusion))
+    spams = jax.random.permutation(who, len(confusion)) < _count(share, len(confusion))
     habit = jax.random.exponential(how, (*confusion.shape[:2], 1))
     return jnp.where(spams[:, None, None], habit / habit.sum(1, keepdims=True), confusion)
+
+
+def _count(share: float, whole: int) -> Array:
+    """The nearest whole number, and at a tie the even one, however float32 rounded the share."""
+    return jnp.round(jnp.round(share * whole * 1024) / 1024)
 
 
 def _uniform(key: PRNGKeyArray, rows: int, columns: int) -> Float[Array, "rows columns"]:

@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from blindens._kernels.cells import split
+from blindens import core
 from blindens._kernels.padding import padded_size
 from blindens._kernels.panel import Panel
+from blindens._kernels.split import split
 from blindens._util.errors import InputError
 from blindens._util.files import check_outputs
 from blindens._util.progress import bar
-from blindens.core import algorithm1
 from blindens.core.accumulator import Accumulator
-from blindens.core.objective import STORED_UP_TO, Objective, stored_objective
+from blindens.core.objective import Objective
+from blindens.core.routes import STORED_UP_TO, stored_objective
 from blindens.data.ids import match_classes, match_ids
 from blindens.data.panels import to_panel
 from blindens.data.problem import Problem
@@ -34,7 +35,8 @@ from blindens.io.chunks import read_chunks
 from blindens.io.write import table_writer
 from blindens.methods.base.fitted import Fitted
 from blindens.methods.base.method import Method
-from blindens.methods.dependent import Dependent
+from blindens.methods.base.moment_matching import counted
+from blindens.methods.dependent import Dependent, ending
 from blindens.stats.grouping import describe_groups
 from blindens.stats.groups import groups_of
 
@@ -77,20 +79,19 @@ def fit_stream(
         sums = replace(sums, items=census.items)  # less the empty ones that pad the chunks
         return stored_objective(sums.moments(), groups)
 
-    below, above = method.solvers()
     votes = (panel for _, panel in chunks("Pass 2 of 4: the groups' moments"))
-    members = algorithm1.estimate_members(objective(votes, group), census.items, key, below)
+    below = {"restarts": method.group_restarts, **method.solving()}
+    members = core.estimate_members(objective(votes, group), census.items, key, **below)
     hidden = (
-        algorithm1.hidden_labels(split(panel, group), members.level)
+        core.hidden_labels(split(panel, group), members.confusion, members.prior)
         for _, panel in chunks("Pass 3 of 4: the top level's moments")
     )
-    top = algorithm1.estimate_top(
-        objective(hidden, None), census.items, key, above, problem.class_prior
-    )
+    above = {"restarts": method.restarts, "prior": problem.class_prior, **method.solving()}
+    top = core.estimate_top(objective(hidden, None), census.items, key, **above)
 
-    posterior = method.decode(members.level, split(problem.panel, group), top.level)
-    ending = algorithm1.ending(members, top)._asdict()
-    fit = method.as_fit(members.level, group, top.level, posterior, ending)
+    levels = counted(members), counted(top)
+    posterior = method.decode(levels[0], split(problem.panel, group), levels[1])
+    fit = method.as_fit(levels[0], group, levels[1], posterior, ending(members, top))
     found = [f"Found {describe_groups(group)}, on a sample of {sample.shape[0]:,} items."]
     fit = replace(fit, summary=" ".join([*found * (groups is None), *sample.notices, *fit.notices]))
     model = replace(fitted_from(method, prepared, fit), items=census.items, votes=census.votes)

@@ -22,7 +22,7 @@ class Precisions(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class BWA(EMMethod[Precisions], padding=True):
+class BWA(EMMethod[Precisions], padding=True, traced=True):
     """For each class, votes are noisy 0/1 readings of a real score, averaged by their precision.
 
     Its probabilities are normalised scores, and are not calibrated.

@@ -11,9 +11,10 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from blindens._kernels.arrays import log, softmax
 from blindens._util.options import option
+from blindens.cla.networks import Dense
 from blindens.core.em import pin, vote_shares
 from blindens.data.problem import Problem
-from blindens.methods.base.networks import Dense, NetworkMethod, Perceptron, Training
+from blindens.methods.base.networks import NetworkMethod, Perceptron, Training
 from blindens.methods.base.priors import toward_typical
 
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import jax.numpy as jnp
-import numpy as np
 from jax.scipy.special import ndtr
 from jaxtyping import Array, Float
 
@@ -14,7 +13,7 @@ SLIP = 1e-4  # the least chance of not knowing, so that no vote is impossible
 
 
 @dataclass(frozen=True, kw_only=True)
-class DARE(DifficultyMethod, padding=True):
+class DARE(DifficultyMethod, padding=True, traced=True):
     """An annotator knows the class, or else picks any class at random.
 
     P(knows) = Phi(sqrt(discrimination) * (ability - difficulty)).
@@ -33,20 +32,19 @@ class DARE(DifficultyMethod, padding=True):
     points: int = option(5, least=1, most=50)
     discrimination_points: int = option(2, least=1, most=50)
 
-    def shares(self) -> Float[np.ndarray, " G"]:
-        return np.outer(normal_grid(self.points)[1], self._discriminations()[1]).ravel()
+    def shares(self) -> Float[Array, " G"]:
+        return jnp.outer(normal_grid(self.points)[1], self._discriminations()[1]).ravel()
 
     def log_odds(self, ability: Float[Array, " M"], classes: int) -> Float[Array, "M G"]:
         margin = ability[:, None] - self.difficulty_spread * normal_grid(self.points)[0]
-        margin = margin[:, :, None] * np.sqrt(self._discriminations()[0])
+        margin = margin[:, :, None] * jnp.sqrt(self._discriminations()[0])
         guesses = SLIP + (1 - SLIP) * ndtr(-margin.reshape(len(ability), -1))
         wrong = guesses * (1 - 1 / max(classes, 2))
         return jnp.log1p(-wrong) - jnp.log(wrong)
 
-    def _discriminations(self) -> tuple[np.ndarray, np.ndarray]:
-        """The Gauss-Laguerre nodes and weights of the Gamma prior."""
-        from scipy.special import roots_genlaguerre
-
-        shape = self.discrimination_shape
-        nodes, weights = roots_genlaguerre(self.discrimination_points, shape - 1)
-        return nodes / shape, weights / weights.sum()
+    def _discriminations(self) -> tuple[Array, Array]:
+        """The Gauss-Laguerre nodes and weights of the Gamma prior (Golub and Welsch 1969)."""
+        shape, index = self.discrimination_shape, jnp.arange(self.discrimination_points)
+        beside = jnp.diag(jnp.sqrt(index[1:] * (index[1:] + shape - 1)), 1)
+        nodes, vectors = jnp.linalg.eigh(jnp.diag(2.0 * index + shape) + beside + beside.T)
+        return nodes / shape, vectors[0] ** 2

@@ -44,7 +44,7 @@ class MeanField(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class EBCC(Method[Subtypes], padding=True):
+class EBCC(Method[Subtypes], padding=True, traced=True):
     """Each class is a mixture of subtypes, and an annotator has a confusion column for each.
 
     Subtypes capture errors that annotators share. The fit is mean-field variational Bayes.
@@ -67,10 +67,10 @@ class EBCC(Method[Subtypes], padding=True):
     right: float = option(4.0, above=0)
     wrong: float = option(1.0, above=0)
     restarts: int = option(3, least=1)
-    max_iter: int = option(200, least=1)
+    max_iter: int = option(200, least=1, traced=True)
     tol: float = option(1e-4, least=0)
 
-    @partial(jit, static_argnums=0)
+    @jit
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Subtypes]:
         problem = problem.packed()
         fits = lax.map(partial(self._run, problem), jax.random.split(key, self.restarts))
@@ -128,7 +128,7 @@ class EBCC(Method[Subtypes], padding=True):
         panel = problem.panel
         return softmax(_subtype_scores(params, panel).reshape(panel.items, panel.classes, -1))[1]
 
-    @partial(jit, static_argnums=0)
+    @jit
     def posterior(self, params: Subtypes, problem: Problem) -> Float[Array, "N K"]:
         return softmax(self.log_scores(params, problem))[0]
 

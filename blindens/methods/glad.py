@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
@@ -10,7 +11,7 @@ from blindens.methods.base.difficulty import DifficultyMethod, normal_grid
 
 
 @dataclass(frozen=True, kw_only=True)
-class GLAD(DifficultyMethod, padding=True):
+class GLAD(DifficultyMethod, padding=True, traced=True):
     """The true class is exp(ability * ease) times as likely a vote as any other class.
 
     With two classes that is the source's logistic curve. With more, a very hard item gets votes
@@ -28,5 +29,5 @@ class GLAD(DifficultyMethod, padding=True):
         return normal_grid(self.points)[1]
 
     def log_odds(self, ability: Float[Array, " M"], classes: int) -> Float[Array, "M G"]:
-        ease = np.exp(self.ease_spread * normal_grid(self.points)[0])
+        ease = jnp.exp(self.ease_spread * normal_grid(self.points)[0])
         return ability[:, None] * ease - np.log(max(classes - 1, 1))

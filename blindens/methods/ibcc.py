@@ -19,7 +19,7 @@ class Expected(Independent):
 
 
 @dataclass(frozen=True, kw_only=True)
-class IBCC(EMMethod[Expected], padding=True):
+class IBCC(EMMethod[Expected], padding=True, traced=True):
     """Dawid-Skene with a Dirichlet prior on every column of a confusion matrix.
 
     Attributes:

@@ -6,7 +6,6 @@ answers removes the bias, and leaves an items x annotators matrix of rank one pl
 """
 
 from dataclasses import dataclass
-from functools import partial
 from typing import ClassVar, Literal, TypedDict
 
 import jax
@@ -34,7 +33,7 @@ class Thresholds(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class KOS(Method[Thresholds], padding=True):
+class KOS(Method[Thresholds], padding=True, traced=True):
     """Weigh each binary answer by the leading singular vector, and take the first "not above".
 
     The questions follow the order of the classes, so the result depends on that order.
@@ -50,10 +49,10 @@ class KOS(Method[Thresholds], padding=True):
     shardable: ClassVar[bool] = True
 
     form: Literal["default", "source"] = "default"
-    max_iter: int = option(100, least=1)
+    max_iter: int = option(100, least=1, traced=True)
     tol: float = option(1e-4, least=0)
 
-    @partial(jit, static_argnums=0)
+    @jit
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Thresholds]:
         problem = problem.packed()
         params, ending = (self._signs if self.form == "source" else self._model)(problem)
@@ -103,7 +102,7 @@ class KOS(Method[Thresholds], padding=True):
         }
         return params, ending
 
-    @partial(jit, static_argnums=0)
+    @jit
     def posterior(self, params: Thresholds, problem: Problem) -> Float[Array, "N K"]:
         classes = problem.panel.classes
         weight = 2 * params["reliability"] / params["noise"]

@@ -1,7 +1,6 @@
 """Yin, Han, Zhang and Yu (2017): the label-aware autoencoder, in its basic form."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import ClassVar, Literal, TypedDict
 
 import jax
@@ -11,6 +10,7 @@ from flax import nnx
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens._kernels.arrays import log
+from blindens._kernels.compiling import full_jit
 from blindens._kernels.panel import Panel
 from blindens._util.options import option
 from blindens.cla.labels import AnnotatorModel, LabelDecoder, LabelEncoder, minimise
@@ -35,7 +35,7 @@ class _Autoencoder(nnx.Module):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LAA(Method[Encoder], padding=True):
+class LAA(Method[Encoder], padding=True, traced=True):
     """A classifier of an item's votes, trained so that the votes can be rebuilt from its label.
 
     By default it maximises E log p(votes | y) - KL(q(y | votes) || p(y)) over q(y | votes), with an
@@ -58,7 +58,7 @@ class LAA(Method[Encoder], padding=True):
     variance: float = option(4.0, above=0)
     annotator_model: AnnotatorModel = "confusion"
 
-    @partial(jax.jit, static_argnums=0)
+    @full_jit
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Encoder]:
         panel, gold = problem.panel.packed(), problem.gold
         shares = pin(vote_shares(panel), gold)
@@ -90,6 +90,6 @@ class LAA(Method[Encoder], padding=True):
             diagnostics={"history": {"elbo": history}},
         )
 
-    @partial(jax.jit, static_argnums=0)
+    @full_jit
     def posterior(self, params: Encoder, problem: Problem) -> Float[Array, "N K"]:
         return jax.nn.softmax(problem.panel.gather(params["kernel"]) + params["bias"])

@@ -24,7 +24,7 @@ class Classified(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LFC(EMMethod[Classified], padding=True):
+class LFC(EMMethod[Classified], padding=True, traced=True):
     """P(class | features) is a softmax regression, learnt by EM with the confusion matrices.
 
     Attributes:
@@ -38,7 +38,7 @@ class LFC(EMMethod[Classified], padding=True):
     uses_features: ClassVar[Literal["required"]] = "required"
     shardable: ClassVar[bool] = False
 
-    max_iter: int = option(50, least=1)
+    max_iter: int = option(50, least=1, traced=True)
     tol: float = option(1e-4, least=0)
     variance: float = option(5.0, above=0)
     smoothing: float = option(2.0, least=0)

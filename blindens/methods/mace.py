@@ -1,7 +1,6 @@
 """MACE (Hovy et al. 2013): on each item an annotator either knows the class or spams."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -29,7 +28,7 @@ class MaceParams(Independent):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MACE(EMMethod[MaceParams], padding=True):
+class MACE(EMMethod[MaceParams], padding=True, traced=True):
     """P(vote | class) = competence * [vote = class] + (1 - competence) * strategy[vote].
 
     Fitted by variational Bayes. The classes are equally likely, unless their balance is given.
@@ -49,7 +48,7 @@ class MACE(EMMethod[MaceParams], padding=True):
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[MaceParams]:
         return self._best(problem, key) if self.restarts else super().fit(problem, key)
 
-    @partial(jit, static_argnums=0)
+    @jit
     def _best(self, problem: Problem, key: PRNGKeyArray) -> Fit[MaceParams]:
         problem = problem.packed()
         panel, (first, _) = problem.panel, self.start(problem, key)

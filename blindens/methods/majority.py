@@ -1,7 +1,6 @@
 """Majority vote."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import ClassVar
 
 from jaxtyping import Array, Float, PRNGKeyArray
@@ -27,7 +26,7 @@ class Majority(Method, padding=True):
 
         return fit_padded(fit, problem) if self.accepts_padding else fit(problem)
 
-    @partial(jit, static_argnums=0)
+    @jit
     def posterior(self, params: Params, problem: Problem) -> Float[Array, "N K"]:
         return vote_shares(problem.panel)
 

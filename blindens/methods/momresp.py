@@ -10,6 +10,7 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 from blindens._kernels.arrays import TINY, einsum, log, normalise, softmax
+from blindens._kernels.compiling import full_jit
 from blindens._kernels.panel import Panel
 from blindens._util.options import option
 from blindens.core.em import (
@@ -81,7 +82,7 @@ class MomResp(Method[NaiveBayes], padding=True):
     annotator_model: AnnotatorModel = "confusion"
     text: Style = "counts"
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(full_jit, static_argnums=0)
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[NaiveBayes]:
         assert problem.features is not None
         source = self.form == "source"
@@ -123,7 +124,7 @@ class MomResp(Method[NaiveBayes], padding=True):
             diagnostics={**fit.diagnostics, "feature_weight": params["feature_weight"]},
         )
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(full_jit, static_argnums=0)
     def posterior(self, params: NaiveBayes, problem: Problem) -> Float[Array, "N K"]:
         assert problem.features is not None
         rows, described = _standardised(problem.features, params["columns"])

@@ -53,7 +53,7 @@ class MultiLabeler(EMMethod[Regressions], padding=True):
     batchable: ClassVar[bool] = False
     shardable: ClassVar[bool] = False
 
-    max_iter: int = option(50, least=1)
+    max_iter: int = option(50, least=1, traced=True)
     tol: float = option(1e-4, least=0)
     variance: float = option(10.0, above=0)
     slope_variance: float = option(1.0, above=0)

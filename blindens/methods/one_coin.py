@@ -12,7 +12,7 @@ from blindens.methods.base.em import EMMethod
 
 
 @dataclass(frozen=True, kw_only=True)
-class OneCoin(EMMethod[Independent], padding=True):
+class OneCoin(EMMethod[Independent], padding=True, traced=True):
     """Weighted majority vote, with each annotator's log-odds of being right as its weight.
 
     Attributes:

@@ -1,28 +1,35 @@
-"""The baselines for votes in a `VoteList`, in which every vote counts the same."""
+"""The baselines for votes in a `VoteList`, in which every vote counts the same.
+
+They run in NumPy, which compiles nothing, unless they are traced.
+"""
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import PRNGKeyArray
 
 from blindens._kernels.arrays import AnyArray
+from blindens._kernels.platforms import outermost
 from blindens.data.padding import by_blocks
 from blindens.data.problem import Fit, Params, Problem, Size
 from blindens.data.vote_list import VoteList
 from blindens.methods.base.method import Method
 from blindens.methods.majority import Majority
-from blindens.stats.intervals import mean_by
 
 
 @dataclass(frozen=True, kw_only=True)
 class Unweighted(Method):
     """A method with no parameters, whose fit is just its `posterior`."""
 
-    anonymous, uses_prior = True, False
+    anonymous, batchable, uses_prior = True, True, False
 
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit:
-        return Fit(params={}, probabilities=by_blocks(partial(self.posterior, {}), problem))
+        posterior = partial(self.posterior, {})
+        found = by_blocks(posterior, problem) if outermost() else posterior(problem)
+        return Fit(params={}, probabilities=found)
 
     def memory(self, size: Size) -> int:
         return Majority().memory(size)
@@ -35,12 +42,13 @@ class Mean(Unweighted, padding=True):
     kinds = "ratings", "probabilities"
 
     def posterior(self, params: Params, problem: Problem) -> AnyArray:
-        votes = problem.vote_list
-        mean, count = mean_by(votes.item, votes.value, votes.items), votes.per_item
+        votes, xp = problem.vote_list, _numpy()
+        count = votes.per_item
+        mean = xp.stack([_sums(votes.item, votes.items, x) / count for x in votes.value.T], 1)
         if votes.classes:
             return mean
-        squares = np.bincount(votes.item, (votes.value - mean[votes.item])[:, 0] ** 2)
-        return np.c_[mean, np.sqrt(squares / np.where(count > 1, count * (count - 1), np.nan))]
+        squares = _sums(votes.item, votes.items, (votes.value - mean[votes.item])[:, 0] ** 2)
+        return xp.c_[mean, xp.sqrt(squares / xp.where(count > 1, count * (count - 1.0), np.nan))]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,11 +60,12 @@ class Median(Unweighted, padding=True):
     def posterior(self, params: Params, problem: Problem) -> AnyArray:
         if not isinstance(votes := problem.panel, VoteList):
             return Majority().posterior(params, problem)
-        ordered, count = votes.value[np.lexsort([votes.value[:, 0], votes.item])], votes.per_item
-        first = np.cumsum(count) - count
+        xp, count = _numpy(), votes.per_item
+        ordered = xp.asarray(votes.value)[xp.lexsort([votes.value[:, 0], votes.item])]
+        first = xp.cumsum(count) - count
         middle = (ordered[first + (count - 1) // 2] + ordered[first + count // 2]) / 2
         error = np.sqrt(np.pi / 2) * Mean().posterior(params, problem)[:, 1]  # as for normal errors
-        return np.c_[middle, error]
+        return xp.c_[middle, error]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,10 +75,21 @@ class Plurality(Unweighted, padding=True):
     kinds = "probabilities", "answers", "questions"
 
     def posterior(self, params: Params, problem: Problem) -> np.ndarray:
-        votes = problem.vote_list
+        votes, xp = problem.vote_list, _numpy()
         if not votes.classes:
             cell = votes.cells(votes.label)[0]
-            return np.bincount(cell)[cell] / votes.per_item[votes.item]
-        cell = votes.item.astype(np.int64) * votes.classes + votes.label
-        counts = np.bincount(cell, minlength=votes.items * votes.classes)
+            return _sums(cell, votes.slots)[cell] / xp.asarray(votes.per_item)[votes.item]
+        cell = votes.item.astype(int) * votes.classes + votes.label
+        counts = _sums(cell, votes.items * votes.classes)
         return counts.reshape(votes.items, -1) / votes.per_item[:, None]
+
+
+def _numpy() -> Any:
+    return np if outermost() else jnp
+
+
+def _sums(index: AnyArray, count: int, values: AnyArray | None = None) -> Any:
+    """The sum of the `values`, or the number of entries, at each of `count` places."""
+    if outermost():
+        return np.bincount(index, values, count)
+    return jnp.bincount(index, values, length=count)

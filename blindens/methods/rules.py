@@ -1,7 +1,6 @@
 """A model for labelling rules, which each emit one label or abstain."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import NotRequired, TypedDict
 
 import jax
@@ -49,7 +48,7 @@ class RuleWeights(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rules(EMMethod[RuleWeights], padding=True):
+class Rules(EMMethod[RuleWeights], padding=True, traced=True):
     """A vote weighs the log-odds of its rule's precision: P(right | the rule fires).
 
     A confusion matrix given a vote says nothing here, since a rule has only one vote to give. Its
@@ -71,7 +70,7 @@ class Rules(EMMethod[RuleWeights], padding=True):
     ) -> RuleWeights:
         return self._weighed(problem, _firings(problem, posterior))
 
-    @partial(jit, static_argnums=0)
+    @jit
     def update(self, params: RuleWeights, problem: Problem, key: PRNGKeyArray) -> Fit[RuleWeights]:
         """Incremental EM: the expected counts of earlier items stay as they were."""
         problem, past = problem.packed(), params["counts"]

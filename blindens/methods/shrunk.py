@@ -1,9 +1,9 @@
 """Dawid-Skene with shrinkage, for annotators with few votes."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import ClassVar
 
+import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens._kernels.arrays import softmax
@@ -23,7 +23,7 @@ from blindens.stats.shrunk_em import (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shrunk(Method[Matrices], padding=True):
+class Shrunk(Method[Matrices], padding=True, traced=True):
     """Each confusion matrix is pulled toward the panel's pattern of errors, at its own skill.
 
     Attributes:
@@ -37,17 +37,18 @@ class Shrunk(Method[Matrices], padding=True):
     batchable: ClassVar[bool] = True
     shardable: ClassVar[bool] = True
 
-    max_iter: int = option(MAX_ITER, least=1)
+    max_iter: int = option(MAX_ITER, least=1, traced=True)
     tol: float = option(TOL, least=0)
     strength: float | None = option(None, above=0)
     anchor: float = option(0.0, least=0, most=1)
 
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Matrices]:
-        past = untrained(problem.panel, matrices=True, strength=self.strength)
-        fixed = self.strength is not None
-        schedule = Schedule(self.max_iter, float(self.tol), anchor=float(self.anchor), fixed=fixed)
+        past = untrained(problem.panel, matrices=True)
+        if fixed := self.strength is not None:
+            past = {**past, "strength": np.float32(1) * self.strength}
+        schedule = Schedule(self.max_iter, 1.0 * self.tol, anchor=1.0 * self.anchor, fixed=fixed)
         return fit_independent(problem, past, schedule)
 
-    @partial(jit, static_argnums=0)
+    @jit
     def posterior(self, params: Matrices, problem: Problem) -> Float[Array, "N K"]:
         return softmax(weighted_log_scores(params, problem.panel))[0]

@@ -6,7 +6,6 @@ Singular moments give NaN and not an error, so that the whole fit runs under `ji
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import ClassVar
 
 import jax
@@ -14,15 +13,15 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from blindens._kernels.arrays import einsum, normalise, softmax
+from blindens._kernels.arrays import einsum, normalise
 from blindens._kernels.blocks import over_items
 from blindens._kernels.compiling import jit
 from blindens._kernels.panel import Panel
 from blindens._kernels.simplex import best_permutation
 from blindens._util.options import option
-from blindens.core.algorithm1 import Level
-from blindens.core.em import confusion_from, log_joint
-from blindens.data.problem import Fit, Independent, Problem, Size
+from blindens.core.dawid_skene import e_step
+from blindens.core.em import confusion_from
+from blindens.data.problem import Counted, Fit, Independent, Problem, Size
 from blindens.methods.dawid_skene import DawidSkene
 
 BLOCK_CELLS = 2**18
@@ -32,7 +31,7 @@ ROTATIONS = (1, 2, 0), (2, 0, 1), (0, 1, 2)  # the paper's (a, b, c), in the ord
 
 
 @dataclass(frozen=True, kw_only=True)
-class SpectralEM(DawidSkene, padding=True):
+class SpectralEM(DawidSkene, padding=True, traced=True):
     """Annotators are independent given the class. EM starts from a method of moments.
 
     Where the moments cannot identify the classes, EM starts from majority vote, with a notice.
@@ -55,7 +54,7 @@ class SpectralEM(DawidSkene, padding=True):
     power_steps: int = option(15, least=1)
     even_prior: bool = False
 
-    def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Level]:
+    def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Counted]:
         fit = self._fit(problem, key)
         with suppress(jax.errors.TracerBoolConversionError):  # a batch has only the diagnostic
             if not fit.diagnostics["spectral_start"]:
@@ -68,15 +67,15 @@ class SpectralEM(DawidSkene, padding=True):
                 return replace(fit, notices=(notice,))
         return fit
 
-    @partial(jit, static_argnums=0)
-    def _fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Level]:
+    @jit
+    def _fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Counted]:
         problem, classes = problem.packed(), problem.panel.classes
         if self.even_prior and problem.class_prior is None:
             problem = replace(problem, class_prior=jnp.full(classes, 1 / classes))
         (blank, posterior), found = self.start(problem, key), jnp.array(False)
         if not self._obstacle(problem.panel.annotators, classes):
             params, found = self.spectral_start(problem, key)
-            posterior = jnp.where(found, _posterior(problem.panel, params)[0], posterior)
+            posterior = jnp.where(found, e_step(problem.panel, **params)[0], posterior)
         fit = self.run(problem, blank, posterior)
         return replace(fit, diagnostics={**fit.diagnostics, "spectral_start": found})
 
@@ -92,7 +91,7 @@ class SpectralEM(DawidSkene, padding=True):
             params, found = self._estimate(*_moments(panel, view), view, starting)
             if problem.class_prior is not None:
                 params["prior"] = problem.class_prior
-            return params, jnp.where(found, _posterior(panel, params)[1].mean(), -jnp.inf)
+            return params, jnp.where(found, e_step(panel, **params)[1].mean(), -jnp.inf)
 
         params, likelihood = lax.map(from_split, jax.random.split(key, self.restarts))
         best = likelihood.argmax()
@@ -160,11 +159,6 @@ class SpectralEM(DawidSkene, padding=True):
         means = einsum("ip,kp,k->ik", basis * jnp.sqrt(values), vectors, scales)
         order = best_permutation(_finite(means / jnp.abs(means).sum(0)))
         return means[:, order], scales[order] ** -2.0
-
-
-def _posterior(panel: Panel, params: Independent) -> tuple[Float[Array, "N K"], Float[Array, " N"]]:
-    """P(class | votes), and log P(votes)."""
-    return softmax(log_joint(panel, params["confusion"], params["prior"]))
 
 
 def _moments(

@@ -8,10 +8,9 @@ import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens._kernels.arrays import normalise
-from blindens._kernels.cells import split
 from blindens._kernels.padding import pad
 from blindens._kernels.panel import DensePanel
-from blindens.core.algorithm1 import member_confusion
+from blindens._kernels.split import split
 from blindens.core.tree import TreeParams, tree_posterior
 from blindens.data.problem import Fit, Problem, Size
 from blindens.methods.base.method import Method
@@ -22,7 +21,7 @@ from blindens.stats.tree_em import FittedTree, TreeEM
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tree(TreeEM, Method[FittedTree], padding=True):
+class Tree(TreeEM, Method[FittedTree], padding=True, traced=True):
     """EM with the groups' hidden labels summed out, started from Algorithm 1.
 
     Without groups it finds them. With groups of one throughout, it is Dawid-Skene.
@@ -34,11 +33,7 @@ class Tree(TreeEM, Method[FittedTree], padding=True):
 
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[FittedTree]:
         groups = groups_of(problem, key)
-        start = Dependent().fit(replace(problem, groups=groups), key).params
-        above = start["groups"]
-        params = TreeParams(
-            member_confusion(start["members"], start["group"]), above["confusion"], above["prior"]
-        )
+        params = _start(replace(problem, groups=groups), key)
         em: TreeEM = self
         panel, step = problem.panel, problem.panel.items // SAMPLE_ITEMS
         if step > 1 and isinstance(panel, DensePanel) and panel.mesh is None:
@@ -81,6 +76,12 @@ class Tree(TreeEM, Method[FittedTree], padding=True):
     def memory(self, size: Size) -> int:
         sparse = size.votes < size.items * size.annotators / 4
         return Dependent().memory(size) + sparse * 24 * size.votes * size.classes
+
+
+def _start(problem: Problem, key: PRNGKeyArray) -> TreeParams:
+    found = Dependent().fit(problem, key).params
+    below, above = found["members"], found["groups"]
+    return TreeParams(below["confusion"], above["confusion"], above["prior"])
 
 
 def _factors(params: FittedTree) -> TreeParams:

@@ -1,7 +1,6 @@
 """TruthFinder (Yin, Han and Yu 2008): trust in annotators and confidence in labels, iterated."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import ClassVar, TypedDict
 
 import jax
@@ -27,7 +26,7 @@ class Trusts(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TruthFinder(Method[Trusts], padding=True):
+class TruthFinder(Method[Trusts], padding=True, traced=True):
     """An annotator's trust is the mean confidence of the labels that they voted for.
 
     A vote weighs -log(1 - trust). A label's confidence is the logistic function of its votes'
@@ -47,10 +46,10 @@ class TruthFinder(Method[Trusts], padding=True):
     initial_trust: float = option(0.9, above=0, most=1)
     dampening: float = option(0.3, above=0)
     conflict: float = option(0.5, least=0, most=1)
-    max_iter: int = option(100, least=1)
+    max_iter: int = option(100, least=1, traced=True)
     tol: float = option(1e-4, least=0)
 
-    @partial(jit, static_argnums=0)
+    @jit
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Trusts]:
         panel = problem.panel.packed()
         votes = panel.usage().sum(1)
@@ -71,7 +70,7 @@ class TruthFinder(Method[Trusts], padding=True):
             notices=() if problem.class_prior is None else (unused,),
         )
 
-    @partial(jit, static_argnums=0)
+    @jit
     def posterior(self, params: Trusts, problem: Problem) -> Float[Array, "N K"]:
         return softmax(self._scores(problem.panel, params["trust"], params["most_trust"]))[0]
 

@@ -59,6 +59,24 @@ def grade(probabilities: ArrayLike, truth: ArrayLike) -> Graded:
     return Graded(truth[known], confidence, credit)
 
 
+def label_counts(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """For each true class, how many of its items got each label."""
+    tied, classes = probabilities >= probabilities.max(1)[:, None] - TIE, probabilities.shape[1]
+    item, label = np.nonzero(tied & (truth >= 0)[:, None])
+    counts = np.bincount(truth[item] * classes + label, 1 / tied.sum(1)[item], classes**2)
+    return counts.reshape(classes, classes)
+
+
+def switching_loss(counts: np.ndarray) -> float:
+    """The accuracy that the best renaming of the labels would add, from their `label_counts`."""
+    from scipy.optimize import linear_sum_assignment
+
+    if not counts.any():
+        return np.nan
+    best = counts[linear_sum_assignment(counts, maximize=True)].sum()
+    return float(max(best - counts.trace(), 0) / counts.sum())
+
+
 def _means(keys: np.ndarray, *columns: np.ndarray) -> list[np.ndarray]:
     """The count of each key that occurs, then its mean of each column."""
     counts = np.bincount(keys)

@@ -11,13 +11,15 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from blindens._kernels.arrays import AnyArray, einsum, log, normalise, to_host
-from blindens._kernels.cells import Cells, split
+from blindens._kernels.cells import Cells
 from blindens._kernels.compiling import jit
+from blindens._kernels.hyperparameters import Hyperparameters
 from blindens._kernels.padding import pad
 from blindens._kernels.simplex import best_permutation
+from blindens._kernels.split import split
 from blindens._util.options import option
-from blindens.core.em import Convergence, confusion_from, iterate, movement
-from blindens.core.tree import TreeParams, tree_e_step
+from blindens.core.em import confusion_from, zeros_from
+from blindens.core.tree import TreeCounts, TreeFit, TreeParams, tree_em
 from blindens.data.padding import fit_padded
 from blindens.data.problem import Fit, Problem
 
@@ -42,22 +44,14 @@ class FittedTree(TypedDict):
     counts: Counts
 
 
-class _State(NamedTuple):
-    params: TreeParams  # those that gave `posterior`
-    following: TreeParams
-    posterior: Float[Array, "N K"]
-    counts: Counts
-    objective: Float[Array, ""]
-
-
 class _Search(NamedTuple):
-    best: _State
-    ending: Convergence
+    best: TreeFit
+    objective: Float[Array, ""]
     first: TreeParams  # where the first attempt ended
 
 
 @dataclass(frozen=True, kw_only=True)
-class TreeEM:
+class TreeEM(Hyperparameters, traced=True):
     """The options of `Tree`, and its iteration.
 
     Attributes:
@@ -70,7 +64,7 @@ class TreeEM:
             up alike, merge them, start each afresh in turn, and keep the best objective.
     """
 
-    max_iter: int = option(300, least=1)
+    max_iter: int = option(300, least=1, traced=True)
     tol: float = option(1e-4, least=0)
     smoothing: float = option(0.1, least=0)
     shrinkage: float = option(3.0, least=0)
@@ -116,7 +110,7 @@ class TreeEM:
         problem = replace(problem, groups=None, features=None)
         return self._run(problem, cells, start, past, np.ones(cells.groups, bool))
 
-    @partial(jit, static_argnums=0)
+    @jit
     def _run(
         self,
         problem: Problem,
@@ -127,52 +121,38 @@ class TreeEM:
     ) -> Fit[FittedTree]:
         """The groups that are not `real` only fill a padded shape."""
         retry = self.retry and past is None and cells.classes > 2
-        earlier: PyTree = past or {"votes": 0, "hidden": 0, "classes": 0}
-        alone = (jnp.bincount(cells.group, length=cells.groups)[cells.group] == 1)[:, None, None]
-        problem = problem if problem.panel.mesh is None else problem.packed()
-        eye, start = jnp.eye(cells.classes), jax.tree.map(lambda x: x.astype(float), start)
-        start = start._replace(confusion=jnp.where(alone, eye, start.confusion))
-        counted = real[:, None, None]
+        problem, counted = problem.packed() if problem.panel.mesh else problem, real[:, None, None]
+        start = jax.tree.map(lambda x: x.astype(float), start)
         mean = (start.group_confusion * counted).sum(0) / real.sum()
-        pseudo = self.smoothing + self.shrinkage * mean
-
-        def step(state: _State) -> tuple[_State, Array]:
-            params = state.following
-            posterior, seen = tree_e_step(cells, params, problem.gold)
-            counts: Counts = {
-                "votes": seen.votes + earlier["votes"],
-                "hidden": seen.hidden + earlier["hidden"],
-                "classes": problem.class_counts(posterior) + earlier["classes"],
-            }
-            following = TreeParams(
-                jnp.where(alone, eye, confusion_from(counts["votes"], self.smoothing)),
-                confusion_from(counts["hidden"], pseudo),
-                problem.prior_from(posterior, earlier["classes"]),
-            )
-            objective = seen.log_likelihood + log(params.prior).mean()
-            objective += (pseudo * log(params.group_confusion) * counted).sum()
-            objective += (
-                self.smoothing * (log(params.confusion) * (~alone & counted[cells.group])).sum()
-            )
-            after = _State(params, following, posterior, counts, objective)
-            return after, movement(state.posterior, posterior, problem.panel.real)
-
-        def initial(params: TreeParams) -> _State:
-            counts = Counts(votes=params[0], hidden=params[1], classes=params[2])  # their shapes
-            posterior = jnp.zeros((problem.panel.items, cells.classes))
-            return _State(params, params, posterior, counts, jnp.array(-jnp.inf, float))
+        added = self.smoothing, self.smoothing + self.shrinkage * mean, 1 / cells.classes
+        em = partial(
+            tree_em,
+            cells,
+            tol=self.tol,
+            smoothing=TreeParams._make(added),
+            prior=problem.class_prior,
+            gold=problem.gold,
+            sampled=problem.sampled(),
+            past=past and TreeCounts(**past),
+        )
+        grouped = jnp.bincount(cells.group, length=cells.groups)[:, None, None] > 1
+        fitted: PyTree = (grouped & counted)[cells.group], counted, True
 
         def attempt(number: Array, search: _Search) -> _Search:
             merged, alike = _merged(search.first, number, real)
-            params = _where(number == 0, start, merged)
             steps = jnp.where((number == 0) | (alike & (real.sum() > 2)), self.max_iter, 0)
-            state, ending = iterate(step, initial(params), max_iter=steps, tol=self.tol)
-            better = state.objective > search.best.objective + 1
-            best, ending = _where(better, (state, ending), (search.best, search.ending))
-            return _Search(best, ending, _where(number == 0, state.params, search.first))
+            fit = em(_where(number == 0, start, merged), max_iter=steps)
+            log_priors = (
+                (count * log(x) * mask).sum()
+                for count, x, mask in zip(added, fit.params, fitted, strict=True)
+            )
+            objective = fit.log_likelihood + sum(log_priors)
+            best = _where(objective > search.objective + 1, (fit, objective), search[:2])
+            return _Search(*best, _where(number == 0, fit.params, search.first))  # type: ignore[call-arg]
 
-        nothing = _Search(initial(start), Convergence(jnp.array(0), jnp.array(False)), start)
-        best, ending, _ = lax.fori_loop(0, 3 if retry else 1, attempt, nothing)
+        blank = zeros_from(partial(em, max_iter=self.max_iter), start)
+        nothing = _Search(blank, jnp.array(-jnp.inf, float), start)
+        best, objective, _ = lax.fori_loop(0, 3 if retry else 1, attempt, nothing)
         gamma, phi, prior = best.params
         return Fit(
             params=FittedTree(
@@ -180,11 +160,15 @@ class TreeEM:
                 group_confusion=phi,
                 prior=prior,
                 group=cells.group,
-                counts=best.counts,
+                counts=best.counts._asdict(),
             ),
             probabilities=best.posterior,
             confusion=einsum("mvh,mhk->mvk", gamma, phi[cells.group]),
-            diagnostics={**ending._asdict(), "objective": best.objective},
+            diagnostics={
+                "iterations": best.iterations,
+                "converged": best.converged,
+                "objective": objective,
+            },
         )
 
 

@@ -2,7 +2,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from blindens._kernels.cells import split
+from blindens._kernels.split import split
 from tests import panels
 
 

@@ -14,7 +14,7 @@ def fresh_options():
 
 
 def test_only_small_outermost_calls_compile_lightly(monkeypatch):
-    monkeypatch.setattr(compiling, "on_cpu", lambda: True)
+    monkeypatch.setattr(compiling, "known_to_be_cpu", lambda: True)
     monkeypatch.setattr(compiling, "light_options", lambda: {"xla_no_such_option": 1})
     double = compiling.jit(lambda x: 2 * x)
     with pytest.raises(jax.errors.JaxRuntimeError, match="xla_no_such_option"):

@@ -37,7 +37,8 @@ def literal(hot, confusion, prior, order=3):
     return totals
 
 
-def objective_by(route, panel, groups, **options):
+def objective_by(route, panel, groups, *, order_weights=None, **options):
     if route == "stored":
-        return core.stored_objective(core.sample_moments(panel, groups, **options), groups)
-    return core.matrix_free_objective(panel, groups, **options)
+        moments = core.sample_moments(panel, groups, **options)
+        return core.stored_objective(moments, groups, order_weights=order_weights)
+    return core.matrix_free_objective(panel, groups, order_weights=order_weights, **options)

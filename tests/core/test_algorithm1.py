@@ -1,7 +1,6 @@
 import numpy as np
 
-from blindens._kernels.cells import split
-from blindens.core.algorithm1 import hidden_labels
+from blindens.core import hidden_labels, split
 from tests import panels
 
 
@@ -13,6 +12,7 @@ def test_equation_10_weighs_a_groups_votes_and_its_prior():
     likelihood = gamma[np.arange(6), votes].reshape(200, 2, 3, 3).prod(2)
     expected = (prior * likelihood).argmax(2)
     assert (expected != likelihood.argmax(2)).any()
-    members = {"confusion": gamma, "prior": prior}
-    found = hidden_labels(split(panels.dense(votes, 3), groups), members)
-    np.testing.assert_array_equal(found.votes, expected)
+    cells, joint = split(panels.dense(votes, 3), groups), prior * likelihood
+    np.testing.assert_array_equal(hidden_labels(cells, gamma, prior).votes, expected)
+    soft = hidden_labels(cells, gamma, prior, soft=True).probabilities
+    np.testing.assert_allclose(soft, joint / joint.sum(2, keepdims=True), atol=1e-5)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from blindens import core
-from blindens.core.objective import Stored, objective_for
+from blindens.core.routes import Stored, objective_for
 from tests import panels
 from tests.core.formulas import GROUPS, K, literal, objective_by, one_hot, some_votes
 

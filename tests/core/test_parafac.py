@@ -8,7 +8,7 @@ import pytest
 import tensorly
 
 from blindens import core
-from blindens.core.objective import MatrixFree, objective_for
+from blindens.core.routes import MatrixFree, objective_for
 from tests import panels
 from tests.core.formulas import K, objective_by
 

@@ -4,9 +4,9 @@ import jax
 import numpy as np
 import pytest
 
-from blindens._kernels.cells import split
+from blindens._kernels.split import split
 from blindens.core import tree_posterior
-from blindens.core.tree import TreeParams, tree_e_step
+from blindens.core.tree import TreeParams, tree_em_step
 from tests import panels
 
 K, GROUPS = 3, np.array([0, 1, 0, 2, 0, 1])
@@ -38,11 +38,12 @@ def test_inference_equals_enumerating_every_hidden_label(store):
             hidden_counts[groups, np.array(h)[groups], y] += weight / total
 
     panel = store(votes, K)
-    found, counts = jax.jit(tree_e_step)(split(panel, GROUPS), TreeParams(gamma, phi, prior), gold)
+    step = jax.jit(tree_em_step)(split(panel, GROUPS), TreeParams(gamma, phi, prior), gold=gold)
+    found, counts = step.posterior, step.counts
     np.testing.assert_allclose(found, posterior, atol=1e-5)
     np.testing.assert_allclose(counts.votes, vote_counts, atol=1e-4)
     np.testing.assert_allclose(counts.hidden, hidden_counts, atol=1e-4)
-    assert counts.log_likelihood == pytest.approx(likelihood, rel=1e-5)
+    assert step.log_likelihood == pytest.approx(likelihood, rel=1e-5)
     expected = free / free.sum(1, keepdims=True)
     np.testing.assert_allclose(
         tree_posterior(panel, GROUPS, gamma, phi, prior), expected, atol=1e-5

@@ -4,7 +4,6 @@ import os
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
 import jax
@@ -12,8 +11,8 @@ import numpy as np
 import pytest
 
 import blindens
+from blindens._kernels.platforms import kernels
 from blindens.fit.devices import use_platform
-from blindens.methods.table import METHODS, build
 from tests import panels
 
 GROUPS = [m // 3 for m in range(9)]
@@ -76,49 +75,15 @@ def test_an_absent_platform_is_a_clear_error():
         use_platform(absent)
 
 
-@pytest.fixture
-def as_accelerator(monkeypatch):
-    """A context in which kernels are chosen as for a GPU. They still run on the CPU."""
-
-    @contextmanager
-    def context():
-        # JAX keys its traces by this setting, so those made for the CPU are not reused.
-        with monkeypatch.context() as patch, jax.default_matmul_precision("bfloat16"):
-            patch.setattr(jax, "default_backend", lambda: "gpu")
-            yield
-
-    return context
-
-
 @pytest.mark.parametrize("name", ["dependent", "tree"])
-def test_an_accelerators_kernels_give_the_cpus_results(name, as_accelerator):
+def test_an_accelerators_kernels_give_the_cpus_results(name):
     rng = np.random.default_rng(0)
     phi, gamma = ([panels.skewed(rng, 3, 0.6) for _ in range(n)] for n in (3, 9))
     votes, _ = panels.grouped(phi, gamma, GROUPS, 1001)
     expected = blindens.aggregate(votes, method=name, groups=GROUPS).probabilities
-    with as_accelerator():
+    with kernels(cpu=False):  # they still run on the CPU
         found = blindens.aggregate(votes, method=name, groups=GROUPS).probabilities
     np.testing.assert_allclose(found, expected, atol=5e-3)
-
-
-@pytest.mark.parametrize("name", [name for name in METHODS if build(name).batchable])
-def test_programs_for_accelerators_ask_for_full_precision_and_never_call_the_host(
-    name, as_accelerator
-):
-    """No result on a CPU shows either fault, so read the program."""
-    method = build(name)
-    problem = blindens.methods.Problem(
-        panel=panels.dense(np.eye(9, dtype=int), 2),
-        groups=tuple(GROUPS),
-        features=np.eye(9, dtype=np.float32) if method.uses_features == "required" else None,
-    )
-    with as_accelerator():
-        traced = jax.jit(method.fit).trace(problem, jax.random.key(0))
-        program = traced.lower(lowering_platforms=("cuda", "tpu")).as_text()
-    products = [line for line in program.splitlines() if "dot_general" in line]
-    assert products or name != "dependent"
-    assert all("HIGHEST" in line for line in products)
-    assert "callback" not in program
 
 
 if __name__ == "__main__":

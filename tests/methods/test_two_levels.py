@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import blindens
-from blindens._kernels.cells import split
+from blindens._kernels.split import split
 from blindens.core import tree_posterior
 from blindens.core.algorithm1 import hidden_labels
 from blindens.core.tree import TreeParams
@@ -98,10 +98,9 @@ def test_remark_1_raises_the_likelihood_of_the_groups_labels():
 
     def likelihood(method):
         params = method.fit(problem, KEY).params
-        labels, top = (
-            np.asarray(hidden_labels(split(problem.panel, GROUPS), params["members"]).votes),
-            params["groups"],
-        )
+        below, top = params["members"], params["groups"]
+        hidden = hidden_labels(split(problem.panel, GROUPS), below["confusion"], below["prior"])
+        labels = np.asarray(hidden.votes)
         return np.log(
             np.asarray(top["confusion"], float)[np.arange(5), labels].prod(1)
             @ np.asarray(top["prior"], float)

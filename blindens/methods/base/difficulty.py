@@ -15,7 +15,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from blindens._kernels.arrays import einsum, log, softmax
+from blindens._kernels.arrays import AnyArray, einsum, log, softmax
 from blindens._kernels.compiling import jit
 from blindens._util.options import option
 from blindens.core.em import diagonal_confusion, iterate, movement, pin
@@ -56,18 +56,18 @@ class DifficultyMethod(Method[GridAbilities]):
 
     ability_mean: float = option(1.0, least=-10, most=10)
     ability_spread: float = option(1.0, above=0)
-    max_iter: int = option(100, least=1)
+    max_iter: int = option(100, least=1, traced=True)
     tol: float = option(1e-5, least=0)
 
     @abstractmethod
-    def shares(self) -> Float[np.ndarray, " G"]:
+    def shares(self) -> Float[AnyArray, " G"]:
         """The prior probability of each point of the grid."""
 
     @abstractmethod
     def log_odds(self, ability: Float[Array, " M"], classes: int) -> Float[Array, "M G"]:
         """The log-odds of a right vote, at each point of the grid."""
 
-    @partial(jit, static_argnums=0)
+    @jit
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[GridAbilities]:
         problem = problem.packed()
         panel, prior = problem.panel, problem.known_or_even()
@@ -93,12 +93,12 @@ class DifficultyMethod(Method[GridAbilities]):
             diagnostics=ending._asdict(),
         )
 
-    @partial(jit, static_argnums=0)
+    @jit
     def posterior(self, params: GridAbilities, problem: Problem) -> Float[Array, "N K"]:
         return _joint(params, problem).sum(1)
 
     def memory(self, size: Size) -> int:
-        kinds = len(self.shares()) * size.classes
+        kinds = len(jax.eval_shape(self.shares)) * size.classes
         return super().memory(size) + 16 * kinds * (size.items + size.annotators * size.classes)
 
     def on_grid(self, ability: Float[Array, " M"], prior: Float[Array, " K"]) -> GridAbilities:

@@ -33,7 +33,7 @@ class EMMethod(Method[P]):
     batchable: ClassVar[bool] = True
     shardable: ClassVar[bool] = True
 
-    max_iter: int = option(100, least=1)
+    max_iter: int = option(100, least=1, traced=True)
     tol: float = option(1e-5, least=0)
 
     @abstractmethod
@@ -58,7 +58,7 @@ class EMMethod(Method[P]):
             return fit_padded(self._fit, problem, key)
         return self._fit(problem, key)
 
-    @partial(jit, static_argnums=0)
+    @jit
     def _fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[P]:
         problem = problem.packed()
         return self.run(problem, *self.start(problem, key))
@@ -74,6 +74,6 @@ class EMMethod(Method[P]):
         steps = m_step or partial(self.m_step, problem), lambda params: self.e_step(params, problem)
         return run_em(problem, *steps, params, posterior, max_iter=self.max_iter, tol=self.tol)
 
-    @partial(jit, static_argnums=0)
+    @jit
     def posterior(self, params: P, problem: Problem) -> Float[Array, "N K"]:
         return self.e_step(params, problem)

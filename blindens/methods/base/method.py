@@ -7,17 +7,19 @@ from typing import ClassVar, Generic, Literal
 from jaxtyping import PRNGKeyArray
 
 from blindens._kernels.arrays import AnyArray
+from blindens._kernels.hyperparameters import Hyperparameters
 from blindens._util.errors import InputError
-from blindens._util.options import check_options
 from blindens.data.problem import Fit, P, Problem, Size
 
 
 @dataclass(frozen=True, kw_only=True)
-class Method(ABC, Generic[P]):
+class Method(Hyperparameters, ABC, Generic[P]):
     """A frozen dataclass of hyperparameters, with `fit` and `posterior`.
 
-    Instances hash by value, so `jax.jit(..., static_argnums=0)` compiles a method's functions
-    once per setting and shape. Fields are checked against their annotations and `option` bounds.
+    Fields are checked against their annotations and `option` bounds. A method is a pytree. If it is
+    `batchable`, its floats and `max_iter` may be tracers, as under `vmap`. A class that is declared
+    as in `class Mine(Method, traced=True)` has them traced always, so one compiled program serves
+    all their values. Its subclasses do not inherit that. Instances with no tracer hash by value.
 
     Attributes:
         kinds: The kinds of vote that the method takes.
@@ -41,8 +43,8 @@ class Method(ABC, Generic[P]):
     anonymous: ClassVar[bool] = False
     accepts_padding: ClassVar[bool] = False
 
-    def __init_subclass__(cls, *, padding: bool = False) -> None:
-        super().__init_subclass__()
+    def __init_subclass__(cls, *, padding: bool = False, traced: bool = False) -> None:
+        super().__init_subclass__(traced=traced)
         cls.accepts_padding = padding
 
     @abstractmethod
@@ -73,4 +75,9 @@ class Method(ABC, Generic[P]):
         )
 
     def __post_init__(self) -> None:
-        check_options(self)
+        super().__post_init__()
+        if not self.batchable and (traced := self.tracers()):
+            raise InputError(
+                f"{type(self).__name__} is not batchable, so its {traced[0]} cannot be traced. "
+                "Loop over the values."
+            )

@@ -14,7 +14,9 @@ from jax import lax
 from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
 
 from blindens._kernels.arrays import log, softmax
+from blindens._kernels.compiling import full_jit
 from blindens._util.options import option
+from blindens.cla.networks import Dense
 from blindens.core.em import pin
 from blindens.data.problem import Fit, Problem, Size
 from blindens.features.linear import radius
@@ -24,7 +26,6 @@ from blindens.methods.base.priors import AnnotatorModel, rebalancing
 
 LEAST_BATCHES = 16  # per epoch, so that an epoch means progress on a small set too
 
-Dense = partial(nnx.Linear, precision="highest")
 Module = TypeVar("Module", bound=nnx.Module)
 Context = TypeVar("Context")
 
@@ -100,7 +101,7 @@ class NetworkMethod(Method[NetworkParams]):
     ) -> Training:
         """Train the network, and the model of the annotators."""
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(full_jit, static_argnums=0)
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[NetworkParams]:
         problem = problem.packed()
         features, (first, second) = problem.features, jax.random.split(key)
@@ -124,7 +125,7 @@ class NetworkMethod(Method[NetworkParams]):
             diagnostics={"epochs": self.epochs, "loss": losses[-1]},
         )
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(full_jit, static_argnums=0)
     def posterior(self, params: NetworkParams, problem: Problem) -> Float[Array, "N K"]:
         assert problem.features is not None
         rows, panel = (problem.features - params["mean"]) / params["scale"], problem.panel

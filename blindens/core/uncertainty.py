@@ -1,0 +1,273 @@
+"""Standard errors, from each item's influence on the estimate.
+
+The influence of item n is the derivative of the estimate x by that item's weight, which the
+implicit function theorem gives (`implicit.py`). Items are independent, so their squares add up:
+
+    ∂x / ∂w_n = -(Q ∇²g Q)⁻¹ (∇g_n - ∇g) / N,        Var x = Σ_n (∂x / ∂w_n)²,
+
+where g_n is the objective of item n alone. This is the sandwich estimator. It differs from the
+derivative of `solve` on the simplex's edge: an entry that is estimated as 0 has a derivative of 0,
+but is no surer than the others. So here it is free to move.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jaxtyping import Array, Bool, Float, Int, PyTree
+
+from blindens._kernels.arrays import einsum, inverted, normalise
+from blindens._kernels.blocks import over_items
+from blindens._kernels.compiling import full_jit
+from blindens._kernels.moments import members_of
+from blindens._kernels.panel import Panel, static
+from blindens._kernels.simplex import project_simplex
+from blindens._kernels.soft_panel import SoftPanel, as_vectors, rows_by_item
+from blindens._kernels.split import Groups, group_numbers, split
+from blindens._util.errors import InputError
+from blindens._util.memory import GB, memory_limit
+from blindens.core.algorithm1 import Estimate, Solution, hidden_posterior
+from blindens.core.implicit import Free, on_face
+from blindens.core.objective import Objective
+from blindens.core.parafac import Factors
+from blindens.core.routes import matrix_free_objective, objective_for
+from blindens.core.solvers import Point, scales
+from blindens.core.tree import TreeParams
+
+BLOCK_FLOATS = 2**20  # of the influences that are held at once
+OrderWeights = Sequence[float] | Array | None
+
+
+class StandardErrors(NamedTuple):
+    """The standard error of every entry, in the shapes of the factors."""
+
+    confusion: Float[Array, "M K K"]
+    prior: Float[Array, "*L K"]
+
+
+def standard_errors(
+    factors: Factors | Estimate,
+    panel: Panel,
+    groups: Groups = None,
+    *,
+    weights: Float[Array, " N"] | None = None,
+    order_weights: OrderWeights = None,
+    known_prior: bool = False,
+) -> StandardErrors:
+    """√Σ_n (∂x / ∂w_n)² for every entry x of Γ and p, or of Φ and π on the hidden labels' panel.
+
+    An entry that the votes do not determine has the error NaN, as in a group of two. The errors
+    hold for many items, and say nothing of classes that are named wrongly.
+
+    Args:
+        factors: The minimum of g of order 3, with no penalty: from `solve`, or a level of a
+            `Solution`.
+        panel: The votes that g was made of.
+        groups: Their groups. Left out, all are in one.
+        weights: If g had any: how many items each row stands for.
+        order_weights: If g had any.
+        known_prior: Whether p was held at a known value.
+
+    Example:
+        Annotators who never disagree leave only the binomial error of p: √(0.75 · 0.25 / 100).
+
+        >>> from blindens.core import DensePanel, solve
+        >>> panel = DensePanel(jnp.array([[0, 0, 0]] * 75 + [[1, 1, 1]] * 25), 2)
+        >>> factors = solve(objective_for(panel), jax.random.key(0))
+        >>> round(float(jax.jit(standard_errors)(factors, panel).prior[0, 0]), 3)
+        0.043
+    """
+    level = _influence(factors, panel, groups, weights, order_weights, known_prior)
+    counts = jnp.ones(panel.items) if weights is None else jnp.asarray(weights, float)
+    confusion, prior = _level_errors(level, rows_by_item(panel), counts)
+    return StandardErrors(confusion, prior.reshape(factors.prior.shape))
+
+
+def unrounded(
+    solution: Solution,
+    panel: Panel,
+    groups: Groups,
+    *,
+    order_weights: OrderWeights = None,
+    known_prior: bool = False,
+) -> tuple[TreeParams, TreeParams]:
+    """The model's Γ, Φ and π from Algorithm 1, and their standard errors: Φ_l = C_l⁻¹ Φ̂_l.
+
+    Algorithm 1 rounds each group to a label, which is sometimes wrong. So its Φ̂ describes those
+    labels, and stays away from the model's Φ however many items there are. C_l[j, k] is the chance
+    that the label is j when the group's hidden label is k, under the estimated Γ and p. Undoing it
+    removes the bias, as in the three-step estimator of Bolck, Croon and Hagenaars (2004). The
+    errors allow for those of Γ and p. The options are those of `standard_errors`.
+
+    Example:
+        >>> from blindens.core import algorithm_1
+        >>> from blindens.datasets import Synthetic
+        >>> key = jax.random.key(0)
+        >>> draw = Synthetic(items=5000, annotators=12, groups=4, classes=2, quality=0.3,
+        ...                  group_quality=0.3, random_groups=0).draw(key)
+        >>> solution = algorithm_1(draw.panel, draw.groups, key)
+        >>> params, errors = jax.jit(unrounded, static_argnums=2)(solution, draw.panel, draw.groups)
+        >>> bool((abs(params.group_confusion - draw.group_confusion) < 4 * errors[1]).all())
+        True
+    """
+    below = _influence(solution.members, panel, groups, None, order_weights, False)
+    above = _influence(solution.top, solution.hidden, None, None, order_weights, known_prior)
+    return _unrounded(below, above, rows_by_item(panel), rows_by_item(solution.hidden))
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True, eq=False)
+class _Influence:
+    """The linear map from an item's votes to its influence. Each group's numbers are one row."""
+
+    point: Point
+    inverse: Float[Array, "L P P"]  # of Q ∇²g Q, on the face
+    slope: Point  # ∇g
+    undetermined: Free
+    order_weights: Array
+    groups: tuple[int, ...] = static()
+
+    def of(self, votes: Float[Array, "B M K"]) -> tuple[Array, Array]:
+        """N times the influence of each of these items on Γ and on p."""
+
+        def own_slope(votes: Array) -> Array:
+            panel = SoftPanel(votes[None], checked=True)
+            g = matrix_free_objective(panel, self.groups, order_weights=self.order_weights)
+            slope = jax.tree.map(jnp.subtract, g.gradient(*self.point), self.slope)
+            return _as_rows(slope, self.groups)
+
+        moves = -einsum("lpq,blq->blp", self.inverse, jax.vmap(own_slope)(votes))
+        return jax.vmap(partial(_as_point, groups=self.groups, classes=votes.shape[2]))(moves)
+
+    def marked(self, errors: Point) -> Point:
+        """The errors, with NaN for what the votes do not determine."""
+        return jax.tree.map(lambda x, no: jnp.where(no, jnp.nan, x), errors, self.undetermined)
+
+
+def _influence(
+    factors: Factors | Estimate,
+    panel: Panel,
+    groups: Groups,
+    weights: Array | None,
+    order_weights: OrderWeights,
+    known_prior: bool,
+) -> _Influence:
+    group, classes = group_numbers(groups, panel.annotators), panel.classes
+    sizes, prior = np.bincount(group), factors.prior.reshape(-1, factors.prior.shape[-1])
+    if factors.confusion.shape != (len(group), classes, classes) or len(prior) != len(sizes):
+        raise InputError("These factors are of other votes or groups. Pass those that gave them.")
+    needed = 4 * 6 * len(sizes) * (int(sizes.max()) * classes**2) ** 2
+    if needed > memory_limit():
+        raise InputError(
+            f"The Hessian of {sizes.max():,} annotators among {classes} classes would take "
+            f"{needed / GB:,.0f} GB. Differentiate the entries that you need by the items' weights."
+        )
+    g = objective_for(panel, group, weights=weights, order_weights=order_weights)
+    return _linearised(g, (factors.confusion, prior), tuple(group.tolist()), known_prior)
+
+
+@partial(full_jit, static_argnums=(2, 3))
+def _linearised(g: Objective, point: Point, groups: tuple[int, ...], known: bool) -> _Influence:
+    (confusion, prior), group = point, np.array(groups)
+    size, classes = np.bincount(group)[:, None], prior.shape[1]
+    seen: Bool[Array, "M 1 K"] = ((g.coverage()[:, None] > 0) & (prior[group] > 0))[:, None]
+    free = (
+        jnp.broadcast_to(seen & (size[group, None] > 2), confusion.shape),
+        jnp.full(prior.shape, not known),
+    )
+    slope, hessian = jax.linearize(lambda x: g.gradient(*x), point)
+
+    def columns(unit: Array) -> tuple[Array, Array]:
+        """Groups do not interact, so one product gives a column of each one's Q and Q ∇²g Q."""
+        move = on_face(_as_point(jnp.tile(unit, (len(size), 1)), groups, classes), free)
+        return _as_rows(move, groups), _as_rows(on_face(hessian(move), free), groups)
+
+    scale = jax.tree.map(lambda s, x: jnp.broadcast_to(s, x.shape), scales(g, prior), point)
+    scale = jnp.maximum(_as_rows(scale, groups), 1e-6)
+    units = jnp.eye(scale.shape[1])
+    face, curved = (x.swapaxes(0, 1) for x in lax.map(columns, units))
+    both = (scale[:, :, None] * scale[:, None]) ** -0.5
+    inverse = both * (inverted(both * curved + units - face) - (units - face))
+    undetermined = ~free[0] & (size[group, None] > 1), (size == 2) & free[1]
+    return _Influence(point, inverse, slope, undetermined, g.order_weights, groups)  # type: ignore[attr-defined]
+
+
+def _as_rows(point: Point, groups: tuple[int, ...]) -> Float[Array, "L P"]:
+    """Each group's Γ and p as one row, with zeros for the members that it lacks."""
+    members: Int[np.ndarray, "L m"] = members_of(groups)
+    own = jnp.where((members >= 0)[..., None, None], point[0][members], 0)
+    return jnp.concatenate([own.reshape(len(members), -1), point[1]], 1)
+
+
+def _as_point(rows: Float[Array, "L P"], groups: tuple[int, ...], classes: int) -> Point:
+    """The inverse of `_as_rows`."""
+    members = members_of(groups).ravel()
+    place = np.argsort(members)[-len(groups) :]
+    return rows[:, :-classes].reshape(-1, classes, classes)[place], rows[:, -classes:]
+
+
+def _root_of_squares(
+    influence: Callable[..., PyTree], rows: Sequence[Array], counts: Array, like: Point
+) -> PyTree:
+    """√Σ_n counts[n] (influence[n] / N)², a block of items at a time."""
+    classes = like[1].shape[1]
+
+    def block(counted: Array, counts: Array, *rows: Array) -> tuple[None, PyTree]:
+        each = influence(*(as_vectors(part, classes) for part in rows))
+        return None, jax.tree.map(lambda x: einsum("n,n...->...", counts * counted, x**2), each)
+
+    size, arrays = max(BLOCK_FLOATS // like[0].size, 16), (counts, *rows)
+    squares = over_items(block, arrays, (0,) * len(arrays), block=size)[1]
+    return jax.tree.map(lambda x: jnp.sqrt(x) / counts.sum(), squares)
+
+
+@full_jit
+def _level_errors(level: _Influence, rows: Array, counts: Array) -> Point:
+    return level.marked(_root_of_squares(level.of, [rows], counts, level.point))
+
+
+@full_jit
+def _unrounded(
+    below: _Influence, above: _Influence, votes: Array, labels: Array
+) -> tuple[TreeParams, TreeParams]:
+    groups, classes, items = below.groups, below.point[1].shape[1], len(votes)
+
+    def joint(point: Point, votes: Array, labels: Array) -> Float[Array, "B L K K"]:
+        """For each item and group, its label times the posterior of its hidden label."""
+        hidden = hidden_posterior(split(SoftPanel(votes, checked=True), groups), *point)
+        return labels[..., None] * hidden.swapaxes(0, 1)[:, :, None]
+
+    def block(counted: Array, *rows: Array) -> tuple[None, tuple[Array, Array]]:
+        """The mean of `joint`, and its derivative by each group's row."""
+        votes, labels = (as_vectors(part, classes) for part in rows)
+        labels *= counted[:, None, None] / items
+        mean, back = jax.vjp(lambda x: joint(x, votes, labels).sum(0), below.point)
+        units = jnp.eye(classes**2).reshape(-1, 1, classes, classes) + jnp.zeros_like(mean)
+        return None, (mean, lax.map(lambda unit: _as_rows(back(unit)[0], groups), units))
+
+    size = max(BLOCK_FLOATS // below.point[0].size, 16)
+    mean, by_members = over_items(block, (votes, labels), (0, 0), block=size)[1]
+
+    def undone(mean: Array, rounded: Array) -> Float[Array, "L K K"]:
+        return einsum("lhj,ljk->lhk", inverted(normalise(mean, 1)), rounded)
+
+    phi, linear = jax.linearize(undone, mean, above.point[0])
+
+    def influence(votes: Array, labels: Array) -> TreeParams:
+        members, (rounded, prior) = below.of(votes), above.of(labels)
+        rows = jax.vmap(partial(_as_rows, groups=groups))(members)
+        through = einsum("clp,blp->blc", by_members, rows).reshape(-1, *mean.shape)
+        moved = joint(below.point, votes, labels) - mean + through
+        return TreeParams(members[0], jax.vmap(linear)(moved, rounded), prior)
+
+    errors = _root_of_squares(influence, [votes, labels], jnp.ones(items), below.point)
+    of_phi, of_prior = above.marked(errors[1:])
+    of_phi = jnp.where(below.undetermined[1][:, None], jnp.nan, of_phi)
+    of_gamma = below.marked((errors.confusion, below.point[1]))[0]
+    estimate = TreeParams(below.point[0], project_simplex(phi.mT).mT, above.point[1][0])
+    return estimate, TreeParams(of_gamma, of_phi, of_prior[0])
