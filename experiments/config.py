@@ -17,6 +17,7 @@ METRICS = (
     "balanced_accuracy",
     "calibration_error",
     "confusion_error",
+    "switching_loss",
     "excess_error",
     "compile_seconds",
     "run_seconds",
@@ -45,6 +46,7 @@ class Config:
         best: Whether the metric's max or min is best. Left out, its name decides.
         focus: The label that tables test against the others. Left out, it is the best.
         record: A function of a result and its data set, whose measurements join each run.
+            One that is marked `batchable` takes a fit and its draw, and runs on the devices.
         reports: Functions of the finished sweep, which write its plots and tables. Unless it is
             empty or names one of `.tables`, `.tables.comparison` goes first.
         resume: Reuse the stored runs that have the same settings.

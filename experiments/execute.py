@@ -26,7 +26,7 @@ from .store import EXPIRED, Run
 
 Work = dict[Source, dict[Task, list[int]]]
 
-SOURCES_CACHED = 4  # each source has its own shapes, so compiled programs would only pile up
+SOURCES_CACHED = 4  # with shapes of their own, whose compiled programs would only pile up
 
 
 def execute(config: Config, tasks: list[Task], *, shards: int | None = None) -> None:
@@ -46,10 +46,12 @@ def execute(config: Config, tasks: list[Task], *, shards: int | None = None) -> 
     wait_for_processes("planned")
     work = _share(work, jax.process_index(), jax.process_count())
     left = Counter({task: len(seeds) for wanted in work.values() for task, seeds in wanted.items()})
+    shapes: set[object] = set()
     with showing(None), bar(f"Sweeping {config.name}", left.total()) as advance:
-        for done, (source, wanted) in enumerate(work.items(), 1):
-            if done % SOURCES_CACHED == 0:
+        for source, wanted in work.items():
+            if len(shapes := shapes | {_shapes(source)}) > SOURCES_CACHED:
                 jax.clear_caches()
+                shapes = {_shapes(source)}
             if isinstance(source, Generated):
                 runs = run_generated(
                     source, wanted, batch_gb=config.batch_gb, devices=devices, shards=shards
@@ -76,6 +78,11 @@ def execute(config: Config, tasks: list[Task], *, shards: int | None = None) -> 
                     where = task.data if at is None else f"{task.data}, {config.axis}={at}"
                     note(f"Ran {task.label} on {where}.")
     wait_for_processes("stored")
+
+
+def _shapes(source: Source) -> object:
+    """What is the same for sources that share their compiled programs."""
+    return jax.tree.structure(source) if isinstance(source, Generated) else source
 
 
 def is_stale(run: Run, task: Task) -> bool:

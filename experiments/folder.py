@@ -26,9 +26,18 @@ from .grid import as_text
 from .plan import Task, defaults_of
 from .provenance import Origin
 from .sources import Generated
-from .store import ABOUT, SETTINGS, VERSION, Recipe, Run, Store, as_run, check_version, damaged
-
-TRAILING = ["source", "device", "commit", "dirty", "code", "key", "reported"]
+from .store import (
+    ABOUT,
+    SETTINGS,
+    TRAILING,
+    VERSION,
+    Recipe,
+    Run,
+    Store,
+    as_run,
+    check_version,
+    damaged,
+)
 
 
 def load(folder: str | PathLike[str]) -> pd.DataFrame:

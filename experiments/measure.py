@@ -1,10 +1,10 @@
 """What is measured on every run: its time, split into compiling and running, and its scores."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from numbers import Real
 
 import jax.monitoring
 import numpy as np
@@ -12,13 +12,14 @@ import pandas as pd
 
 import blindens
 from blindens._util.errors import InputError
+from blindens.data.problem import Fit
 from blindens.datasets import Dataset
 from blindens.kinds import kind_named
 
-from .config import locate
+from .config import METRICS, locate
 from .plan import Task
 from .sources import Fixed
-from .store import Row
+from .store import ABOUT, MEASURED, SETTINGS, TRAILING, Row
 
 Measured = Iterator[tuple[Task, int, Row]]
 """Each run as it finishes: its task, its seed and its measurements."""
@@ -53,11 +54,21 @@ def failure(error: Exception) -> Row:
     return {"failure": text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"}
 
 
-def endings(diagnostics: Mapping[str, Any]) -> Row:
-    """How a fit ended, as far as its diagnostics tell."""
-    kept = {key: diagnostics.get(key) for key in ("iterations", "converged", "summary")}
-    kept["summary"] = kept["summary"] or None
-    return {key: value for key, value in kept.items() if value is not None and not np.ndim(value)}
+def diagnosed(fit: Fit) -> Row:
+    """A fit's summary, and every number, text and array among its diagnostics, by column.
+
+    The keys of nested dicts are joined by dots. One that the sweep uses itself gets a prefix.
+    """
+    row: Row = {"summary": fit.summary} if fit.summary else {}
+    nested = jax.tree.leaves_with_path(fit.diagnostics, lambda x: not isinstance(x, dict))
+    for path, value in nested:
+        name = jax.tree_util.keystr(path, simple=True, separator=".")
+        taken = name in (*ABOUT, *METRICS, *MEASURED, *TRAILING, *row) or name.startswith(SETTINGS)
+        if isinstance(value, list | tuple) and all(isinstance(x, Real) for x in value):
+            value = np.array(value)
+        if isinstance(value, str | Real | np.generic | np.ndarray | jax.Array):
+            row[f"diagnostics.{name}" if taken else name] = value
+    return row
 
 
 def through_aggregate(
@@ -92,8 +103,9 @@ def through_aggregate(
             certain = dataset.score(result.probabilities, items=dataset.certain)
             row["certain_accuracy"] = certain["accuracy"]
         fit = result._labelling.fit
-        diagnostics = {} if fit is None else {**fit.diagnostics, "summary": fit.summary}
+        diagnostics = {} if fit is None else diagnosed(fit)
+        diagnostics = {f"diagnostics.{k}" if k in row else k: v for k, v in diagnostics.items()}
         recorded = locate(task.record)(result, dataset) if task.record else {}
     except Exception as error:
         return failure(error)
-    return {**row, **times, **endings(diagnostics), **recorded}
+    return {**row, **times, **diagnostics, **recorded}

@@ -15,12 +15,13 @@ from .config import Config, locate, note
 from .grid import named, varied
 from .stats import estimate
 from .store import Store
-from .tabular import Tabular, with_margin
+from .tabular import Tabular, markdown_text, with_margin
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SUMMARISED = "excess_error", "balanced_accuracy", "confusion_error"
+SWITCHED = 0.05  # a `switching_loss` that the tables warn of
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,25 @@ class Outcome:
         """The config's focus, if any run has that label."""
         return self.config.focus if self.config.focus in set(self.table["label"]) else None
 
+    @cached_property
+    def cautions(self) -> list[str]:
+        """A sentence on each method whose runs did not all converge, or switched their labels."""
+        table = self.table.reindex(columns=["label", "converged", "method.tol", "switching_loss"])
+        found = []
+        for label, rows in table.groupby("label", sort=False):
+            # With tol=0 a method is meant to take all of its steps.
+            if stopped := (rows["converged"].eq(False) & rows["method.tol"].ne(0)).sum():
+                found.append(
+                    f"{label} did not converge in {stopped} of {len(rows)} runs. Raise its "
+                    "max_iter to see whether that matters."
+                )
+            if switched := (rows["switching_loss"] > SWITCHED).sum():
+                found.append(
+                    f"{label} lost over {100 * SWITCHED:.0f} points to label switching in "
+                    f"{switched} of {len(rows)} runs: see the column switching_loss."
+                )
+        return found
+
     def series(self, rows: pd.DataFrame, *, besides: str | None = None) -> pd.Series:
         """Each row's label, with the varied settings other than `besides` that tell it apart."""
         return named(rows, "label", [key for key in self.varied if key != besides])
@@ -67,7 +87,9 @@ class Outcome:
 
     def tabulate(self, name: str, *tables: Tabular) -> None:
         """Write the tables together as `name`.md, and each in a .tex file of its own."""
-        self.write(f"{name}.md", "\n".join(table.markdown() for table in tables))
+        parts = [table.markdown() for table in tables]
+        parts.insert(1, "".join(f"- {text}\n" for text in map(markdown_text, self.cautions)))
+        self.write(f"{name}.md", "\n".join(filter(None, parts)))
         for table in tables:
             self.write(f"{name}{table.suffix}.tex", table.latex())
 
@@ -91,6 +113,8 @@ def report(outcome: Outcome) -> None:
     print(_summary(outcome), end="\n\n")
     for (data, label, why), rows in failures.groupby(["data", "label", "failure"], sort=False):
         print(f"Failed: {label} on {data}, {len(rows)} of its runs. {why}")
+    for caution in outcome.cautions:
+        print(caution)
     if config.focus != outcome.focus:
         note(f"{config.focus}, the focus, has no finished run, so the best method is tested.")
     if "draw" in outcome.table and _draws_differ(outcome):

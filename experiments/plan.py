@@ -53,6 +53,11 @@ class Task:
         return plain(settings)
 
     @cached_property
+    def records_results(self) -> bool:
+        """Whether `record` takes a user's result, and not a fit on the devices."""
+        return self.record is not None and not getattr(locate(self.record), "batchable", False)
+
+    @cached_property
     def recipe(self) -> Recipe:
         """What is stored with each run."""
         return Recipe(
@@ -171,7 +176,9 @@ def check(config: Config) -> None:
     for reference in [*config.reports, *filter(None, [config.record])]:
         locate(reference)
     stored = config.report_only or config.replay is not None
-    if config.record is None and not stored and config.metric not in METRICS:
+    named = (e.get("name") if isinstance(e, dict) else e for e in [*config.methods, config.method])
+    own_columns = config.record is not None or any("." in str(name) for name in named)
+    if not (own_columns or stored) and config.metric not in (*METRICS, "iterations"):
         scores = [kind_named(kind).labelling.score for kind in KINDS]  # this imports every kind
         if config.metric not in scores:
             raise unknown("There is no metric", config.metric, [*METRICS, *scores])
@@ -254,6 +261,10 @@ def _task(config: Config, data: str, source: Source, entry: _Entry) -> Task:
         method = build_from(class_of(name), options, f"The method {name}")
     elif options or not isinstance(source, Generated):
         raise InputError(f"{TRUE_MODEL} takes no options, and exists for data=synthetic only.")
+    if getattr(config.record and locate(config.record), "batchable", False) and not isinstance(
+        source, Generated
+    ):
+        raise InputError(f"{config.record} needs the true model, which only data=synthetic has.")
     if type(runs) is not int or runs < 1 or not 0 <= config.seed <= 2**32 - runs:
         raise InputError("runs must be a whole number from 1 up, and seeds must fit in 32 bits.")
     if give is None:

@@ -10,7 +10,7 @@ from jaxtyping import Array, Float, Int
 from blindens._kernels.arrays import einsum, fold
 from blindens._kernels.blocks import over_items
 from blindens.data.labels import TIE
-from blindens.stats.metrics import BINS
+from blindens.stats.metrics import BINS, switching_loss
 
 BLOCK = 2**12  # float32 sums over more items than this drift
 
@@ -20,21 +20,23 @@ class Totals(NamedTuple):
 
     Attributes:
         items: The count of each true class.
-        credit: How many of those were labelled rightly.
+        labels: How many of those got each label.
         gap: Per bin of confidence, the confidence less the credit.
     """
 
     items: Float[Array, " K"]
-    credit: Float[Array, " K"]
+    labels: Float[Array, "K K"]
     gap: Float[Array, " B"]
 
     def scores(self) -> dict[str, float]:
         """The quotients, taken on the host in float64."""
-        items, credit, gap = (np.asarray(total, float) for total in self)
+        items, labels, gap = (np.asarray(total, float) for total in self)
+        credit = labels.diagonal()
         return {
             "accuracy": credit.sum() / items.sum(),
             "balanced_accuracy": (credit[items > 0] / items[items > 0]).mean(),
             "calibration_error": np.abs(gap).sum() / items.sum(),
+            "switching_loss": switching_loss(labels),
         }
 
 
@@ -45,12 +47,13 @@ def totals(probabilities: Float[Array, "N K"], truth: Int[Array, " N"]) -> Total
         true = jax.nn.one_hot(truth, probabilities.shape[1]) * counted[:, None]
         confidence = fold(jnp.maximum, probabilities)
         tied = (probabilities >= confidence[:, None] - TIE).astype(float)
-        credit = fold(jnp.add, tied * true) / fold(jnp.add, tied)
+        tied /= fold(jnp.add, tied)[:, None]
+        credit = fold(jnp.add, tied * true)
         place = jnp.clip(((confidence - TIE) * BINS).astype(int), 0, BINS - 1)
         gap = jnp.where(jnp.isfinite(fold(jnp.add, probabilities)), confidence - credit, jnp.nan)
         return None, Totals(
             einsum("n,nk->k", jnp.ones_like(credit), true),
-            einsum("n,nk->k", credit, true),
+            einsum("nk,nj->kj", true, tied),
             einsum("n,nb->b", gap * counted, jax.nn.one_hot(place, BINS)),
         )
 

@@ -29,14 +29,14 @@ NOISE_COLUMNS = 200  # in place of features that are not numbers
 
 
 @dataclass(frozen=True, kw_only=True)
-class Generated(Synthetic):
+class Generated(Synthetic, traced=True):
     """The paper's generator, drawn anew for each seed.
 
     Attributes:
         wrong_groups: The share of annotators that methods are told are in another group.
     """
 
-    wrong_groups: float = option(0.0, least=0, most=1)
+    wrong_groups: float = option(0.0, least=0, most=1, traced=False)
 
     def told_groups(self) -> tuple[int, ...]:
         """The groups that methods are given. A larger share of wrong ones includes a smaller."""

@@ -18,6 +18,8 @@ EXPIRED = "expired"  # in place of the code's hash, until a run that is to be re
 
 ABOUT = "data", "suite", "label", "method", "seed"  # the first columns of the table of runs
 SETTINGS = "data.", "method."  # how the names of its columns of options begin
+MEASURED = "failure", "batch", "shards", "draw"  # beside the metrics
+TRAILING = "source", "device", "commit", "dirty", "code", "key", "reported"  # its last columns
 
 Row = dict[str, Any]
 """A run's measurements by column. A user's `record` adds any that it likes."""

@@ -52,7 +52,7 @@ class Tabular:
     def markdown(self) -> str:
         """A heading, the note and the table."""
         note = f"{self.note}\n\n" if self.note else ""
-        return f"### {_markdown_cell(self.title)}\n\n{note}{markdown(self.cells)}"
+        return f"### {markdown_text(self.title)}\n\n{note}{markdown(self.cells)}"
 
     def latex(self) -> str:
         """A `tabular` for `\\input`, in a document that uses the package booktabs."""
@@ -74,7 +74,7 @@ class Tabular:
 
 def markdown(cells: pd.DataFrame) -> str:
     """A frame as a Markdown table, whose first column is the index."""
-    header, *body = (list(map(_markdown_cell, row)) for row in _rows(cells))
+    header, *body = (list(map(markdown_text, row)) for row in _rows(cells))
     ruler = ["---:" if side == "r" else "---" for side in _alignment(cells)]
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, ruler, *body])
 
@@ -95,7 +95,8 @@ def _alignment(cells: pd.DataFrame) -> list[str]:
     return ["r" if any(isinstance(cell, Number) for cell in column) else "l" for column in columns]
 
 
-def _markdown_cell(cell: object) -> str:
+def markdown_text(cell: object) -> str:
+    """A cell or a sentence on one line, with nothing in it that Markdown would read as markup."""
     if isinstance(cell, Number):
         return f"**{cell.text}**" if cell.bold else cell.text
     return re.sub(r"[\\|*`<$~]|\b_|_\b|\](?=\()", r"\\\g<0>", " ".join(str(cell).split()))

@@ -44,6 +44,16 @@ class Unbatched(Majority):
     batchable: ClassVar = False
 
 
+@dataclass(frozen=True, kw_only=True)
+class Telling(Majority):
+    """Majority vote with the classes' names shifted, and diagnostics of every type."""
+
+    def fit(self, problem, key):
+        told = {"loss": {"last": 1.5, "curve": [2, 1.5]}, "mood": "calm", "accuracy": 7}
+        shifted = jax.numpy.roll(self.posterior({}, problem), 1, 1)
+        return Fit(params={}, probabilities=shifted, diagnostics={**told, "other": object()})
+
+
 def record(result, dataset):
     return {"voters": len(dataset.votes.annotators), "table": result.probabilities.to_numpy()}
 

@@ -36,7 +36,7 @@ def test_figures_2_and_3_stay_on_the_device_from_draw_to_score(monkeypatch):
         with pytest.raises(jax.errors.JaxRuntimeError, match="Disallowed"):
             jax.numpy.sin(np.ones(3))
     assert [(row.get("failure"), row.get("batch")) for row in rows] == [(None, 3)] * 3 * len(tasks)
-    assert max(fetched) <= 3 * metrics.BINS
+    assert max(fetched) <= 3 * max(metrics.BINS, 4 * 4)
 
 
 def test_scores_on_the_device_are_those_of_the_library():
@@ -44,7 +44,8 @@ def test_scores_on_the_device_are_those_of_the_library():
     shares = rng.multinomial(5, [0.4, 0.3, 0.3, 0], 6000) / 5  # with ties, and on the bins' edges
     probabilities = np.concatenate([shares, rng.dirichlet(np.ones(4), 5001)]).astype(np.float32)
     truth, totals = rng.choice(3, len(probabilities), p=[0.6, 0.3, 0.1]), jax.jit(scores.totals)
-    expected = metrics.scores(probabilities, truth)
+    switching = metrics.switching_loss(metrics.label_counts(probabilities, truth))
+    expected = {**metrics.scores(probabilities, truth), "switching_loss": switching}
     assert totals(probabilities, truth).scores() == pytest.approx(expected, abs=1e-5)
     for broken in (np.nan, np.inf, -np.inf):
         probabilities[77, 1] = broken

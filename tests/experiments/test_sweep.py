@@ -10,7 +10,7 @@ from omegaconf import OmegaConf
 from scipy import stats
 
 from blindens.datasets import Synthetic
-from experiments import monte_carlo, plan
+from experiments import batches, monte_carlo, plan
 from experiments.monte_carlo import batch_width
 from experiments.sweep import main
 from tests.experiments import outside
@@ -61,9 +61,9 @@ def test_a_tight_budget_changes_the_batches_and_not_the_results(sweep):
 def test_runs_side_by_side_as_on_an_accelerator_equal_runs_in_turn(sweep, monkeypatch):
     line = f"{TINY} methods=[dawid_skene,dependent] runs=3 resume=false"
     in_turn = sweep(line)
-    monkeypatch.setattr(monte_carlo, "on_cpu", lambda: False)
-    with jax.default_matmul_precision("highest"):  # JAX keys its traces by this, so it traces anew
-        np.testing.assert_allclose(sweep(line)[SCORES], in_turn[SCORES], atol=1e-2)
+    for module in batches, monte_carlo:
+        monkeypatch.setattr(module, "in_turn", lambda device: False)
+    np.testing.assert_allclose(sweep(line)[SCORES], in_turn[SCORES], atol=1e-2)
 
 
 @given(st.integers(1, 200), st.integers(0, 50), st.integers(1, 8))
