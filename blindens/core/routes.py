@@ -261,12 +261,13 @@ def _unfolded(
     moments: list[Blocks], members: Array, group: Array, place: Array, by_order: Array
 ) -> Stored:
     overlaps = [x.sum(range(2, x.ndim), keepdims=True) for x in moments]
-    constant = sum(
-        by_order[r] * (x**2 / jnp.where(shared > 0, shared, 1)).sum(range(1, x.ndim))
+    squares = [
+        (by_order[r] * x**2 / jnp.where(shared > 0, shared, 1)).reshape(len(x), -1)
         for r, (x, shared) in enumerate(zip(moments, overlaps, strict=True))
-    )
+    ]
+    constant = jnp.concatenate(squares, 1).sum(1)
     matrices = unfolded(moments), unfolded(overlaps)
-    return Stored(*matrices, members, group, place, by_order, len(moments), constant)  # type: ignore[arg-type]
+    return Stored(*matrices, members, group, place, by_order, len(moments), constant)
 
 
 def _with_third_in_votes(panel: DensePanel, by_order: Array) -> Stored:

@@ -126,7 +126,7 @@ class Synthetic(Hyperparameters, traced=True):
     dependence: float = option(1.0, least=0, most=1, off=1.0)
     quality: float = option(0.0, least=-1, most=1)
     group_quality: float = option(0.0, least=-1, most=1)
-    spammers: float = option(0.0, least=0, most=1)
+    spammers: float = option(0.0, least=0, most=1, off=0.0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -172,11 +172,14 @@ class Synthetic(Hyperparameters, traced=True):
         count = max(groups) + 1
         usual = PAPER_PRIOR if classes == 4 else (1.0,) * classes
         prior = jnp.array(usual if self.prior is None else self.prior, float)
-        # At its default, each of these two is a plain number, and its part is not compiled.
-        mixed, gaps = (isinstance(x, jax.Array) for x in (self.dependence, self.missing))
+        # At its default, each of these is a plain number, and its part is not compiled.
+        parts = self.dependence, self.missing, self.spammers
+        mixed, gaps, spam = (isinstance(x, jax.Array) for x in parts)
         prior /= prior.sum()
         confusion = _matrices(keys[0], jnp.ones(self.annotators, bool), classes, self.quality)
-        confusion = _with_spammers(jax.random.fold_in(keys[0], FURTHER), confusion, self.spammers)
+        if spam:
+            further = jax.random.fold_in(keys[0], FURTHER)
+            confusion = _with_spammers(further, confusion, self.spammers)
         if self.independent:
             group_confusion = jnp.tile(jnp.eye(classes), (count, 1, 1))
         else:

@@ -19,7 +19,7 @@ TELLING = "tests.experiments.outside.Telling"
 
 @pytest.mark.parametrize(
     ("key", "values", "other"),
-    [("method.smoothing", "0.1,1,2,3.5,5,8", 212), ("data.spammers", "0,0.2,0.4,0.5,0.7,1", 213)],
+    [("method.smoothing", "0.1,1,2,3.5,5,8", 212), ("data.quality", "-0.2,0,0.2,0.4,0.5,0.7", 213)],
 )
 def test_a_sweep_over_a_number_compiles_once(sweep, caplog, key, values, other):
     line = f"{TINY} data.items=211 method=dawid_skene runs=2 axis={key}"
