@@ -70,8 +70,8 @@ class SoftPanel(Panel):
 
     def triples(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         raise InputError(
-            "Finding groups or copies takes hard votes, and a SoftPanel has none. Give the groups, "
-            "choose another method, or pass a DensePanel of the most probable classes."
+            "Finding groups or copies takes hard votes, and a SoftPanel has none. Give the groups "
+            "to dependent or tree in place of auto, or pass a DensePanel of the likeliest classes."
         )
 
 

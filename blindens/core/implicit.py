@@ -19,20 +19,10 @@ from jax.scipy.sparse.linalg import cg
 from jaxtyping import Array, Bool
 
 from blindens._kernels.simplex import along_face
-from blindens._util.errors import InputError
 from blindens.core.objective import Objective
 from blindens.core.solvers import Point, probed, scales
 
 Free = tuple[Bool[Array, "M K K"], Bool[Array, "L K"]]
-
-
-def free_entries(objective: Objective, point: Point, *, known_prior: bool) -> Free:
-    """The entries that may follow the data: neither held nor left undetermined."""
-    (confusion, prior), group = point, objective.group
-    size = jnp.bincount(group, length=len(prior))[group, None]
-    determined = (size > 2) & (prior[group] > 0) if objective.is_g else size > 1
-    free = jnp.broadcast_to(determined[:, None], confusion.shape)
-    return free, jnp.full(prior.shape, not known_prior)
 
 
 def on_face(move: Point, free: Free) -> Point:
@@ -40,28 +30,26 @@ def on_face(move: Point, free: Free) -> Point:
     return along_face(move[0].mT, free[0].mT).mT, along_face(move[1], free[1])
 
 
-def check_determined(objective: Objective) -> None:
-    """Refuse an objective whose minima form a continuum."""
-    if objective.is_g and objective.order < 3:  # type: ignore[attr-defined]
-        raise InputError(
-            "Moments of order 2 do not determine the factors, so they have no derivative and no "
-            "standard error. Use order=3."
-        )
+@partial(jax.custom_jvp, nondiff_argnums=(2,))
+def as_minimum(objective: Objective, point: Point, known_prior: bool) -> Point:
+    """`point`, with the derivative of the minimum that it is. A known p keeps its own.
 
-
-@jax.custom_jvp
-def as_minimum(objective: Objective, point: Point, free: Free) -> Point:
-    """`point`, with the derivative of the minimum that it is. Held entries keep their own."""
+    A Γ that g does not determine is held. If that is every group's, the derivative is NaN.
+    """
     return point
 
 
 @as_minimum.defjvp
-def _as_minimum_jvp(primals: tuple, tangents: tuple) -> tuple[Point, Point]:
-    objective, _, free = primals
-    check_determined(objective)
-    point = as_minimum(*primals)  # so that higher derivatives are right too
+def _as_minimum_jvp(known_prior: bool, primals: tuple, tangents: tuple) -> tuple[Point, Point]:
+    objective, point = primals[0], as_minimum(*primals, known_prior)  # for higher derivatives too
     slope, hessian = jax.linearize(lambda x: objective.gradient(*x), point)
-    free = jax.tree.map(lambda may, x: may & (x > 0), free, probed(point, slope))
+    group, inside = objective.group, probed(point, slope)
+    determined = several = jnp.bincount(group, length=objective.shape[0]) > 1
+    follows = determined[group, None]
+    if objective.is_g:
+        determined = objective.determined()
+        follows = determined[group, None] & (point[1][group] > 0)
+    free = (inside[0] > 0) & follows[:, None], (inside[1] > 0) & (not known_prior)
     roots = [scale**-0.5 for scale in scales(objective, lax.stop_gradient(point[1]))]
 
     def scaled(move: Point) -> Point:
@@ -74,9 +62,10 @@ def _as_minimum_jvp(primals: tuple, tangents: tuple) -> tuple[Point, Point]:
         curved, kept = scaled(hessian(scaled(unravel(flat)))), on_face(unravel(flat), free)
         return ravel_pytree(curved)[0] + flat - ravel_pytree(kept)[0]
 
-    push = jax.jvp(lambda g, x: g.gradient(*x), (objective, point), tangents[:2])[1]
+    push = jax.jvp(lambda g, x: g.gradient(*x), (objective, point), tangents)[1]
     right, unravel = ravel_pytree(scaled(push))
     solved = partial(cg, tol=10 * float(jnp.finfo(right.dtype).eps))
     # `cg` alone cannot be transposed under `jit`: its start counts as a function of `right`.
     step = lax.custom_linear_solve(system, right, lambda *x: solved(*x)[0], symmetric=True)
+    step *= jnp.where(several.any() & ~determined.any(), jnp.nan, 1)
     return point, jax.tree.map(jnp.subtract, tangents[1], scaled(unravel(step)))

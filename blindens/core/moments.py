@@ -12,12 +12,15 @@ Equation (11) says the same of the groups' hidden labels, with Φ and π in plac
 
 from typing import NamedTuple
 
+import jax
 import numpy as np
 from jaxtyping import Array, Float
 
+from blindens._kernels.arrays import to_host
 from blindens._kernels.compiling import jit
 from blindens._kernels.moments import outer_means
 from blindens._kernels.panel import Panel
+from blindens._kernels.soft_panel import SLACK
 from blindens._kernels.split import Groups, group_numbers
 from blindens._kernels.tensors import whole
 from blindens._util.errors import InputError
@@ -57,7 +60,7 @@ def sample_moments(
             result is the population's moments.
 
     Example:
-        >>> import jax, jax.numpy as jnp
+        >>> import jax.numpy as jnp
         >>> from blindens.core import DensePanel
         >>> panel = DensePanel(jnp.array([[0, 0, 1], [1, 1, -1]]), 2)
         >>> jax.jit(sample_moments)(panel).second[0, 0, :, 2, :].tolist()
@@ -71,11 +74,17 @@ def check_sampling(panel: Panel, order: int, weights: Array | None) -> None:
     """Refuse an order that is not implemented, and weights that are not one per item."""
     if order not in (2, 3):
         raise InputError(f"order must be 2 or 3, not {order!r}.")
-    if weights is not None and np.shape(weights) != (panel.items,):
+    if weights is None:
+        return
+    if np.shape(weights) != (panel.items,):
         raise InputError(
             f"weights must hold {panel.items} numbers, one for each item, not have the shape "
             f"{np.shape(weights)}."
         )
+    if not isinstance(weights, jax.core.Tracer):
+        given = to_host(weights)
+        if not (0 < given.sum() < np.inf and given.min() >= -SLACK * given.max()):
+            raise InputError("weights must be finite and at least 0, and not all 0.")
 
 
 @jit

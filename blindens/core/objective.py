@@ -12,19 +12,21 @@ item n. `routes.py` has two ways to evaluate such a mean.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import lax
 from jax.tree_util import Partial
-from jaxtyping import Array, Float, Int, PyTree
+from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from blindens._kernels.arrays import einsum, matmul
 from blindens._kernels.panel import static
 from blindens._kernels.platforms import per_platform
 from blindens._util.errors import InputError
+
+SELDOM = 1e-6  # three annotators share an item this often by rounding alone
 
 Penalty = Callable[[Float[Array, "M K K"], Float[Array, "L K"]], Array]
 
@@ -61,7 +63,7 @@ class Objective:
             cls.gradient = Objective.gradient  # type: ignore[method-assign]
 
     def value(self, confusion: Float[Array, "M K K"], prior: Float[Array, "L K"]) -> Array:
-        """The objective of each group. Their sum is minimised."""
+        """The objective of each group, or one number for all. The sum is minimised."""
         raise NotImplementedError
 
     def gradient(self, confusion: Array, prior: Array) -> tuple[Array, Array]:
@@ -122,6 +124,13 @@ class MomentObjective(Objective):
         """Each group's g. With no stored moments, it lacks the constant."""
         return self.value_from(self.terms(confusion), prior)
 
+    def determined(self) -> Bool[Array, " L"]:
+        """The groups that have a third-order term. No other's moments fix its factors."""
+        if self.order < 3:
+            return jnp.zeros(self.shape[0], bool)
+        third = replace(self, order_weights=(self.order_weights > 0) * jnp.array([0.0, 0, 1]))  # type: ignore[type-var]
+        return third._model(jnp.ones((len(self.group), 1, 1)))[0][:, 0, 0] > SELDOM
+
     def value_from(self, terms: Terms, prior: Float[Array, "L K"]) -> Float[Array, " L"]:
         """`value`, given the `terms` of Γ."""
         value = (((terms.quadratic * prior[:, None]).sum(2) - 2 * terms.linear) * prior).sum(1)
@@ -139,7 +148,7 @@ class MomentObjective(Objective):
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False)
 class Penalised(Objective):
-    """An objective plus a penalty. The groups share one that is not given by group."""
+    """An objective plus a penalty."""
 
     base: Objective
     penalty: Penalty = static()
@@ -153,9 +162,8 @@ class Penalised(Objective):
         return self.base.shape
 
     def value(self, confusion: Array, prior: Array) -> Array:
-        added = jnp.asarray(self.penalty(confusion, prior))
-        by_group = added if added.shape == prior.shape[:1] else added.sum() / len(prior)
-        return self.base.value(confusion, prior) + by_group
+        added = _by_group(self.penalty(confusion, prior), len(prior))
+        return self.base.value(confusion, prior) + added
 
     def gradient(self, confusion: Array, prior: Array) -> tuple[Array, Array]:
         added = jax.grad(lambda x: jnp.sum(self.penalty(*x), dtype=float))((confusion, prior))
@@ -199,5 +207,11 @@ def as_pytree(objective: Objective) -> Objective:
             closed.consts,
         )
 
-    functions = traced(objective.value), traced(lambda *x: tuple(objective.gradient(*x)))
-    return _Traced(functions, group, (groups, classes))
+    value = traced(lambda *x: _by_group(objective.value(*x), groups))
+    gradient = traced(lambda *x: tuple(objective.gradient(*x)))
+    return _Traced((value, gradient), group, (groups, classes))
+
+
+def _by_group(value: Array, groups: int) -> Float[Array, " L"]:
+    """Each group's part of a value. They share one that is not given by group."""
+    return value if jnp.shape(value) == (groups,) else jnp.full(groups, jnp.sum(value) / groups)

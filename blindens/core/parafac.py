@@ -11,16 +11,23 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from blindens._kernels.arrays import einsum
+from blindens._kernels.arrays import einsum, to_host
 from blindens._kernels.compiling import each_in_turn, jit, side_by_side
 from blindens._kernels.noise import uniform
 from blindens._kernels.platforms import outermost
 from blindens._kernels.simplex import best_permutation
 from blindens._util.errors import InputError
 from blindens.core.em import iterate
-from blindens.core.implicit import as_minimum, free_entries
+from blindens.core.implicit import as_minimum
 from blindens.core.objective import Objective, as_pytree
-from blindens.core.solvers import Point, Solver, held_prior, projected_gradient, start_from
+from blindens.core.solvers import (
+    Point,
+    Solver,
+    held_prior,
+    is_stock,
+    projected_gradient,
+    start_from,
+)
 
 Output = TypeVar("Output")
 
@@ -86,14 +93,16 @@ def solve(
 
     The factors can be differentiated with respect to all that the objective is made of: moments,
     weights, soft votes, and the numbers in a penalty. The derivative is that of the minimum, so it
-    is as accurate as the descent has converged. It holds the Γ of a pair fixed.
+    is as accurate as the descent has converged. It holds fixed a Γ that is not determined, as
+    where no three members of a group share an item, and is NaN if no group is determined.
 
     Args:
         objective: Such as `objective_for` gives.
         key: Draws the random starts.
         solver: By default `projected_gradient()`.
         init: A warm start: earlier `Factors`, or Γ and p. It replaces all the other starts.
-        prior: Holds p at this value, if it is known.
+        prior: Holds p at this value, if it is known. Only Γ is then aligned, and the best start
+            is the one with the least objective after that.
         restarts: The number of starts.
         max_iter: The most steps from each.
         tol: Stop once the solver's `change` is less. By default that is the most that any p moves,
@@ -116,13 +125,12 @@ def solve(
     if history and isinstance(max_iter, jax.core.Tracer):
         raise InputError("With history=True, max_iter is a shape. Pass it as a plain number.")
     start, steps = None if init is None else tuple(init[:2]), max_iter if history else 0
-    return _solve(
-        objective, key, start, prior, max_iter, tol, solver=solver, restarts=restarts, steps=steps
-    )
+    how = {"prior": prior, "solver": solver, "restarts": restarts, "steps": steps}
+    return _solve(objective, key, start, max_iter, tol, **how)
 
 
 def solving(*static: str) -> Callable[[Callable[..., Output]], Callable[..., Output]]:
-    """Compile a function of an objective, unless that is a user's, or its `solver` is NumPy's."""
+    """Compile a function of an objective, unless that or its `solver` may be a user's own."""
 
     def decorate(function: Callable[..., Output]) -> Callable[..., Output]:
         names = "solver", "restarts", *static
@@ -130,8 +138,8 @@ def solving(*static: str) -> Callable[[Callable[..., Output]], Callable[..., Out
 
         @wraps(function)
         def run(objective: Objective, *args: Any, **options: Any) -> Output:
-            on_host = getattr(options.get("solver"), "on_host", False)
-            chosen = compiled if objective.is_g and not on_host else function
+            _check_shares(options.get("prior"))
+            chosen = compiled if objective.is_g and is_stock(options.get("solver")) else function
             return chosen(objective, *args, **options)
 
         return run
@@ -139,15 +147,23 @@ def solving(*static: str) -> Callable[[Callable[..., Output]], Callable[..., Out
     return decorate
 
 
+def _check_shares(prior: Array | None) -> None:
+    if prior is None or any(isinstance(x, jax.core.Tracer) for x in jax.tree.leaves(prior)):
+        return
+    shares = to_host(prior)
+    if not (shares.min() >= 0 and np.allclose(shares.sum(-1), 1, atol=0.02)):
+        raise InputError("prior must hold shares: at least 0, and summing to 1.")
+
+
 @solving("steps")
 def _solve(
     objective: Objective,
     key: PRNGKeyArray,
     start: Point | None,
-    prior: Array | None,
     max_iter: int,
     tol: float,
     *,
+    prior: Array | None,
     solver: Solver | None,
     restarts: int,
     steps: int,
@@ -155,16 +171,18 @@ def _solve(
     objective, solver = as_pytree(objective), solver or projected_gradient()
     search = partial(_search, solver, restarts, steps)
     given = lax.stop_gradient((objective, key, start, prior, max_iter, tol))
-    if not solver.on_host:
+    if solver == projected_gradient():  # another may close over tracers, which a loop would miss
         found = each_in_turn(search)(*given)
+    elif not solver.on_host:
+        found = lax.stop_gradient(search(*given))
     elif outermost():
         with jax.disable_jit():
             found = search(*given)
     else:
         raise InputError("This solver runs in NumPy. Call it outside jit, vmap and grad.")
     point = found.confusion, found.prior if prior is None else held_prior(prior, *objective.shape)
-    free = free_entries(objective, found[:2], known_prior=prior is not None)
-    point = _named(objective, as_minimum(objective, point, free), known_prior=prior is not None)
+    known = prior is not None
+    point = _named(objective, as_minimum(objective, point, known), known_prior=known)
     return found._replace(confusion=point[0], prior=point[1], value=objective.value(*point))
 
 
@@ -211,6 +229,9 @@ def _search(
             runs = side_by_side(
                 descend, starts, large=getattr(objective, "work", 0) > TOGETHER_UP_TO
             )
+        if prior is not None:  # a held p is not renamed with Γ, so alignment changes the value
+            named = jax.vmap(partial(_named, objective, known_prior=True))(runs[:2])
+            runs = runs._replace(value=jax.vmap(objective.value)(*named))
         found = _best_of(objective, runs)
     history = jnp.where(jnp.arange(steps) < found.iterations, found.history.sum(1), jnp.nan)  # type: ignore[union-attr]
     return found._replace(history=history if steps else None)

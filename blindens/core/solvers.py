@@ -43,12 +43,28 @@ class SolverInfo(NamedTuple):
     change: Float[Array, ""]
 
 
-@dataclass(frozen=True)
 class Solver:
     """A way to descend an `Objective`. A subclass defines `step`, and `remember` if it needs to.
 
+    A step must keep Γ's columns and p on the simplex, and leave p alone if `state.known` is set.
+
     Attributes:
         on_host: Whether `step` runs in NumPy. `solve` then loops in Python, and cannot be traced.
+
+    Example:
+        Plain projected gradient on Γ, for a known p.
+
+        >>> from blindens import core
+        >>> class Plain(Solver):
+        ...     def step(self, objective, state):
+        ...         slope = objective.gradient(state.confusion, state.prior)[0]
+        ...         moved = project_simplex((state.confusion - 0.2 * slope).mT).mT
+        ...         value, change = objective.value(*state[:2]), abs(moved - state.confusion).max()
+        ...         return state._replace(confusion=moved), SolverInfo(value, change)
+        >>> objective = core.objective_for(core.DensePanel(jnp.array([[0, 0, 0], [1, 1, 1]]), 2))
+        >>> solve = lambda key: core.solve(objective, key, solver=Plain(), prior=jnp.ones(2) / 2)
+        >>> round(float(jax.jit(solve)(jax.random.key(0)).confusion[0, 0, 0]), 2)
+        1.0
     """
 
     on_host: ClassVar[bool] = False
@@ -135,6 +151,11 @@ def from_optax(optimizer: "optax.GradientTransformation") -> Solver:
     return _FromOptax(optax.with_extra_args_support(optimizer))
 
 
+def is_stock(solver: Solver | None) -> bool:
+    """Whether equal solvers are known to take the same steps, so that they may share a program."""
+    return solver is None or type(solver) in (_ProjectedGradient, _FromOptax)
+
+
 def start_from(noise: Float[Array, "*B K K"]) -> Float[Array, "*B K K"]:
     """Annotators who are right half the time, and otherwise vote by the squares of `noise`."""
     return (jnp.eye(noise.shape[-1]) + normalise(noise**2, -2)) / 2
@@ -158,6 +179,11 @@ def scales(objective: Objective, prior: Float[Array, "L K"]) -> Point:
 def probed(point: Point, slope: Point, known: Array | None = None) -> Point:
     """Π(x - η ∇g). At a minimum that is x, and near one it is 0 where x is about to be."""
     return _project(_moved(point, -PROBE, slope), known)
+
+
+def projected_slope(point: Point, slope: Point, known: Array | None = None) -> Point:
+    """The part of a gradient that the simplex lets through. It is zero at a minimum."""
+    return jax.tree.map(lambda x, y: (x - y) / PROBE, point, probed(point, slope, known))
 
 
 def _project(point: Point, known: Array | None) -> Point:
@@ -277,8 +303,7 @@ class _FromOptax(Solver):
             return objective.value(*_project(point, state.known)).sum()
 
         point, value = state[:2], objective.value(state.confusion, state.prior)
-        ahead = probed(point, objective.gradient(*point), state.known)
-        slope = jax.tree.map(lambda x, y: (x - y) / PROBE, point, ahead)
+        slope = projected_slope(point, objective.gradient(*point), state.known)
         update, memory = self.optimizer.update(
             slope, state.memory, point, value=value.sum(), grad=slope, value_fn=projected
         )

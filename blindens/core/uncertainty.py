@@ -8,6 +8,9 @@ implicit function theorem gives (`implicit.py`). Items are independent, so their
 where g_n is the objective of item n alone. This is the sandwich estimator. It differs from the
 derivative of `solve` on the simplex's edge: an entry that is estimated as 0 has a derivative of 0,
 but is no surer than the others. So here it is free to move.
+
+A descent stops short of the minimum, and with many items that matters more than their noise. One
+Newton step measures how far, and its square is added to the variance.
 """
 
 from collections.abc import Callable, Sequence
@@ -33,10 +36,10 @@ from blindens._util.errors import InputError
 from blindens._util.memory import GB, memory_limit
 from blindens.core.algorithm1 import Estimate, Solution, hidden_posterior
 from blindens.core.implicit import Free, on_face
-from blindens.core.objective import Objective
+from blindens.core.objective import MomentObjective
 from blindens.core.parafac import Factors
 from blindens.core.routes import matrix_free_objective, objective_for
-from blindens.core.solvers import Point, scales
+from blindens.core.solvers import Point, projected_slope, scales
 from blindens.core.tree import TreeParams
 
 BLOCK_FLOATS = 2**20  # of the influences that are held at once
@@ -61,15 +64,15 @@ def standard_errors(
 ) -> StandardErrors:
     """√Σ_n (∂x / ∂w_n)² for every entry x of Γ and p, or of Φ and π on the hidden labels' panel.
 
-    An entry that the votes do not determine has the error NaN, as in a group of two. The errors
-    hold for many items, and say nothing of classes that are named wrongly.
+    An entry that the votes do not determine has the error NaN, as in a group where no three members
+    share an item. The errors hold for many items, and say nothing of label switching.
 
     Args:
         factors: The minimum of g of order 3, with no penalty: from `solve`, or a level of a
             `Solution`.
         panel: The votes that g was made of.
         groups: Their groups. Left out, all are in one.
-        weights: If g had any: how many items each row stands for.
+        weights: If g had any. They are read as counts of items, so here their scale matters.
         order_weights: If g had any.
         known_prior: Whether p was held at a known value.
 
@@ -128,6 +131,7 @@ class _Influence:
     point: Point
     inverse: Float[Array, "L P P"]  # of Q ∇²g Q, on the face
     slope: Point  # ∇g
+    short: Point  # how far the descent stopped from the minimum
     undetermined: Free
     order_weights: Array
     groups: tuple[int, ...] = static()
@@ -172,12 +176,15 @@ def _influence(
 
 
 @partial(full_jit, static_argnums=(2, 3))
-def _linearised(g: Objective, point: Point, groups: tuple[int, ...], known: bool) -> _Influence:
+def _linearised(
+    g: MomentObjective, point: Point, groups: tuple[int, ...], known: bool
+) -> _Influence:
     (confusion, prior), group = point, np.array(groups)
     size, classes = np.bincount(group)[:, None], prior.shape[1]
     seen: Bool[Array, "M 1 K"] = ((g.coverage()[:, None] > 0) & (prior[group] > 0))[:, None]
+    determined = g.determined()[:, None]
     free = (
-        jnp.broadcast_to(seen & (size[group, None] > 2), confusion.shape),
+        jnp.broadcast_to(seen & determined[group, None], confusion.shape),
         jnp.full(prior.shape, not known),
     )
     slope, hessian = jax.linearize(lambda x: g.gradient(*x), point)
@@ -193,8 +200,10 @@ def _linearised(g: Objective, point: Point, groups: tuple[int, ...], known: bool
     face, curved = (x.swapaxes(0, 1) for x in lax.map(columns, units))
     both = (scale[:, :, None] * scale[:, None]) ** -0.5
     inverse = both * (inverted(both * curved + units - face) - (units - face))
-    undetermined = ~free[0] & (size[group, None] > 1), (size == 2) & free[1]
-    return _Influence(point, inverse, slope, undetermined, g.order_weights, groups)  # type: ignore[attr-defined]
+    undetermined = ~free[0] & (size[group, None] > 1), ~determined & free[1] & (size > 1)
+    left = _as_rows(projected_slope(point, slope), groups)
+    short = _as_point(einsum("lpq,lq->lp", inverse, left), groups, classes)
+    return _Influence(point, inverse, slope, short, undetermined, g.order_weights, groups)
 
 
 def _as_rows(point: Point, groups: tuple[int, ...]) -> Float[Array, "L P"]:
@@ -228,7 +237,8 @@ def _root_of_squares(
 
 @full_jit
 def _level_errors(level: _Influence, rows: Array, counts: Array) -> Point:
-    return level.marked(_root_of_squares(level.of, [rows], counts, level.point))
+    noise = _root_of_squares(level.of, [rows], counts, level.point)
+    return level.marked(jax.tree.map(jnp.hypot, noise, level.short))
 
 
 @full_jit
@@ -258,14 +268,17 @@ def _unrounded(
 
     phi, linear = jax.linearize(undone, mean, above.point[0])
 
-    def influence(votes: Array, labels: Array) -> TreeParams:
-        members, (rounded, prior) = below.of(votes), above.of(labels)
-        rows = jax.vmap(partial(_as_rows, groups=groups))(members)
-        through = einsum("clp,blp->blc", by_members, rows).reshape(-1, *mean.shape)
-        moved = joint(below.point, votes, labels) - mean + through
-        return TreeParams(members[0], jax.vmap(linear)(moved, rounded), prior)
+    def effect(members: Point, top: Point, on_mean: Array) -> TreeParams:
+        """How the estimate follows small changes of each level, and of `mean` itself."""
+        through = einsum("clp,lp->lc", by_members, _as_rows(members, groups)).reshape(mean.shape)
+        return TreeParams(members[0], linear(on_mean + through, top[0]), top[1])
 
-    errors = _root_of_squares(influence, [votes, labels], jnp.ones(items), below.point)
+    def influence(votes: Array, labels: Array) -> TreeParams:
+        on_mean = joint(below.point, votes, labels) - mean
+        return jax.vmap(effect)(below.of(votes), above.of(labels), on_mean)
+
+    noise = _root_of_squares(influence, [votes, labels], jnp.ones(items), below.point)
+    errors = jax.tree.map(jnp.hypot, noise, effect(below.short, above.short, 0 * mean))
     of_phi, of_prior = above.marked(errors[1:])
     of_phi = jnp.where(below.undetermined[1][:, None], jnp.nan, of_phi)
     of_gamma = below.marked((errors.confusion, below.point[1]))[0]

@@ -59,6 +59,10 @@ class Problem:
     class_prior: Float[Array, " K"] | None = None
     groups: tuple[int, ...] | None = static(default=None)
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.groups, tuple | None):
+            object.__setattr__(self, "groups", tuple(np.asarray(self.groups).tolist()))
+
     def packed(self) -> "Problem":
         """Pack the problem's panel for a loop."""
         return replace(self, panel=self.panel.packed())

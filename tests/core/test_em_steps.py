@@ -80,7 +80,7 @@ def test_soft_votes_stand_in_for_the_one_hot_vectors(route):
 
 @pytest.mark.parametrize("method", [DawidSkene(), Dependent(), Tree()], ids=type)
 def test_a_method_takes_one_hot_votes_as_it_takes_hard_ones(method):
-    votes, groups = some_votes(0.1, items=600), (0, 0, 0, 1, 2, 3, 4)
+    votes, groups = some_votes(0.1, items=600), np.array([0, 0, 0, 1, 2, 3, 4])
     hard, soft = (
         method.fit(Problem(panel=panel, groups=groups), jax.random.key(0)).probabilities
         for panel in (panels.dense(votes, K), core.SoftPanel(one_hot(votes)))

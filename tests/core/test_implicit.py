@@ -6,7 +6,7 @@ import numpy as np
 import optax
 import pytest
 
-from blindens import InputError, core
+from blindens import core
 from tests import panels
 
 K, GROUPS, ITEMS = 3, (0, 0, 0, 0, 1), 150
@@ -115,9 +115,22 @@ def test_the_memory_of_a_gradient_does_not_grow_with_the_iterations():
     assert memory(100_000) == memory(10)
 
 
-def test_order_2_has_no_derivative():
-    with pytest.raises(InputError, match="Use order=3"):
-        jax.eval_shape(jax.grad(lambda x: solved(of_votes(weights=x, order=2))[0]), np.ones(ITEMS))
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["order 2", "no weight on order 3", "two votes an item"])
+def test_factors_that_are_not_determined_have_no_derivative_and_no_error(how):
+    pairs = np.where((np.arange(5) - np.arange(ITEMS)[:, None]) % 5 < 2, VOTES, -1)
+    panel = panels.dense(pairs if "two" in how else VOTES, K)
+    options = {"order": 2} if "2" in how else {"order_weights": (1, 1, float("two" in how))}
+
+    def factors(weights):
+        g = core.objective_for(panel, weights=weights, **options)
+        return core.solve(g, jax.random.key(0), restarts=1)
+
+    slope = jax.jit(jax.grad(lambda x: factors(x).confusion[1, 0, 0]))(np.ones(ITEMS))
+    assert np.isnan(slope).all()
+    if "order" not in options:
+        errors = core.standard_errors(factors(None), panel, **options)
+        assert np.isnan(errors.confusion).all() and np.isnan(errors.prior).all()
 
 
 def test_the_projection_has_the_derivative_of_its_face():

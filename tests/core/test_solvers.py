@@ -173,3 +173,47 @@ def test_classes_are_not_renamed_against_a_penalty():
     swapped = jnp.eye(K)[::-1]
     g = core.objective_for(panels.dense(VOTES, K), penalty=lambda x, _: ((x - swapped) ** 2).sum())
     assert (core.solve(g, KEY, restarts=1).confusion.argmax(1) == np.array([2, 1, 0])).all()
+
+
+def test_with_a_known_prior_more_starts_never_give_worse_factors():
+    prior, good = np.array([0.6, 0.3, 0.1]), panels.one_coin(0.67, K)
+    confusion = np.stack([good] * 2 + [np.roll(good, 1, 0)] * 3)  # most name the classes wrongly
+    rows = np.indices([K] * 5).reshape(5, -1).T
+    weights = confusion[np.arange(5), rows].prod(1) @ prior
+    g = core.objective_for(panels.dense(rows, K), weights=weights)
+    few, many = (core.solve(g, KEY, prior=prior, restarts=n).value for n in (1, 20))
+    assert many <= few + 1e-5
+
+
+class Creeping(core.Solver):
+    """No dataclass, so two of them are not told apart by their fields."""
+
+    def __init__(self, rate):
+        self.rate = rate
+
+    def step(self, objective, state):
+        slope = objective.gradient(state.confusion, state.prior)[0]
+        moved = core.project_simplex((state.confusion - self.rate * slope).mT).mT
+        return state._replace(confusion=moved), core.SolverInfo(jnp.zeros(3), jnp.ones(()))
+
+
+@pytest.mark.parametrize("solver", [Creeping, lambda rate: core.from_optax(optax.sgd(rate))])
+def test_a_solvers_own_numbers_count_in_a_loop_and_under_vmap(solver):
+    def value(rate):
+        return core.solve(g, KEY, solver=solver(rate), max_iter=10, restarts=1).value.sum()
+
+    g, rates = objective(), np.array([1e-3, 0.1])
+    slow, fast = map(value, rates.tolist())
+    assert fast < 0.9 * slow
+    np.testing.assert_allclose(jax.vmap(value)(rates), [slow, fast], rtol=1e-3)
+
+
+def test_the_groups_share_a_value_that_is_one_number():
+    class Summed(Wrapped):
+        def value(self, confusion, prior):
+            return super().value(confusion, prior).sum()
+
+    mine = Summed(objective())
+    found = core.solve(mine, KEY, max_iter=5, restarts=1, history=True)
+    assert found.value.shape == (3,) and 0 < found.history[-1] < 2 * found.value.sum()
+    np.testing.assert_allclose(found.value.sum(), mine.value(*found[:2]), rtol=1e-5)

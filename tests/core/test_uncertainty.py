@@ -64,3 +64,17 @@ def test_intervals_hold_the_true_parameters_and_rounding_would_miss_them():
 
     *coverage, rounded = np.mean([held(key) for key in jax.random.split(KEY, 300)], 0)
     assert 0.92 <= min(coverage) <= max(coverage) <= 0.98 and rounded < 0.85
+
+
+def test_the_error_of_a_descent_that_stopped_early_reaches_the_minimum():
+    rng, prior = np.random.default_rng(0), np.array([0.6, 0.3, 0.1])
+    confusion = np.stack([panels.skewed(rng, 3, 0.4) for _ in range(5)])
+    rows = np.indices([3] * 5).reshape(5, -1).T
+    panel, counts = panels.dense(rows, 3), 1e9 * confusion[np.arange(5), rows].prod(1) @ prior
+    factors = core.solve(core.objective_for(panel, weights=counts), KEY, restarts=1, tol=5e-4)
+    error, missed = (
+        core.standard_errors(factors, panel, weights=counts).prior,
+        factors.prior - prior,
+    )
+    assert abs(missed).max() > 1e-3  # a billion items leave far less noise
+    assert float(error.max()) == pytest.approx(float(abs(missed).max()), rel=0.3)
