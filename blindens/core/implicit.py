@@ -9,6 +9,7 @@ Conjugate gradients solve this from products with the Hessian. The descent plays
 does not grow with its iterations, and any solver's minimum has the same derivative.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import jax
@@ -62,10 +63,17 @@ def _as_minimum_jvp(known_prior: bool, primals: tuple, tangents: tuple) -> tuple
         curved, kept = scaled(hessian(scaled(unravel(flat)))), on_face(unravel(flat), free)
         return ravel_pytree(curved)[0] + flat - ravel_pytree(kept)[0]
 
+    def solved(system: Callable, right: Array) -> Array:
+        """`cg` would take a right side of NaN to be solved by zeros."""
+        return cg(system, right, tol=10 * float(jnp.finfo(right.dtype).eps))[0] + 0 * right
+
+    def checked(move: Point) -> Point:
+        """It stands on both sides of the solve, for forward and for reverse mode."""
+        factor = jnp.where(several.any() & ~determined.any(), jnp.nan, 1)
+        return move[0] * factor, move[1] * factor
+
     push = jax.jvp(lambda g, x: g.gradient(*x), (objective, point), tangents)[1]
-    right, unravel = ravel_pytree(scaled(push))
-    solved = partial(cg, tol=10 * float(jnp.finfo(right.dtype).eps))
+    right, unravel = ravel_pytree(scaled(checked(push)))
     # `cg` alone cannot be transposed under `jit`: its start counts as a function of `right`.
-    step = lax.custom_linear_solve(system, right, lambda *x: solved(*x)[0], symmetric=True)
-    step *= jnp.where(several.any() & ~determined.any(), jnp.nan, 1)
-    return point, jax.tree.map(jnp.subtract, tangents[1], scaled(unravel(step)))
+    step = unravel(lax.custom_linear_solve(system, right, solved, symmetric=True))
+    return point, jax.tree.map(jnp.subtract, tangents[1], checked(scaled(step)))
