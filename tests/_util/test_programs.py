@@ -92,4 +92,4 @@ def test_two_runs_share_the_folder_and_a_third_mends_it(home):
 def test_the_sweep_keeps_its_programs_too(home, tmp_path):
     words = f"-m experiments.sweep data.items=50 method=majority runs=1 reports=[] out={tmp_path}"
     subprocess.run([sys.executable, *words.split()], env=os.environ, check=True)
-    assert any("fit_batch" in path.name for path in home.iterdir())
+    assert any("_program" in path.name for path in home.iterdir())
