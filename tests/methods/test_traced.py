@@ -128,3 +128,11 @@ def test_what_cannot_be_traced_says_so(build_with, message):
 def test_the_methods_without_features_that_do_not_batch_are_few():
     alone = {n for n in METHODS if not build(n).batchable and build(n).uses_features != "required"}
     assert alone == {"auto", "ordinal", "factor", "logit_pool", "ability", "hierarchical"}
+
+
+def test_a_subclass_that_declines_batches_keeps_the_default_solver():
+    class Alone(Dependent):
+        batchable = False
+
+    found, expected = (cls().fit(PROBLEM, KEY).probabilities for cls in (Alone, Dependent))
+    np.testing.assert_allclose(found, expected, atol=1e-5)

@@ -51,11 +51,11 @@ class MomentMatching(Method[P]):
 
     def routing(self) -> dict[str, Any]:
         """The options of `core.objective_for`."""
-        return {"order": self.order, "route": self.route if self.batchable else "stored"}
+        return {"order": self.order, "route": "stored" if self.solver == "tensorly" else self.route}
 
     def solving(self) -> dict[str, Any]:
         """The options of `core.estimate_members`, but for the number of starts."""
-        solver = core.projected_gradient() if self.batchable else core.tensorly_parafac()
+        solver = core.tensorly_parafac() if self.solver == "tensorly" else core.projected_gradient()
         numbers = {"smoothing": 1.0 * self.smoothing, "tol": 1.0 * self.tol}
         return {"solver": solver, "max_iter": self.max_iter, **numbers}
 
