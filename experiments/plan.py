@@ -55,7 +55,7 @@ class Task:
     @cached_property
     def records_results(self) -> bool:
         """Whether `record` takes a user's result, and not a fit on the devices."""
-        return self.record is not None and not getattr(locate(self.record), "batchable", False)
+        return self.record is not None and not _takes_draws(self.record)
 
     @cached_property
     def recipe(self) -> Recipe:
@@ -109,6 +109,11 @@ class Task:
     def _identity(self, without: frozenset[str]) -> str:
         settings = {key: value for key, value in self.settings.items() if key not in without}
         return digest([self.name, settings, self._files, self.record, self.platform])
+
+
+def _takes_draws(record: str) -> bool:
+    """Whether a `record` is marked `batchable`, and so takes a fit and its draw."""
+    return getattr(locate(record), "batchable", False)
 
 
 def defaults_of(cls: type, group: str) -> Options:
@@ -261,9 +266,7 @@ def _task(config: Config, data: str, source: Source, entry: _Entry) -> Task:
         method = build_from(class_of(name), options, f"The method {name}")
     elif options or not isinstance(source, Generated):
         raise InputError(f"{TRUE_MODEL} takes no options, and exists for data=synthetic only.")
-    if getattr(config.record and locate(config.record), "batchable", False) and not isinstance(
-        source, Generated
-    ):
+    if config.record and _takes_draws(config.record) and not isinstance(source, Generated):
         raise InputError(f"{config.record} needs the true model, which only data=synthetic has.")
     if type(runs) is not int or runs < 1 or not 0 <= config.seed <= 2**32 - runs:
         raise InputError("runs must be a whole number from 1 up, and seeds must fit in 32 bits.")

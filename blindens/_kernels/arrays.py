@@ -21,6 +21,11 @@ AnyArray = Array | np.ndarray
 """An array on a device or on the host."""
 
 
+def traced(*values: object) -> bool:
+    """Whether any of these holds a tracer, whose numbers the host cannot read."""
+    return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(values))
+
+
 def to_host(x: Any) -> np.ndarray:
     """The whole array in NumPy, also where its shards are spread over processes."""
     if isinstance(x, jax.Array) and not (x.is_fully_addressable or x.is_fully_replicated):

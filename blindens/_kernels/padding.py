@@ -2,11 +2,10 @@
 
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
-from blindens._kernels.arrays import AnyArray, to_host
+from blindens._kernels.arrays import AnyArray, to_host, traced
 
 SMALLEST = 64
 FINER_FROM = 2**16  # from here on, the padding's work would outweigh a compilation
@@ -33,6 +32,6 @@ def pad(array: AnyArray, rows: int | None = None, fill: float = 0) -> Any:
     more = (padded_size(length) if rows is None else rows) - length
     if not more:
         return array
-    xp = jnp if isinstance(array, jax.core.Tracer) else np
+    xp = jnp if traced(array) else np
     array = array if xp is jnp else to_host(array)
     return xp.concatenate([array, xp.full((more, *array.shape[1:]), fill, array.dtype)])

@@ -16,7 +16,7 @@ from jax.sharding import Mesh
 from jaxtyping import Array, Bool, Float, Int
 
 from blindens._kernels import packing
-from blindens._kernels.arrays import to_host, unrolls
+from blindens._kernels.arrays import to_host, traced, unrolls
 from blindens._kernels.blocks import over_items
 from blindens._kernels.padding import pad
 from blindens._kernels.platforms import per_platform
@@ -134,7 +134,7 @@ class DensePanel(Panel):
     def __post_init__(self) -> None:
         if not self.checked:
             object.__setattr__(self, "votes", _whole_numbers(self.votes))
-            if not isinstance(self.votes, jax.core.Tracer):
+            if not traced(self.votes):
                 _check_range(to_host(self.votes), "votes", 0 if self.complete else -1, self.classes)
             object.__setattr__(self, "checked", True)
 
@@ -321,7 +321,7 @@ def _whole_numbers(votes: Array) -> Array:
         )
     if jnp.issubdtype(votes.dtype, jnp.signedinteger):
         return votes
-    if not isinstance(votes, jax.core.Tracer) and (to_host(votes) % 1 != 0).any():
+    if not traced(votes) and (to_host(votes) % 1 != 0).any():
         raise InputError(
             "A DensePanel takes class numbers, but some of these votes are fractions or NaN. "
             "Write -1 for no vote. For probabilities, use SoftPanel."

@@ -8,7 +8,7 @@ import numpy as np
 from jax.sharding import Mesh
 from jaxtyping import Array, Float
 
-from blindens._kernels.arrays import einsum, to_host
+from blindens._kernels.arrays import einsum, to_host, traced
 from blindens._kernels.panel import DensePanel, FlatVotes, Panel, static
 from blindens._util.errors import InputError
 
@@ -98,7 +98,7 @@ def _check(probabilities: Array) -> None:
             "A SoftPanel takes items x annotators x classes, but this array has the shape "
             f"{np.shape(probabilities)}. For class numbers, use DensePanel."
         )
-    if isinstance(probabilities, jax.core.Tracer):
+    if traced(probabilities):
         return
     given = to_host(probabilities)
     if not ((given >= -SLACK).all() and (given.sum(2) <= 1 + SLACK).all()):

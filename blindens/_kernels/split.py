@@ -7,6 +7,7 @@ import numpy as np
 from jaxtyping import Int
 
 from blindens._kernels import packing
+from blindens._kernels.arrays import traced
 from blindens._kernels.cells import Cells, DenseCells, SoftCells, pack
 from blindens._kernels.panel import DensePanel, Panel
 from blindens._kernels.soft_panel import SoftPanel
@@ -32,7 +33,7 @@ def split(panel: Panel, groups: Groups = None) -> Cells:
     if isinstance(panel, SoftPanel):
         return SoftCells(panel.probabilities, jax.device_put(group), count, panel.classes)
     if not isinstance(panel, DensePanel):
-        if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(panel)):
+        if traced(panel):
             raise InputError(
                 "A sparse panel is split by group on the host, so its votes cannot be traced. "
                 "Close over it, or call split outside jit, or use a DensePanel."
@@ -47,7 +48,7 @@ def split(panel: Panel, groups: Groups = None) -> Cells:
 
 def group_numbers(groups: Groups, annotators: int, *, gaps: bool = False) -> Int[np.ndarray, " M"]:
     """Check each annotator's group. Only a padded panel's numbers may have `gaps`."""
-    if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(groups)):
+    if traced(groups):
         raise InputError("groups fixes the arrays' shapes. Under jit, pass it as a static tuple.")
     group = np.zeros(annotators, int) if groups is None else np.asarray(groups)
     if group.shape != (annotators,):

@@ -12,11 +12,10 @@ Equation (11) says the same of the groups' hidden labels, with Φ and π in plac
 
 from typing import NamedTuple
 
-import jax
 import numpy as np
 from jaxtyping import Array, Float
 
-from blindens._kernels.arrays import to_host
+from blindens._kernels.arrays import to_host, traced
 from blindens._kernels.compiling import jit
 from blindens._kernels.moments import outer_means
 from blindens._kernels.panel import Panel
@@ -60,7 +59,7 @@ def sample_moments(
             result is the population's moments.
 
     Example:
-        >>> import jax.numpy as jnp
+        >>> import jax, jax.numpy as jnp
         >>> from blindens.core import DensePanel
         >>> panel = DensePanel(jnp.array([[0, 0, 1], [1, 1, -1]]), 2)
         >>> jax.jit(sample_moments)(panel).second[0, 0, :, 2, :].tolist()
@@ -81,7 +80,7 @@ def check_sampling(panel: Panel, order: int, weights: Array | None) -> None:
             f"weights must hold {panel.items} numbers, one for each item, not have the shape "
             f"{np.shape(weights)}."
         )
-    if not isinstance(weights, jax.core.Tracer):
+    if not traced(weights):
         given = to_host(weights)
         if not (0 < given.sum() < np.inf and given.min() >= -SLACK * given.max()):
             raise InputError("weights must be finite and at least 0, and not all 0.")

@@ -11,7 +11,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from blindens._kernels.arrays import einsum, to_host
+from blindens._kernels.arrays import einsum, to_host, traced
 from blindens._kernels.compiling import each_in_turn, jit, side_by_side
 from blindens._kernels.noise import uniform
 from blindens._kernels.platforms import outermost
@@ -122,7 +122,7 @@ def solve(
     """
     if restarts < 1:
         raise InputError(f"restarts must be at least 1, not {restarts}.")
-    if history and isinstance(max_iter, jax.core.Tracer):
+    if history and traced(max_iter):
         raise InputError("With history=True, max_iter is a shape. Pass it as a plain number.")
     start, steps = None if init is None else tuple(init[:2]), max_iter if history else 0
     how = {"prior": prior, "solver": solver, "restarts": restarts, "steps": steps}
@@ -148,7 +148,7 @@ def solving(*static: str) -> Callable[[Callable[..., Output]], Callable[..., Out
 
 
 def _check_shares(prior: Array | None) -> None:
-    if prior is None or any(isinstance(x, jax.core.Tracer) for x in jax.tree.leaves(prior)):
+    if prior is None or traced(prior):
         return
     shares = to_host(prior)
     if not (shares.min() >= 0 and np.allclose(shares.sum(-1), 1, atol=0.02)):

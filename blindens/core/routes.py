@@ -15,6 +15,7 @@ from jax import lax
 from jaxtyping import Array, Float, Int
 
 from blindens._kernels import packing
+from blindens._kernels.arrays import traced
 from blindens._kernels.cells import Cells
 from blindens._kernels.compiling import jit, light_jit
 from blindens._kernels.moments import members_of, outer_means
@@ -167,17 +168,18 @@ def objective_for(
     check_sampling(panel, order, weights)
     if route not in get_args(Route):
         raise InputError(f"route must be 'auto', 'stored' or 'matrix_free', not {route!r}.")
-    by_order, objective = _by_order(order_weights, order), None
+    by_order, dense = _by_order(order_weights, order), isinstance(panel, DensePanel | SoftPanel)
+    one_tensor = route == "auto" and order == 3 and not group.any() and weights is None
     if route == "auto":
-        whole = order == 3 and not group.any() and weights is None
-        if isinstance(panel, DensePanel) and whole and _outgrows(panel):
-            objective = _with_third_in_votes(panel, by_order)
-        dense = isinstance(panel, DensePanel | SoftPanel)
         stored = fits_stored(panel.items, group, panel.classes, order, dense=dense)
         route = "stored" if stored else "matrix_free"
-    if objective is None and route == "stored":
-        objective = _stored(outer_means(panel, group, order, weights, cells)[:-1], group, by_order)
-    found = objective or _from_votes(panel, cells or split(panel, group), group, weights, by_order)
+    found: Objective
+    if one_tensor and isinstance(panel, DensePanel) and _outgrows(panel):
+        found = _with_third_in_votes(panel, by_order)
+    elif route == "stored":
+        found = _stored(outer_means(panel, group, order, weights, cells)[:-1], group, by_order)
+    else:
+        found = _from_votes(panel, cells or split(panel, group), group, weights, by_order)
     return found if penalty is None else Penalised(found, penalty)
 
 
@@ -237,8 +239,7 @@ def _by_order(weights: Sequence[float] | Array | None, order: int) -> Array:
     if weights is None:
         return np.ones(order, np.float32)  # type: ignore[return-value]
     by_order = jnp.asarray(weights, float)
-    traced = isinstance(by_order, jax.core.Tracer)
-    if by_order.shape != (order,) or not (traced or np.min(np.asarray(by_order)) >= 0):
+    if by_order.shape != (order,) or not (traced(by_order) or np.min(np.asarray(by_order)) >= 0):
         raise InputError(
             f"order_weights must be {order} numbers of at least 0, one for each order."
         )

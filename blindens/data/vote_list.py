@@ -11,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
+from blindens._kernels.arrays import traced
 from blindens._kernels.panel import FlatVotes, Panel, static
 from blindens.data.votes import Triples, renumbering
 
@@ -75,7 +76,7 @@ class VoteList(Panel):
     @cached_property
     def per_item(self) -> np.ndarray:
         """Each item's number of votes."""
-        if isinstance(self.item, jax.core.Tracer):
+        if traced(self.item):
             return jnp.bincount(self.item, length=self.items)  # type: ignore[return-value]
         return np.bincount(self.item)
 
@@ -113,7 +114,7 @@ class VoteList(Panel):
 
     def cells(self, key: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Number the pairs of an item and a key. Gives each vote's pair, and a vote of each."""
-        if isinstance(key, jax.core.Tracer) or isinstance(self.item, jax.core.Tracer):
+        if traced(key, self.item):
             both, size = jnp.stack([self.item, key], 1), self.slots
             _, first, cell = jnp.unique(both, True, True, axis=0, size=size)
             return cell.ravel(), first
