@@ -69,7 +69,7 @@ def standard_errors(
 
     Args:
         factors: The minimum of g of order 3, with no penalty: from `solve`, or a level of a
-            `Solution`.
+            `Solution`, which gets the errors of its factors before smoothing.
         panel: The votes that g was made of.
         groups: Their groups. Left out, all are in one.
         weights: If g had any. They are read as counts of items, so here their scale matters.
@@ -128,7 +128,8 @@ def unrounded(
 class _Influence:
     """The linear map from an item's votes to its influence. Each group's numbers are one row."""
 
-    point: Point
+    point: Point  # the estimate, which may be smoothed
+    minimum: Point
     inverse: Float[Array, "L P P"]  # of Q ∇²g Q, on the face
     slope: Point  # ∇g
     short: Point  # how far the descent stopped from the minimum
@@ -142,7 +143,7 @@ class _Influence:
         def own_slope(votes: Array) -> Array:
             panel = SoftPanel(votes[None], checked=True)
             g = matrix_free_objective(panel, self.groups, order_weights=self.order_weights)
-            slope = jax.tree.map(jnp.subtract, g.gradient(*self.point), self.slope)
+            slope = jax.tree.map(jnp.subtract, g.gradient(*self.minimum), self.slope)
             return _as_rows(slope, self.groups)
 
         moves = -einsum("lpq,blq->blp", self.inverse, jax.vmap(own_slope)(votes))
@@ -172,14 +173,25 @@ def _influence(
             f"{needed / GB:,.0f} GB. Differentiate the entries that you need by the items' weights."
         )
     g = objective_for(panel, group, weights=weights, order_weights=order_weights)
-    return _linearised(g, (factors.confusion, prior), tuple(group.tolist()), known_prior)
+    point = factors.confusion, prior
+    minimum = point if isinstance(factors, Factors) else _before_smoothing(factors)
+    return _linearised(g, point, minimum, tuple(group.tolist()), known_prior)
 
 
-@partial(full_jit, static_argnums=(2, 3))
+def _before_smoothing(level: Estimate) -> Point:
+    """The minimum of g that a level's counts stand for. A column with no count stays as it is.
+
+    Smoothing moves the factors little, but g's Hessian enough to narrow the errors of p by a sixth.
+    """
+    counts = jnp.where(level.counts.sum(1, keepdims=True) > 0, level.counts, level.confusion)
+    return normalise(counts, 1), normalise(jnp.atleast_2d(level.class_counts))
+
+
+@partial(full_jit, static_argnums=(3, 4))
 def _linearised(
-    g: MomentObjective, point: Point, groups: tuple[int, ...], known: bool
+    g: MomentObjective, point: Point, minimum: Point, groups: tuple[int, ...], known: bool
 ) -> _Influence:
-    (confusion, prior), group = point, np.array(groups)
+    (confusion, prior), group = minimum, np.array(groups)
     size, classes = np.bincount(group)[:, None], prior.shape[1]
     seen: Bool[Array, "M 1 K"] = ((g.coverage()[:, None] > 0) & (prior[group] > 0))[:, None]
     determined = g.determined()[:, None]
@@ -187,23 +199,23 @@ def _linearised(
         jnp.broadcast_to(seen & determined[group, None], confusion.shape),
         jnp.full(prior.shape, not known),
     )
-    slope, hessian = jax.linearize(lambda x: g.gradient(*x), point)
+    slope, hessian = jax.linearize(lambda x: g.gradient(*x), minimum)
 
     def columns(unit: Array) -> tuple[Array, Array]:
         """Groups do not interact, so one product gives a column of each one's Q and Q ∇²g Q."""
         move = on_face(_as_point(jnp.tile(unit, (len(size), 1)), groups, classes), free)
         return _as_rows(move, groups), _as_rows(on_face(hessian(move), free), groups)
 
-    scale = jax.tree.map(lambda s, x: jnp.broadcast_to(s, x.shape), scales(g, prior), point)
+    scale = jax.tree.map(lambda s, x: jnp.broadcast_to(s, x.shape), scales(g, prior), minimum)
     scale = jnp.maximum(_as_rows(scale, groups), 1e-6)
     units = jnp.eye(scale.shape[1])
     face, curved = (x.swapaxes(0, 1) for x in lax.map(columns, units))
     both = (scale[:, :, None] * scale[:, None]) ** -0.5
     inverse = both * (inverted(both * curved + units - face) - (units - face))
     undetermined = ~free[0] & (size[group, None] > 1), ~determined & free[1] & (size > 1)
-    left = _as_rows(projected_slope(point, slope), groups)
+    left = _as_rows(projected_slope(minimum, slope), groups)
     short = _as_point(einsum("lpq,lq->lp", inverse, left), groups, classes)
-    return _Influence(point, inverse, slope, short, undetermined, g.order_weights, groups)
+    return _Influence(point, minimum, inverse, slope, short, undetermined, g.order_weights, groups)
 
 
 def _as_rows(point: Point, groups: tuple[int, ...]) -> Float[Array, "L P"]:

@@ -48,6 +48,21 @@ def test_an_entry_on_the_edge_has_an_error_and_an_undetermined_one_has_none():
         core.standard_errors(factors, panel)
 
 
+@pytest.mark.parametrize("smoothing", [0.5, 20.0])
+def test_a_smoothed_level_has_the_errors_of_the_minimum_that_it_came_from(smoothing):
+    groups = (0, 0, 0, 0, 0, 1, 1, 2)
+    votes = panels.independent([np.eye(2), *[panels.one_coin(0.75, 2)] * 7], 500, missing=0.1)[0]
+    votes[:, 4] = -1
+    panel = panels.sparse(votes, 2)
+    objective = core.objective_for(panel, groups)
+    level = core.estimate_members(objective, 500, KEY, smoothing=smoothing)
+    found, expected = (
+        core.standard_errors(x, panel, groups) for x in (level, core.solve(objective, KEY))
+    )
+    for ours, theirs in zip(found, expected, strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-3)
+
+
 @pytest.mark.slow
 def test_intervals_hold_the_true_parameters_and_rounding_would_miss_them():
     quality = {"quality": 0.3, "group_quality": 0.3, "random_groups": 0.0}
