@@ -35,6 +35,7 @@ from blindens._kernels.split import Groups, group_numbers, split
 from blindens._util.errors import InputError
 from blindens._util.memory import GB, memory_limit
 from blindens.core.algorithm1 import Estimate, Solution, hidden_posterior
+from blindens.core.dawid_skene import level_from
 from blindens.core.implicit import Free, on_face
 from blindens.core.objective import MomentObjective
 from blindens.core.parafac import Factors
@@ -120,7 +121,8 @@ def unrounded(
     """
     below = _influence(solution.members, panel, groups, None, order_weights, False)
     above = _influence(solution.top, solution.hidden, None, None, order_weights, known_prior)
-    return _unrounded(below, above, rows_by_item(panel), rows_by_item(solution.hidden))
+    rows = rows_by_item(panel), rows_by_item(solution.hidden)
+    return _unrounded(solution.members[:2], solution.top[:2], below, above, *rows)
 
 
 @jax.tree_util.register_dataclass
@@ -128,7 +130,6 @@ def unrounded(
 class _Influence:
     """The linear map from an item's votes to its influence. Each group's numbers are one row."""
 
-    point: Point  # the estimate, which may be smoothed
     minimum: Point
     inverse: Float[Array, "L P P"]  # of Q ∇²g Q, on the face
     slope: Point  # ∇g
@@ -173,23 +174,15 @@ def _influence(
             f"{needed / GB:,.0f} GB. Differentiate the entries that you need by the items' weights."
         )
     g = objective_for(panel, group, weights=weights, order_weights=order_weights)
-    point = factors.confusion, prior
-    minimum = point if isinstance(factors, Factors) else _before_smoothing(factors)
-    return _linearised(g, point, minimum, tuple(group.tolist()), known_prior)
+    # Smoothing moves the factors little, but g's Hessian enough to narrow p's errors by a sixth.
+    exact = factors if isinstance(factors, Factors) else level_from(*factors[2:4], 0)
+    minimum = exact.confusion, exact.prior.reshape(prior.shape)
+    return _linearised(g, minimum, tuple(group.tolist()), known_prior)
 
 
-def _before_smoothing(level: Estimate) -> Point:
-    """The minimum of g that a level's counts stand for. A column with no count stays as it is.
-
-    Smoothing moves the factors little, but g's Hessian enough to narrow the errors of p by a sixth.
-    """
-    counts = jnp.where(level.counts.sum(1, keepdims=True) > 0, level.counts, level.confusion)
-    return normalise(counts, 1), normalise(jnp.atleast_2d(level.class_counts))
-
-
-@partial(full_jit, static_argnums=(3, 4))
+@partial(full_jit, static_argnums=(2, 3))
 def _linearised(
-    g: MomentObjective, point: Point, minimum: Point, groups: tuple[int, ...], known: bool
+    g: MomentObjective, minimum: Point, groups: tuple[int, ...], known: bool
 ) -> _Influence:
     (confusion, prior), group = minimum, np.array(groups)
     size, classes = np.bincount(group)[:, None], prior.shape[1]
@@ -215,7 +208,7 @@ def _linearised(
     undetermined = ~free[0] & (size[group, None] > 1), ~determined & free[1] & (size > 1)
     left = _as_rows(projected_slope(minimum, slope), groups)
     short = _as_point(einsum("lpq,lq->lp", inverse, left), groups, classes)
-    return _Influence(point, minimum, inverse, slope, short, undetermined, g.order_weights, groups)
+    return _Influence(minimum, inverse, slope, short, undetermined, g.order_weights, groups)
 
 
 def _as_rows(point: Point, groups: tuple[int, ...]) -> Float[Array, "L P"]:
@@ -249,15 +242,15 @@ def _root_of_squares(
 
 @full_jit
 def _level_errors(level: _Influence, rows: Array, counts: Array) -> Point:
-    noise = _root_of_squares(level.of, [rows], counts, level.point)
+    noise = _root_of_squares(level.of, [rows], counts, level.minimum)
     return level.marked(jax.tree.map(jnp.hypot, noise, level.short))
 
 
 @full_jit
 def _unrounded(
-    below: _Influence, above: _Influence, votes: Array, labels: Array
+    members: Point, top: Point, below: _Influence, above: _Influence, votes: Array, labels: Array
 ) -> tuple[TreeParams, TreeParams]:
-    groups, classes, items = below.groups, below.point[1].shape[1], len(votes)
+    groups, classes, items = below.groups, members[1].shape[1], len(votes)
 
     def joint(point: Point, votes: Array, labels: Array) -> Float[Array, "B L K K"]:
         """For each item and group, its label times the posterior of its hidden label."""
@@ -268,31 +261,31 @@ def _unrounded(
         """The mean of `joint`, and its derivative by each group's row."""
         votes, labels = (as_vectors(part, classes) for part in rows)
         labels *= counted[:, None, None] / items
-        mean, back = jax.vjp(lambda x: joint(x, votes, labels).sum(0), below.point)
+        mean, back = jax.vjp(lambda x: joint(x, votes, labels).sum(0), members)
         units = jnp.eye(classes**2).reshape(-1, 1, classes, classes) + jnp.zeros_like(mean)
         return None, (mean, lax.map(lambda unit: _as_rows(back(unit)[0], groups), units))
 
-    size = max(BLOCK_FLOATS // below.point[0].size, 16)
+    size = max(BLOCK_FLOATS // members[0].size, 16)
     mean, by_members = over_items(block, (votes, labels), (0, 0), block=size)[1]
 
     def undone(mean: Array, rounded: Array) -> Float[Array, "L K K"]:
         return einsum("lhj,ljk->lhk", inverted(normalise(mean, 1)), rounded)
 
-    phi, linear = jax.linearize(undone, mean, above.point[0])
+    phi, linear = jax.linearize(undone, mean, top[0])
 
-    def effect(members: Point, top: Point, on_mean: Array) -> TreeParams:
+    def effect(lower: Point, upper: Point, on_mean: Array) -> TreeParams:
         """How the estimate follows small changes of each level, and of `mean` itself."""
-        through = einsum("clp,lp->lc", by_members, _as_rows(members, groups)).reshape(mean.shape)
-        return TreeParams(members[0], linear(on_mean + through, top[0]), top[1])
+        through = einsum("clp,lp->lc", by_members, _as_rows(lower, groups)).reshape(mean.shape)
+        return TreeParams(lower[0], linear(on_mean + through, upper[0]), upper[1])
 
     def influence(votes: Array, labels: Array) -> TreeParams:
-        on_mean = joint(below.point, votes, labels) - mean
+        on_mean = joint(members, votes, labels) - mean
         return jax.vmap(effect)(below.of(votes), above.of(labels), on_mean)
 
-    noise = _root_of_squares(influence, [votes, labels], jnp.ones(items), below.point)
+    noise = _root_of_squares(influence, [votes, labels], jnp.ones(items), members)
     errors = jax.tree.map(jnp.hypot, noise, effect(below.short, above.short, 0 * mean))
     of_phi, of_prior = above.marked(errors[1:])
     of_phi = jnp.where(below.undetermined[1][:, None], jnp.nan, of_phi)
-    of_gamma = below.marked((errors.confusion, below.point[1]))[0]
-    estimate = TreeParams(below.point[0], project_simplex(phi.mT).mT, above.point[1][0])
+    of_gamma = below.marked((errors.confusion, members[1]))[0]
+    estimate = TreeParams(members[0], project_simplex(phi.mT).mT, top[1])
     return estimate, TreeParams(of_gamma, of_phi, of_prior[0])
