@@ -10,7 +10,7 @@ from blindens._util.errors import InputError
 from blindens._util.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from blindens import core, datasets, methods, report
+    from blindens import cla, core, datasets, methods, report
     from blindens.api import aggregate, aggregate_stream, load
     from blindens.audit import Audit
     from blindens.data.votes import Votes
@@ -25,6 +25,7 @@ __all__ = [
     "Votes",
     "aggregate",
     "aggregate_stream",
+    "cla",
     "core",
     "datasets",
     "load",

@@ -35,6 +35,11 @@ def option(
     return field(default=default, metadata={**bounds, "traced": traced, "off": off})
 
 
+def code_option(default: str | None, *, predicts: bool) -> Any:
+    """An option that may hold code, which no model file can. `predicts`: predictions need it."""
+    return field(default=default, metadata={"predicts": predicts})
+
+
 def build_from(cls: type[T], options: Mapping[str, object], owner: str) -> T:
     """Build the dataclass `cls` with the user's `options`. Errors call it `owner`."""
     known = [entry.name for entry in fields(cast(Any, cls))]

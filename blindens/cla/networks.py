@@ -1,7 +1,9 @@
 """The generative process (2) to (6) and the encoders (10) and (11), as Flax modules."""
 
-from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import prod
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -9,26 +11,33 @@ from flax import nnx
 from jaxtyping import Array, Float
 
 from blindens._kernels.arrays import einsum
+from blindens._util.errors import InputError
+from blindens.cla.data import Batch
 from blindens.cla.labels import AnnotatorModel, LabelDecoder, LabelEncoder
+from blindens.cla.modules import assemble, take_apart
 
 LOG_2PI = 1.8378770664093453
 
 Dense = partial(nnx.Linear, precision="highest")  # its outputs become log-probabilities
+_Glorot = partial(Dense, kernel_init=nnx.initializers.glorot_uniform())
 
-Tree = dict[str, Any]  # Flax's nested dicts of arrays, keyed by the modules' attribute names
+Part = nnx.Module | Callable[..., nnx.Module]
+Likelihood = Callable[[Array, Array], Array]
 
 
-class Architecture(NamedTuple):
-    """The numbers that fix the networks' shapes."""
+def gaussian(x: Array, mean: Array) -> Array:
+    """The likelihood log N(x; mean, 1), entry by entry."""
+    return -((x - mean) ** 2 + LOG_2PI) / 2
 
-    annotators: int
-    classes: int
-    features: int
-    hidden: tuple[int, ...]
-    embedding: int
-    clusters: int
-    annotator_model: AnnotatorModel
-    bernoulli: bool
+
+def bernoulli(x: Array, logit: Array) -> Array:
+    """The likelihood log Ber(x; sigmoid logit), entry by entry, for x from 0 to 1."""
+    return x * logit - nnx.softplus(logit)
+
+
+def usual_widths(features: int) -> tuple[int, ...]:
+    """The hidden layers for so many features: the paper's (F/2, 100), kept within 64 to 128."""
+    return (min(features // 2, 128), 100) if features // 2 > 32 else (64,)
 
 
 class Hidden(nnx.Module):
@@ -36,54 +45,62 @@ class Hidden(nnx.Module):
 
     def __init__(self, widths: tuple[int, ...], rngs: nnx.Rngs) -> None:
         self.below = Hidden(widths[:-1], rngs) if len(widths) > 2 else None
-        self.linear = Dense(*widths[-2:], use_bias=False, rngs=rngs)
+        self.linear = _Glorot(*widths[-2:], use_bias=False, rngs=rngs)
         self.norm = nnx.BatchNorm(widths[-1], momentum=0.9, epsilon=1e-5, rngs=rngs)
 
-    def __call__(self, x: Array, training: bool) -> Array:
-        x = x if self.below is None else self.below(x, training)
-        return nnx.relu(self.norm(self.linear(x), use_running_average=not training))
+    def __call__(self, x: Array) -> Array:
+        return nnx.relu(self.norm(self.linear(x if self.below is None else self.below(x))))
 
 
-class GaussianEncoder(nnx.Module):
-    """Equation (11): q(h | x) = N(mean(x), diag variance(x))."""
+class Encoder(nnx.Module):
+    """Equation (11): q(h | x) = N(mean(x), diag variance(x)), by two heads on one perceptron.
 
-    def __init__(self, shape: Architecture, rngs: nnx.Rngs) -> None:
-        self.hidden = Hidden((shape.features, *shape.hidden), rngs)
-        self.mean = Dense(shape.hidden[-1], shape.embedding, rngs=rngs)
-        self.log_variance = Dense(shape.hidden[-1], shape.embedding, rngs=rngs)
+    With no `hidden` widths it is linear.
+    """
 
-    def __call__(self, x: Float[Array, "B F"], training: bool) -> tuple[Array, Array]:
+    def __init__(
+        self, features: int, embedding: int, *, hidden: Sequence[int], rngs: nnx.Rngs
+    ) -> None:
+        widths = (features, *hidden)
+        self.hidden = Hidden(widths, rngs) if hidden else None
+        self.mean = _Glorot(widths[-1], embedding, rngs=rngs)
+        zeros = nnx.initializers.zeros
+        self.log_variance = Dense(widths[-1], embedding, kernel_init=zeros, rngs=rngs)
+
+    def __call__(self, x: Float[Array, "B *F"]) -> tuple[Float[Array, "B J"], Float[Array, "B J"]]:
         """The mean and the log-variance of h."""
-        hidden = self.hidden(x, training)
-        return self.mean(hidden), self.log_variance(hidden)
+        x = x.reshape(len(x), -1)
+        top = x if self.hidden is None else self.hidden(x)
+        return self.mean(top), self.log_variance(top)
 
 
-class FeatureDecoder(nnx.Module):
-    """Equation (6): p(x | h) = Ber(sigmoid output(h)), or N(output(h), I)."""
+class Decoder(nnx.Module):
+    """The perceptron of equation (6), which mirrors an `Encoder` of the same arguments."""
 
-    def __init__(self, shape: Architecture, rngs: nnx.Rngs) -> None:
-        self.bernoulli = shape.bernoulli
-        self.hidden = Hidden((shape.embedding, *shape.hidden[::-1]), rngs)
-        self.output = Dense(shape.hidden[0], shape.features, rngs=rngs)
+    def __init__(
+        self, features: int, embedding: int, *, hidden: Sequence[int], rngs: nnx.Rngs
+    ) -> None:
+        widths = (embedding, *reversed(hidden))
+        self.hidden = Hidden(widths, rngs) if hidden else None
+        self.output = _Glorot(widths[-1], features, rngs=rngs)
 
-    def __call__(
-        self, x: Float[Array, "B F"], h: Float[Array, "B T J"], training: bool
-    ) -> Float[Array, "B T"]:
-        """log p(x | h)."""
-        output = self.output(self.hidden(h.reshape(-1, h.shape[-1]), training))
-        output, x = output.reshape(*h.shape[:2], -1), x[:, None]
-        if self.bernoulli:
-            return (x * output - nnx.softplus(output)).sum(-1)
-        return -((x - output) ** 2 + LOG_2PI).sum(-1) / 2
+    def __call__(self, h: Float[Array, "B J"]) -> Float[Array, "B F"]:
+        """The features' means, or their logits."""
+        return self.output(h if self.hidden is None else self.hidden(h))
 
 
 class Clusters(nnx.Module):
-    """Each cluster's label and centroid."""
+    """Each cluster's label and centroid, and the logits of the p(z) that all new items share."""
 
-    def __init__(self, shape: Architecture) -> None:
-        self.label_logits = nnx.Param(jnp.zeros((shape.clusters, shape.classes)))
-        self.mean = nnx.Param(jnp.zeros((shape.clusters, shape.embedding)))
-        self.log_variance = nnx.Param(jnp.zeros((shape.clusters, shape.embedding)))
+    def __init__(self, clusters: int, classes: int, embedding: int) -> None:
+        self.logits = nnx.Variable(jnp.zeros(clusters))
+        self.label_logits = nnx.Param(jnp.zeros((clusters, classes)))
+        self.mean = nnx.Param(jnp.zeros((clusters, embedding)))
+        self.log_variance = nnx.Param(jnp.zeros((clusters, embedding)))
+
+    def log_pi(self, own: Float[Array, "B C"] | None) -> Float[Array, "#B C"]:
+        """Equation (2): log p(z) = log Cat(z; π), from the items' `own` logits if they have any."""
+        return jax.nn.log_softmax(self.logits[...][None] if own is None else own)
 
     def log_labels(self) -> Float[Array, "C K"]:
         """Equation (3): log p(y | z) = log Cat(y; π[z])."""
@@ -105,42 +122,117 @@ class Clusters(nnx.Module):
 
 
 class Network(nnx.Module):
-    """Equation (12): the parameters Θ, but for (2), p(z) = Cat(π), of which each item has one."""
+    """Equation (12): the four networks and the clusters. Each item's own p(z) is in `State`.
 
-    def __init__(self, shape: Architecture, rngs: nnx.Rngs) -> None:
-        self.label_encoder = LabelEncoder(shape.annotators, shape.classes)
-        self.label_decoder = LabelDecoder(shape.annotators, shape.classes, shape.annotator_model)
-        self.feature_encoder = GaussianEncoder(shape, rngs)
-        self.feature_decoder = FeatureDecoder(shape, rngs)
-        self.clusters = Clusters(shape)
+    Any `nnx.Module` with the right call can be one of the four. It is copied, and keeps the weights
+    that it came with. Batch normalisation and dropout follow `train()` and `eval()`. A class will
+    do too: the encoder and decoder are built as `Class(F, J, rngs=rngs)`, where F is an item's
+    number of features, and the label networks as `Class(M, K, rngs=rngs)`.
+
+    Args:
+        data: The items. Only their shapes are read.
+        clusters: C.
+        rngs: For the weights of what is built here.
+        encoder: From features to the mean and the log-variance of h, each items x J.
+        decoder: From h, items x J, to one number for each feature of each item.
+        label_encoder: From a batch's `votes` to log q(y | l), items x K.
+        label_decoder: From a batch's `votes` to log p(l | y) for every y, items x K.
+        likelihood: From the features and the decoder's numbers to log p(x | h), entry by entry.
+        embedding: J, unless the encoder is a ready module. By default F, up to 40.
+        hidden: The widths of the default encoder's hidden layers, which the decoder mirrors.
+        annotator_model: The default label decoder's: a "confusion" matrix for each annotator, or
+            "k_coin", an accuracy for each annotator and class.
+
+    Raises:
+        InputError: If a module cannot take the data, or gives the wrong shape.
+    """
+
+    def __init__(
+        self,
+        data: Batch,
+        *,
+        clusters: int,
+        rngs: nnx.Rngs,
+        encoder: Part | None = None,
+        decoder: Part | None = None,
+        label_encoder: Part | None = None,
+        label_decoder: Part | None = None,
+        likelihood: Likelihood = gaussian,
+        embedding: int | None = None,
+        hidden: Sequence[int] | None = None,
+        annotator_model: AnnotatorModel = "confusion",
+    ) -> None:
+        if clusters < 1:
+            raise InputError(f"A Network needs at least 1 cluster, not {clusters}.")
+        features, sizes = prod(data.features.shape[1:]), (data.votes.annotators, data.votes.classes)
+        hidden = usual_widths(features) if hidden is None else hidden
+        embedding = embedding or min(features, 40)
+        self.encoder = _built(encoder or partial(Encoder, hidden=hidden), features, embedding, rngs)
+        if encoder is not None:
+            embedding = jax.tree.leaves(_output("encoder", self.encoder, data.features))[0].shape[
+                -1
+            ]
+        self.decoder = _built(decoder or partial(Decoder, hidden=hidden), features, embedding, rngs)
+        self.label_encoder = _built(label_encoder or LabelEncoder(*sizes), *sizes, rngs)
+        label_decoder = label_decoder or LabelDecoder(*sizes, annotator_model)
+        self.label_decoder = _built(label_decoder, *sizes, rngs)
+        self.clusters = Clusters(clusters, sizes[1], embedding)
+        self.likelihood = likelihood
+        self.scale = nnx.Variable(jnp.ones(()))  # of h, against the encoder's and decoder's own
+
+    def encode(self, x: Float[Array, "B *F"]) -> tuple[Float[Array, "B J"], Float[Array, "B J"]]:
+        """Equation (11): the mean and the log-variance of q(h | x)."""
+        mean, log_variance = self.encoder(x)
+        return mean * self.scale[...], log_variance
+
+    def log_likelihood(
+        self, x: Float[Array, "B *F"], h: Float[Array, "B T J"]
+    ) -> Float[Array, "B T"]:
+        """Equation (6): log p(x | h), for each draw of h."""
+        output = self.decoder(h.reshape(-1, h.shape[-1]) / self.scale[...])
+        return self.likelihood(x.reshape(len(x), 1, -1), output.reshape(*h.shape[:2], -1)).sum(-1)
+
+    def check(self, data: Batch) -> None:
+        """Refuse data that the modules were not made for, or a module with the wrong call."""
+        items, annotators, classes = len(data.features), data.votes.annotators, data.votes.classes
+        for own in self.label_encoder, self.label_decoder:
+            if isinstance(own, LabelEncoder | LabelDecoder) and len(own.kernel[...]) != annotators:
+                raise InputError(
+                    f"The network was made for {len(own.kernel[...]):,} annotators, and these "
+                    f"votes have {annotators:,}. Build it from the same votes."
+                )
+        h = jax.ShapeDtypeStruct((items, self.clusters.mean.shape[1]), data.features.dtype)
+        flat = (items, prod(data.features.shape[1:]))
+        calls: dict[str, tuple[Any, list[Any], str]] = {
+            "encoder": (data.features, [[h.shape] * 2], "the mean and the log-variance of h"),
+            "decoder": (h, [[data.features.shape], [flat]], "a number for each feature"),
+            "label_encoder": (data.votes, [[(items, classes)]], "log q(y | l) for each class"),
+            "label_decoder": (data.votes, [[(items, classes)]], "log p(l | y) for each class"),
+        }
+        for name, (given, allowed, meaning) in calls.items():
+            found = [x.shape for x in jax.tree.leaves(_output(name, getattr(self, name), given))]
+            if found not in allowed:
+                raise InputError(
+                    f"The {name} must give {meaning}, of shape {_shapes(allowed[0])}. It gave "
+                    f"{_shapes(found)}."
+                )
 
 
-def take_apart(network: nnx.Module) -> tuple[Tree, Tree]:
-    """The weights and the batch statistics, as nested dicts of arrays."""
-    weights, statistics = nnx.state(network, nnx.Param, nnx.BatchStat)
-    return nnx.to_pure_dict(weights), nnx.to_pure_dict(statistics)
+def _built(part: Part, first: int, second: int, rngs: nnx.Rngs) -> Any:
+    if isinstance(part, nnx.Module):
+        return assemble(*take_apart(part))
+    return part(first, second, rngs=rngs)
 
 
-def assemble(shape: Architecture, weights: Tree, statistics: Tree) -> Network:
-    """The network that `take_apart` took apart."""
-    return nnx.merge(nnx.graphdef(blank(shape)), weights, statistics, copy=True)
+def _output(name: str, module: nnx.Module, given: Any) -> Any:
+    """The shapes that a module gives."""
+    graph, *arrays = take_apart(module)
+    try:
+        return jax.eval_shape(lambda arrays, x: assemble(graph, *arrays)(x), arrays, given)  # type: ignore[operator]
+    except (TypeError, ValueError) as error:
+        what = f"an array of shape {given.shape}" if hasattr(given, "shape") else "these votes"
+        raise InputError(f"The {name} cannot be called on {what}: {error}") from error
 
 
-def shape_of(weights: Tree) -> Architecture:
-    """The architecture of saved weights. `bernoulli` concerns only training."""
-    annotators, rows, classes = weights["label_decoder"]["kernel"].shape
-    clusters, embedding = weights["clusters"]["mean"].shape
-    hidden: list[int] = []
-    layer = weights["feature_encoder"]["hidden"]
-    while layer:
-        features, width = layer["linear"]["kernel"].shape
-        layer, hidden = layer.get("below"), [width, *hidden]
-    model: AnnotatorModel = "confusion" if rows == classes else "k_coin"
-    sizes = annotators, classes, features, tuple(hidden), embedding, clusters
-    return Architecture(*sizes, model, bernoulli=False)
-
-
-@lru_cache(maxsize=32)
-def blank(shape: Architecture) -> Network:
-    """A network of shapes alone."""
-    return nnx.eval_shape(lambda: Network(shape, nnx.Rngs(0)))
+def _shapes(shapes: list[tuple[int, ...]]) -> str:
+    return " and ".join(map(str, shapes))

@@ -3,25 +3,29 @@
 `elbo` bounds each term of the sum, and `log_priors` gives the last.
 """
 
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
-from flax import nnx
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from blindens._kernels.arrays import einsum
-from blindens.cla.batches import Batch
+from blindens.cla.data import Batch, has_features
+from blindens.cla.estimators import Estimator, enumeration
+from blindens.cla.modules import take_apart
 from blindens.cla.networks import LOG_2PI, Clusters, Network
 from blindens.core.em import pin
 
 SHAPE = SCALE = 2.0  # a and b in (20)
 
+EXACT = enumeration()
+
+Reduction = Literal["mean", "sum"]
 T = TypeVar("T")
 
 
 class ElboTerms(NamedTuple):
-    """The five terms of (14), in the paper's order. Expectations are under q."""
+    """The five terms of (14) for each item, in the paper's order. Expectations are under q."""
 
     cluster: Array  # E log p(z) / q(z | l, x)
     label: Array  # E log p(y | z)
@@ -57,11 +61,6 @@ class Priors(NamedTuple):
         return (1 - self.smoothing) * one_hot + self.smoothing / clusters
 
 
-def has_features(features: Float[Array, "B F"]) -> Bool[Array, " B"]:
-    """A row of zeros stands for an item whose features are missing."""
-    return (features != 0).any(1)
-
-
 def sample(mean: Array, log_variance: Array, noise: Float[Array, "*B T J"]) -> Array:
     """Reparameterised draws of h from q(h | x): items x draws x embedding."""
     return mean[:, None] + jnp.exp(log_variance / 2)[:, None] * noise
@@ -89,35 +88,49 @@ def cluster_posterior(
 def elbo(
     network: Network,
     batch: Batch,
-    log_pi: Float[Array, "B C"],
-    noise: Float[Array, "B T J"],
+    key: PRNGKeyArray,
     *,
-    blur: Array | float = 0.0,
-    training: bool = True,
+    estimator: Estimator = EXACT,
+    draws: int = 1,
+    blur: Array | float | None = None,
 ) -> ElboTerms:
-    """Equation (14), for each item: the bound (8), log p(l, x) ≥ E log p / q, where
+    """Equation (14), for each item: the terms of the bound (8), log p(l, x) ≥ E log p / q, where
 
         (7)  p(z, y, h, l, x)  = p(z) p(y | z) p(l | y) p(h | z) p(x | h)
         (9)  q(z, y, h | l, x) = q(z | l, x) q(y | l) q(h | x)
 
-    The integrals are exact, but for log p(x | h) and (15). `blur` is added to the features that
-    the encoder sees, which leaves the result a lower bound.
+    The integrals over h are exact, but for log p(x | h) and (15), which are sampled.
+
+    Args:
+        network: `State.network` is in `eval()` mode, in which this changes nothing in it.
+        batch: Some items, or all the `Data`.
+        key: For every draw.
+        estimator: How to take the expectations over y and z: `enumeration()` or `gumbel(τ)`.
+        draws: T, the draws of h for each item.
+        blur: The standard deviation of noise on the features that the encoder sees. The result is
+            still a lower bound.
     """
-    clusters, described = network.clusters, has_features(batch.features)
-    log_q_y = network.label_encoder(batch.votes)
+    clusters, x, described = network.clusters, batch.features, has_features(batch.features)
+    width = draws * clusters.mean.shape[1]
+    noise = jax.random.normal(key, (len(x), width + (0 if blur is None else x[0].size)), x.dtype)
+    seen = x if blur is None else x + blur * noise[:, width:].reshape(x.shape)
+    mean, log_variance = network.encode(seen)
+    h = sample(mean, log_variance, noise[:, :width].reshape(len(x), draws, -1))
+
+    log_pi, log_q_y = clusters.log_pi(batch.logits), network.label_encoder(batch.votes)
     q_y = pin(jnp.exp(log_q_y), batch.gold)
-    log_q_y = jnp.where(batch.gold[:, None] < 0, log_q_y, 0)
-    mean, log_variance = network.feature_encoder(batch.features + blur, training)
-    h = sample(mean, log_variance, noise)
+    log_q_y = log_q_y if batch.gold is None else jnp.where(batch.gold[:, None] < 0, log_q_y, 0)
     q_z = cluster_posterior(clusters, clusters_given_features(clusters, log_pi, h, described), q_y)
+    y = pin(estimator(q_y, jax.random.fold_in(key, 1)), batch.gold)
+    z = estimator(q_z, jax.random.fold_in(key, 2))
+
     entropy = (1 + LOG_2PI + log_variance).sum(1) / 2
-    reconstruction = network.feature_decoder(batch.features, h, training).mean(1)
     return ElboTerms(
-        cluster=(q_z * (log_pi - jnp.log(q_z + 1e-12))).sum(1),
-        label=(einsum("bc,ck->bk", q_z, clusters.log_labels()) * q_y).sum(1),
-        votes=(q_y * (network.label_decoder(batch.votes) - log_q_y)).sum(1),
-        features=described * (reconstruction + entropy),
-        embedding=described * (q_z * clusters.log_density(mean, jnp.exp(log_variance))).sum(1),
+        cluster=(z * (log_pi - jnp.log(q_z + 1e-12))).sum(1),
+        label=(einsum("bc,ck->bk", z, clusters.log_labels()) * y).sum(1),
+        votes=(y * (network.label_decoder(batch.votes) - log_q_y)).sum(1),
+        features=described * (network.log_likelihood(x, h).mean(1) + entropy),
+        embedding=described * (z * clusters.log_density(mean, jnp.exp(log_variance))).sum(1),
     )
 
 
@@ -139,8 +152,13 @@ def log_priors(
     )
 
 
-def prior_weights(network: Network, items: int, *, shared: bool) -> PerPrior[float]:
-    """The paper's one λ, the reciprocal of the number of parameters, or such a λ for each prior."""
+def prior_weights(
+    network: Network, items: int, *, shared: bool, reduction: Reduction
+) -> PerPrior[float]:
+    """The paper's one λ, the reciprocal of the number of parameters, or such a λ for each prior.
+
+    They stand beside the mean ELBO. Equation (1) has its sum, which makes them N times weaker.
+    """
     clusters = network.clusters
     sizes = PerPrior(
         networks=sum(kernel.size for kernel in kernels(network)),
@@ -149,11 +167,13 @@ def prior_weights(network: Network, items: int, *, shared: bool) -> PerPrior[flo
         means=clusters.mean.size,
         variances=clusters.log_variance.size,
     )
-    weights = PerPrior(*(1 / (sum(sizes) if shared else size) for size in sizes))
+    beside = items if reduction == "sum" else 1
+    weights = PerPrior(*(1 / (beside * max(sum(sizes) if shared else size, 1)) for size in sizes))
     return weights._replace(pi=weights.pi * items)
 
 
 def kernels(network: Network) -> list[Array]:
-    """The weight matrices of the five networks."""
-    flat = nnx.to_flat_state(nnx.state(network, nnx.Param))
-    return [weight[...] for path, weight in flat if path[-1] == "kernel"]
+    """The networks' weights with two axes or more, which leaves out biases and scales."""
+    weights = take_apart(network)[1]
+    del weights["clusters"]
+    return [weight for weight in jax.tree.leaves(weights) if weight.ndim > 1]

@@ -1,143 +1,147 @@
 """Pre-training and k-means, which give both the priors and the first parameters (section 3.4)."""
 
-import warnings
-from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Literal, get_args
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 import optax
+from flax import nnx
 from jax import lax
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens._kernels.arrays import log, normalise
-from blindens._kernels.compiling import full_jit
-from blindens.cla.batches import Data
-from blindens.cla.labels import count
-from blindens.cla.networks import Architecture, Tree, assemble, blank, take_apart
-from blindens.cla.objective import Priors, has_features, prior_weights
-from blindens.cla.train import State, ascend, first_moments, first_state
+from blindens._util.errors import InputError, unknown
+from blindens.cla.data import Data, has_features
+from blindens.cla.inference import embed
+from blindens.cla.kmeans import centroids, k_means
+from blindens.cla.labels import LabelDecoder, imitate
+from blindens.cla.modules import assemble, minimise, take_apart
+from blindens.cla.networks import Network
+from blindens.cla.objective import Priors, Reduction, prior_weights
+from blindens.cla.training import State
 from blindens.core.em import pin
 
 Regulariser = Literal["full", "uniform", "none"]
 Start = Literal["modes", "demo", "uninformed"]
 
 SMOOTHING = 0.2
-AUTOENCODER = ("feature_encoder", "feature_decoder")
+ADAM = optax.adam(0.005)
 
 
-class Pretraining(NamedTuple):
-    """The networks, and Adam's state for the two that make the autoencoder."""
-
-    weights: Tree
-    statistics: Tree
-    moments: optax.OptState
-
-
-def random_weights(shape: Architecture, rng: np.random.Generator) -> tuple[Tree, Tree]:
-    """A new network's weights and statistics. They are drawn on the host, to compile nothing."""
-
-    def fill(path: tuple[Any, ...], leaf: Any) -> np.ndarray:
-        module, name = (entry.key for entry in path[-2:])
-        if name == "kernel" and module in ("linear", "mean", "output"):
-            glorot = np.sqrt(6 / sum(leaf.shape))
-            return rng.uniform(-glorot, glorot, leaf.shape).astype(leaf.dtype)
-        return np.full(leaf.shape, name in ("scale", "var"), leaf.dtype)
-
-    return jax.tree.map_with_path(fill, take_apart(blank(shape)))
-
-
-@partial(full_jit, static_argnames="shape")
-def initialise(
-    weights: Tree, statistics: Tree, data: Data, *, shape: Architecture
-) -> tuple[Pretraining, Float[Array, "N K"]]:
-    """The state for `pretrain`, with the label networks at majority vote, and the vote tallies."""
-    network, (votes, _, gold) = assemble(shape, weights, statistics), data.whole
-    cells = shape.annotators, shape.classes, shape.classes
-    tallies = count(votes, shape.annotators, shape.classes)
-    shares = pin(normalise(tallies), gold)
-    network.label_encoder.pretrain(votes, shares)
-    (counts,) = jax.linear_transpose(votes.gather, jnp.zeros(cells))(shares)
-    network.label_decoder.start_from(counts)
-    moments = first_moments({name: weights[name] for name in AUTOENCODER})
-    state = data.replicated(Pretraining(*take_apart(network), moments))
-    return state, shares * tallies.sum(1, keepdims=True)
-
-
-@partial(full_jit, static_argnames="shape")
-def pretrain(
-    state: Pretraining,
+def init(
+    network: Network,
     data: Data,
-    batches: Int[Array, "epochs steps B"],
-    steps: int,
-    rate: float,
-    *,
-    shape: Architecture,
-) -> tuple[Pretraining, Array]:
-    """Take `steps` steps on the feature networks as a plain autoencoder. Also gives its fit."""
-
-    def likelihood(free: Tree, statistics: Tree, x: Array) -> tuple[Array, Tree]:
-        network = assemble(shape, state.weights | free, statistics)
-        h = network.feature_encoder(x, True)[0]
-        each = network.feature_decoder(x, h[:, None], True)[:, 0] * has_features(x)
-        return each.mean(), take_apart(network)[1]
-
-    def step(index: Array, carry: tuple[Pretraining, Array]) -> tuple[Pretraining, Array]:
-        free, statistics, moments = carry[0]
-        x = data.sharded(data.whole.features[batches.reshape(-1, data.size)[index]])
-        ascent = jax.value_and_grad(likelihood, has_aux=True)
-        (value, statistics), slopes = ascent(free, statistics, x)
-        free, moments = ascend(free, slopes, moments, rate)
-        return Pretraining(free, statistics, moments), value
-
-    free = state._replace(weights={name: state.weights[name] for name in AUTOENCODER})
-    free, value = lax.fori_loop(0, steps, step, (free, jnp.zeros(())))
-    return data.replicated((free._replace(weights=state.weights | free.weights), value))
-
-
-def k_means(embedding: np.ndarray, tallies: np.ndarray, clusters: int, seed: int) -> np.ndarray:
-    """Each item's cluster, from its embedding joined with its shares of votes."""
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
-
-    points = np.hstack([embedding, tallies / tallies.sum(1, keepdims=True)])
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct points than clusters
-        return KMeans(clusters, n_init=1, max_iter=50, random_state=seed).fit_predict(points)
-
-
-@partial(full_jit, static_argnames=("shape", "regulariser", "shared", "start"))
-def from_clusters(
-    networks: Pretraining,
-    cluster: Int[Array, " N"],
-    embedding: Float[Array, "N J"],
-    tallies: Float[Array, "N K"],
     key: PRNGKeyArray,
     *,
-    shape: Architecture,
-    regulariser: Regulariser,
-    shared: bool,
-    start: Start,
-) -> tuple[State, Priors]:
-    """The first state and the priors. The state is the same under every regulariser."""
-    total = partial(jax.ops.segment_sum, segment_ids=cluster, num_segments=shape.clusters)
-    centres = total(embedding) / jnp.maximum(total(jnp.ones((len(cluster), 1))), 1)
-    shares = normalise(total(tallies) + 0.1 / shape.classes)
-    network = assemble(shape, networks.weights, networks.statistics)
-    weighted = prior_weights(network, len(cluster), shared=shared)
-    strengths = jax.tree.map(lambda w: jnp.array(w * (regulariser != "none"), float), weighted)
-    priors = Priors(cluster, jnp.array(SMOOTHING, float), shares, centres, strengths, shares)
-    means, labels, pi = centres, shares, priors.alpha(jnp.arange(len(cluster)))
+    steps: int = 400,
+    optimizer: optax.GradientTransformation = ADAM,
+    embedding_variance: float | None = None,
+    start: Start = "modes",
+    regulariser: Regulariser = "full",
+    shared_lambda: bool = False,
+    reduction: Reduction = "mean",
+) -> State:
+    """Pre-train a copy of the network, cluster the items, and set the priors from the clusters.
+
+    The label networks start from majority vote, and the other two train as a plain autoencoder.
+    k-means then runs on each item's embedding, joined to its shares of votes.
+
+    Args:
+        network: Its weights are where pre-training starts, whatever the key. For other weights in
+            each run of a `vmap`, build it inside.
+        data: The items.
+        key: For the mini-batches, k-means, and the dropout of the whole run.
+        steps: The autoencoder's.
+        optimizer: The autoencoder's.
+        embedding_variance: If given, the embedding is scaled to this variance per dimension, and
+            the votes weigh as much as the embedding in k-means. A cluster starts with a variance
+            of 1, so the lower this is, the more an item's votes choose its cluster.
+        start: Where p(z) and p(y | z) begin: at their priors' "modes", nearly uniform as in the
+            authors' "demo", or "uninformed", with random labels and centroids.
+        regulariser: The priors from k-means, "uniform" ones, or "none". The start is the same.
+        shared_lambda: Weigh all priors by one λ, instead of averaging each over its own parameters.
+        reduction: Whether the priors stand beside the "mean" ELBO, or its "sum" as in (1).
+    """
+    choices = {"start": (start, Start), "regulariser": (regulariser, Regulariser)}
+    for name, (given, hint) in {**choices, "reduction": (reduction, Reduction)}.items():
+        if given not in get_args(hint):
+            raise unknown(f"There is no {name}", given, get_args(hint))
+    if steps < 0:
+        raise InputError(f"steps must be at least 0, not {steps}.")
+    network = assemble(*take_apart(network))
+    network.check(data)
+    keys = jax.random.split(jax.random.fold_in(key, 2**31), 4)  # `train` may get the same key
+    for number, (_, stream) in enumerate(nnx.to_flat_state(nnx.state(network, nnx.RngKey))):
+        stream[...] = jax.random.fold_in(keys[0], number)
+
+    tallies = data.tallies()
+    shares = pin(normalise(tallies), data.gold)
+    _start_labels(network, data, shares)
+    _pretrain(network, data, keys[1], steps, optimizer)
+
+    embedding, votes = embed(network, data.features), shares
+    if embedding_variance is not None:
+        spread = embedding_variance * embedding.shape[1]
+        network.scale[...] *= (factor := _factor(embedding, spread))
+        embedding, votes = embedding * factor, shares * _factor(shares, spread)
+    clusters, count = network.clusters, len(network.clusters.mean[...])
+    cluster = k_means(jnp.hstack([embedding, votes]), count, keys[2])
+    centres, sizes = centroids(embedding, cluster, count)
+    pooled = jax.ops.segment_sum(shares * tallies.sum(1, keepdims=True), cluster, count)
+    beta = normalise(pooled + 0.1 / shares.shape[1])
+
+    weights = prior_weights(network, data.items, shared=shared_lambda, reduction=reduction)
+    weights = jax.tree.map(lambda w: jnp.array(w * (regulariser != "none"), float), weights)
+    priors = Priors(cluster, jnp.array(SMOOTHING, float), beta, centres, weights, beta)
+    means, labels, logits = centres, beta, priors.alpha(jnp.arange(data.items))
     if start == "modes":
-        labels, pi = log(labels), log(pi)
+        labels, logits = log(labels), log(logits)
     elif start == "uninformed":
-        first, second = jax.random.split(key)
-        means = jax.random.normal(first, means.shape)
-        labels, pi = jax.random.normal(second, labels.shape), jnp.zeros_like(pi)
-    network.clusters.mean[...], network.clusters.label_logits[...] = means, labels
-    state = first_state(*take_apart(network), pi)
+        first, second = jax.random.split(keys[3])
+        means, labels = jax.random.normal(first, means.shape), jax.random.normal(second, beta.shape)
+        logits, sizes = jnp.zeros_like(logits), jnp.zeros_like(sizes)
+    clusters.mean[...], clusters.label_logits[...] = means, labels
+    clusters.logits[...] = jnp.log(sizes + 1)
     if regulariser == "uniform":
-        flat = jnp.full_like(shares, 1 / shape.classes)
-        priors = Priors(cluster, jnp.ones(()), flat, jnp.zeros_like(centres), strengths, shares)
-    return state, priors
+        flat = jnp.full_like(beta, 1 / beta.shape[1])
+        priors = Priors(cluster, jnp.ones(()), flat, jnp.zeros_like(centres), weights, beta)
+    parts = dict(zip(("graph", "weights", "statistics"), take_apart(network), strict=True))
+    return data.replicated(State(**parts, logits=logits, priors=priors, steps=jnp.zeros((), int)))  # type: ignore[arg-type]
+
+
+def _start_labels(network: Network, data: Data, shares: Float[Array, "N K"]) -> None:
+    """Start both label networks at majority vote. Otherwise classes swap or merge in training."""
+    imitate(network.label_encoder, data.votes, shares)
+    if isinstance(decoder := network.label_decoder, LabelDecoder):  # its fit has a closed form
+        cells = jnp.zeros((data.votes.annotators, data.votes.classes, data.votes.classes))
+        decoder.start_from(*jax.linear_transpose(data.votes.gather, cells)(shares))
+    else:
+        imitate(decoder, data.votes, shares)
+
+
+def _pretrain(
+    network: Network,
+    data: Data,
+    key: PRNGKeyArray,
+    steps: int,
+    optimizer: optax.GradientTransformation,
+) -> None:
+    """Train the encoder's mean and the decoder, in place, to rebuild the features."""
+    graph, weights, statistics = take_apart(network)
+
+    def loss(pair: nnx.Dict, rows: Array) -> tuple[Array, None]:
+        own, x = assemble(graph, weights, statistics), data.sharded(data.features[rows])
+        own.encoder, own.decoder = pair["encoder"], pair["decoder"]
+        return -(
+            own.log_likelihood(x, own.encode(x)[0][:, None])[:, 0] * has_features(x)
+        ).mean(), None
+
+    orders = lax.map(data.shuffled, jax.random.split(key, -(-steps // data.steps)))
+    pair = nnx.Dict(encoder=network.encoder, decoder=network.decoder)
+    minimise(loss, pair, optimizer, orders.reshape(-1, data.size)[:steps])
+
+
+def _factor(x: Float[Array, "N D"], variance: Array | float) -> Array:
+    """What to multiply by for this total variance. Rows that are all alike stay as they are."""
+    found = x.var(0).sum()
+    return jnp.where(found > 1e-9, jnp.sqrt(variance / jnp.maximum(found, 1e-9)), 1)

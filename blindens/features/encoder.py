@@ -76,14 +76,19 @@ def fit_encoder(
 ) -> tuple[FeatureEncoder, np.ndarray, list[str]]:
     """The encoder for a table with a row per item, the encoded table, and notices.
 
-    The method's option `text`, if it has one, chooses how text is encoded.
+    The method's option `text`, if it has one, chooses how text is encoded. If its option `scale`
+    is False, columns of numbers stay as they are, even constant ones.
     """
     table = _flattened(table)
     described = table.notna().any(axis=1).to_numpy()
     rows = table if described.all() else table[described]
     columns: dict[str, list[str]] = {}
+    scaled = getattr(method, "scale", True) is not False
     for name, column in rows.items():
-        columns.setdefault(_kind_of(column.dropna(), len(rows)), []).append(str(name))
+        kind = _kind_of(cells := column.dropna(), len(rows))
+        if not scaled and kind != "id" and len(cells) and pd.api.types.is_numeric_dtype(cells):
+            kind = "numbers"
+        columns.setdefault(kind, []).append(str(name))
     notices = [
         f"Left out {len(columns[kind]):,} feature columns that {reason}: "
         f"{few(pd.Index(columns[kind]))}."
@@ -94,10 +99,11 @@ def fit_encoder(
     topics = getattr(method, "topic_model", None)
     blocks, note = Blocks(), notices.append
     if names := columns.pop("numbers", None):
-        blocks["numbers"] = numbers.fit(rows[names], note, counted=style == "counts")
+        blocks["numbers"] = numbers.fit(rows[names], note, counted=style == "counts", scaled=scaled)
     if names := columns.pop("categories", None):
         blocks["categories"] = categories.fit(rows[names], note)
-    if "text" in columns and (block := text.fit(rows[columns["text"]], note, style, seed, topics)):
+    prose = rows[columns.get("text", [])]
+    if "text" in columns and (block := text.fit(prose, note, style, seed, topics, scaled=scaled)):
         blocks["text"] = block
         del columns["text"]
     if not blocks:

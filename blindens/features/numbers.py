@@ -40,8 +40,13 @@ def parse(column: pd.Series) -> np.ndarray:
     return np.where(np.isfinite(values), values.clip(-LARGEST, LARGEST), np.nan)
 
 
-def fit(table: pd.DataFrame, note: Callable[[str], None], *, counted: bool) -> NumberBlock:
-    """The scaling. If `counted`, columns that could be counts are left as they are."""
+def fit(
+    table: pd.DataFrame, note: Callable[[str], None], *, counted: bool, scaled: bool = True
+) -> NumberBlock:
+    """The scaling. If `counted`, columns that could be counts are left as they are.
+
+    Unless they are to be `scaled`, all are, and none is clipped or added.
+    """
     summaries = []
     for _, column in table.items():
         values = parse(column)
@@ -56,7 +61,9 @@ def fit(table: pd.DataFrame, note: Callable[[str], None], *, counted: bool) -> N
         )
     spread = np.maximum(spread, 1 / LARGEST)
     shares = low.min() >= 0 and high.max() <= 1 and (integral.all() or _is_embedding(spread))
-    if shares or (counted and low.min() >= 0):
+    if not scaled:
+        low, high = np.full_like(low, -LARGEST), np.full_like(high, LARGEST)
+    if shares or not scaled or (counted and low.min() >= 0):
         shift, scale = np.zeros_like(mean), np.ones_like(mean)
     else:
         shift, scale = mean, _scales(spread)
@@ -64,7 +71,7 @@ def fit(table: pd.DataFrame, note: Callable[[str], None], *, counted: bool) -> N
             low, high = mean - CLIP * spread, mean + CLIP * spread
         else:
             low, high = low - CLIP * spread, high + CLIP * spread
-    gapped = np.flatnonzero(gaps & (not _is_embedding(spread)))
+    gapped = np.flatnonzero(gaps & (scaled and not _is_embedding(spread)))
     return NumberBlock(
         columns=list(table), mean=mean, shift=shift, scale=scale, low=low, high=high, gaps=gapped
     )

@@ -51,6 +51,8 @@ def fit(
     style: Style,
     seed: int,
     topic_model: Callable[..., TextBlock] | None = None,
+    *,
+    scaled: bool = True,
 ) -> TextBlock | None:
     """The vocabulary, and the map from its counts to features. Columns are read as one text."""
     texts = _joined(table)
@@ -70,7 +72,8 @@ def fit(
     words = counter.get_feature_names_out().tolist()
     block = TextBlock(columns=list(table), style=style, pattern=_WORD, words=words)
     if style == "svd":
-        return block | _fit_svd(counts, seed)
+        block |= _fit_svd(counts, seed)
+        return block if scaled else block | {"scale": np.ones(1, np.float32)}
     if style == "lda":
         topics = int(np.clip(min(counts.shape) // 4, 2, DIMENSIONS))
         return block | (topic_model or _fit_lda)(counts, topics, seed)

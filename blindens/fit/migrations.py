@@ -42,6 +42,8 @@ RETIRED = {"tempered_ebcc": TemperedEBCC}
 
 def migrated_options(name: str, options: Parts) -> Parts:
     """A method's options under today's names."""
+    if name == "cla":
+        return {"embedding_variance": 0.0 if options.get("preset") == "paper" else None} | options
     if name != "auto":
         return options
     parts = (_PARTS.get(part, part) for part in options.get("without", ()))
@@ -110,12 +112,21 @@ def _params(method: Method, params: Parts, classes: int) -> Parts:
         case "truthfinder":
             added = {"most_trust": 0.9999}
         case "cla":
-            added = {"scale": 1.0}
+            added = {"scale": 1.0, "cluster_weight": 0.0}  # only `readout="auto"` reads the last
+            _cla_network(params)
         case "crowd_layer" | "crowd_deep_ae":
             added = {"exponents": np.ones(len(params["confusion"]) + 1, np.float32)}
         case _ if isinstance(method, DifficultyMethod):  # its grid follows from its options
             added = dict(method.on_grid(params["ability"], params["prior"]))
     return added | params
+
+
+def _cla_network(params: Parts) -> None:
+    """Up to version 5 the feature networks had longer names, and p(z) lay outside the network."""
+    for tree in params["weights"], params["statistics"]:
+        tree |= {name: tree.pop(f"feature_{name}") for name in ("encoder", "decoder")}
+    shared = {"logits": np.asarray(params.pop("logits"))[0]}
+    params["statistics"] |= {"clusters": shared, "scale": np.ones((), np.float32)}
 
 
 def _auto(params: Parts, classes: int) -> Parts:

@@ -25,7 +25,7 @@ from blindens.methods.base.fitted import Fitted
 from blindens.methods.base.method import Method
 from blindens.methods.table import METHODS, build, name_of
 
-FORMAT, VERSION, HEADER = "blindens model", 5, "model.json"
+FORMAT, VERSION, HEADER = "blindens model", 6, "model.json"
 
 
 def save(model: Fitted, path: str | PathLike[str]) -> None:
@@ -116,7 +116,7 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> object:
         case None | bool() | int() | float() | str():
             return value
         case Method():
-            options = {f.name: _encode(getattr(value, f.name), arrays) for f in fields(value)}
+            options = {name: _encode(part, arrays) for name, part in _options(value).items()}
             return {"method": {"name": _stored_name(value), "options": options}}
         case dict():
             return {"dict": [[_encode(part, arrays) for part in pair] for pair in value.items()]}
@@ -134,6 +134,21 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> object:
             arrays.append(np.asarray(value))
             return {"numpy" if isinstance(value, np.ndarray) else "jax": place}
     raise InputError(f"A model file cannot hold a {type(value).__name__}.")
+
+
+def _options(method: Method) -> dict[str, object]:
+    """The options that a file keeps. Code is left out, if predictions do not need it."""
+    options = {}
+    for entry in fields(method):
+        value, needed = getattr(method, entry.name), entry.metadata.get("predicts")
+        if needed is None or isinstance(value, str | None):
+            options[entry.name] = value
+        elif needed:
+            raise InputError(
+                f"A model with a {entry.name} of your own cannot be saved: a model file holds no "
+                "code. Keep model.params, which is a dict of arrays."
+            )
+    return options
 
 
 def _stored_name(method: Method) -> str:

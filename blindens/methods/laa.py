@@ -13,7 +13,8 @@ from blindens._kernels.arrays import log
 from blindens._kernels.compiling import full_jit
 from blindens._kernels.panel import Panel
 from blindens._util.options import option
-from blindens.cla.labels import AnnotatorModel, LabelDecoder, LabelEncoder, minimise
+from blindens.cla.labels import AnnotatorModel, LabelDecoder, LabelEncoder, imitate
+from blindens.cla.modules import minimise
 from blindens.core.em import pin, vote_shares
 from blindens.data.problem import Fit, Problem
 from blindens.methods.base.method import Method
@@ -66,7 +67,7 @@ class LAA(Method[Encoder], padding=True, traced=True):
         network = _Autoencoder(panel, self.annotator_model)
         cells = panel.annotators * panel.classes
 
-        def loss(network: _Autoencoder) -> tuple[Array, Array]:
+        def loss(network: _Autoencoder, _: Array) -> tuple[Array, Array]:
             q = pin(jnp.exp(network.encoder(panel)), gold)
             rebuilt, log_q = network.decoder(panel), jnp.log(q + 1e-12)
             elbo = (q * (rebuilt + log_prior - log_q)).sum() / panel.items
@@ -78,11 +79,11 @@ class LAA(Method[Encoder], padding=True, traced=True):
             return each.sum() / panel.items + penalty / cells, elbo
 
         if self.form == "default":
-            network.encoder.pretrain(panel, shares)
+            imitate(network.encoder, panel, shares)
             network.decoder.start_from(panel.scatter(shares))
         else:
-            network.encoder.pretrain(panel, shares, self.learning_rate)
-        history = minimise(loss, network, rate=self.learning_rate, steps=self.epochs)
+            imitate(network.encoder, panel, shares, self.learning_rate)
+        history = minimise(loss, network, optax.adam(self.learning_rate), jnp.arange(self.epochs))
         return Fit(
             params=Encoder(kernel=network.encoder.kernel[...], bias=network.encoder.bias[...]),
             probabilities=pin(jnp.exp(network.encoder(panel)), gold),

@@ -1,31 +1,40 @@
 """The objective of a tiny model, against enumeration, Monte Carlo and SciPy's densities."""
 
-from functools import partial
 from itertools import product
 
 import jax
 import numpy as np
 import pytest
+from flax import nnx
+from jax.test_util import check_grads
 from scipy import stats
 from scipy.special import expit, log_softmax, softmax
 
-from blindens.cla.batches import Batch, BatchVotes
-from blindens.cla.networks import Architecture, assemble, blank, shape_of, take_apart
-from blindens.cla.objective import Priors, elbo, log_priors, prior_weights
-from blindens.cla.start import Pretraining, from_clusters
+from blindens import InputError, cla, core
+from blindens.cla.modules import assemble, take_apart
+from blindens.cla.objective import Priors, log_priors, prior_weights
 
 VOTES = np.array([[0, 2, -1], [1, 1, 1], [-1, -1, 2]])
 ITEMS, CLASSES, CLUSTERS, DRAWS = 3, 3, 4, 20_000
-SHAPE = Architecture(3, CLASSES, 5, (4,), 2, CLUSTERS, "confusion", False)
+KEY = jax.random.key(0)
 
 
-def random_network(shape, seed=0):
-    rng = np.random.default_rng(seed)
-    weights, statistics = take_apart(blank(shape))
-    return (
-        jax.tree.map(lambda leaf: rng.normal(0, 0.5, leaf.shape), weights),
-        jax.tree.map(lambda leaf: rng.uniform(0.5, 1, leaf.shape), statistics),
-    )
+def example(bernoulli=False, gold=None, missing=()):
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(ITEMS, 5))
+    x = (x > -0.3).astype(float) if bernoulli else x
+    x[[*missing]] = 0
+    data = cla.Data.of(core.DensePanel(VOTES, CLASSES), x, gold=gold)
+    return data.with_logits(log_softmax(rng.normal(size=(ITEMS, CLUSTERS)), 1))
+
+
+def random_network(seed=0, **options):
+    rng, sizes = np.random.default_rng(seed), {"clusters": CLUSTERS, "embedding": 2, "hidden": [4]}
+    blank = nnx.eval_shape(lambda: cla.Network(example(), rngs=nnx.Rngs(0), **sizes, **options))
+    graph, weights, statistics = take_apart(blank)
+    weights = jax.tree.map(lambda leaf: rng.normal(0, 0.5, leaf.shape), weights)
+    statistics = jax.tree.map(lambda leaf: rng.uniform(0.5, 1, leaf.shape), statistics)
+    return assemble(graph, *jax.device_put((weights, statistics)))
 
 
 def hidden(x, weights, statistics):
@@ -40,23 +49,24 @@ def affine(x, layer):
     return x @ layer["kernel"] + layer["bias"]
 
 
-def by_definition(shape, weights, statistics, votes, x, log_pi, noise):
+def by_definition(network, votes, x, log_pi, noise):
     """The first line of (14) for one item, and an importance estimate of log p(l, x)."""
+    weights, statistics = jax.device_get(take_apart(network)[1:])
     cast = [(annotator, vote) for annotator, vote in enumerate(votes) if vote >= 0]
     encoder, clusters = weights["label_encoder"], weights["clusters"]
     q_y = softmax(encoder["bias"] + sum(encoder["kernel"][cell] for cell in cast))
     logits = weights["label_decoder"]["kernel"]
     confusion = log_softmax(logits * np.eye(CLASSES) if logits.shape[1] == 1 else logits, 1)
-    top = hidden(x, weights["feature_encoder"], statistics["feature_encoder"])
-    mean = affine(top, weights["feature_encoder"]["mean"])
-    spread = np.exp(affine(top, weights["feature_encoder"]["log_variance"]) / 2)
+    top = hidden(x, weights["encoder"], statistics["encoder"])
+    mean = affine(top, weights["encoder"]["mean"]) * statistics["scale"]
+    spread = np.exp(affine(top, weights["encoder"]["log_variance"]) / 2)
     h = mean + spread * noise
     log_q_h = stats.norm.logpdf(h, mean, spread).sum(1)
-    top = hidden(h, weights["feature_decoder"], statistics["feature_decoder"])
-    output = affine(top, weights["feature_decoder"]["output"])
+    top = hidden(h / statistics["scale"], weights["decoder"], statistics["decoder"])
+    output = affine(top, weights["decoder"]["output"])
     each = (
         stats.bernoulli.logpmf(x, expit(output))
-        if shape.bernoulli
+        if network.likelihood is cla.bernoulli
         else stats.norm.logpdf(x, output)
     )
 
@@ -73,40 +83,66 @@ def by_definition(shape, weights, statistics, votes, x, log_pi, noise):
     return bound, np.log(np.exp(joint - log_q_h).sum((0, 1)).mean())
 
 
-@partial(jax.jit, static_argnums=0)
-def terms(shape, weights, statistics, *arrays):
-    return elbo(assemble(shape, weights, statistics), *arrays, training=False)
-
-
-def example(shape):
-    rng = np.random.default_rng(1)
-    item, annotator = np.nonzero(VOTES >= 0)
-    x = rng.normal(size=(ITEMS, 5))
-    x = (x > -0.3).astype(float) if shape.bernoulli else x
-    batch = Batch(
-        BatchVotes(item, annotator * CLASSES + VOTES[item, annotator], ITEMS), x, np.full(ITEMS, -1)
-    )
-    noise = rng.normal(size=(ITEMS, DRAWS, 2))
+@pytest.mark.parametrize(
+    "options", [{}, {"likelihood": cla.bernoulli, "annotator_model": "k_coin"}]
+)
+def test_the_elbo_is_its_definition_and_bounds_the_evidence(options):
+    network, data = random_network(**options), example(bool(options))
+    found = sum(jax.jit(lambda: cla.elbo(network, data, KEY, draws=DRAWS))())
+    noise = np.random.default_rng(0).normal(size=(ITEMS, DRAWS, 2))
     # Draws with exact first two moments make the Gaussian terms' Monte Carlo error vanish.
     noise = (noise - noise.mean(1, keepdims=True)) / noise.std(1, keepdims=True)
-    return batch, log_softmax(rng.normal(size=(ITEMS, CLUSTERS)), 1), noise
-
-
-@pytest.mark.parametrize("shape", [SHAPE, SHAPE._replace(bernoulli=True, annotator_model="k_coin")])
-def test_the_elbo_is_its_definition_and_bounds_the_evidence(shape):
-    network, (batch, log_pi, noise) = random_network(shape), example(shape)
-    found = sum(map(np.asarray, terms(shape, *network, batch, log_pi, noise)))
-    rows = zip(VOTES, batch.features, log_pi, noise, strict=True)
-    bound, evidence = np.transpose([by_definition(shape, *network, *row) for row in rows])
-    np.testing.assert_allclose(found, bound, atol=2e-3)
+    rows = zip(VOTES, np.asarray(data.features), data.logits, noise, strict=True)
+    bound, evidence = np.transpose([by_definition(network, *row) for row in rows])
+    np.testing.assert_allclose(found, bound, rtol=5e-3)
     assert (found < evidence).all()
 
 
-def test_gold_fixes_the_label_and_missing_features_add_nothing():
-    (weights, statistics), (batch, *rest) = random_network(SHAPE), example(SHAPE)
-    batch.gold[0], batch.features[1] = 1, 0
-    found = terms(SHAPE, weights, statistics, batch, *rest)
-    confusion = log_softmax(weights["label_decoder"]["kernel"], 1)
+def test_the_elbo_is_pure_and_its_gradient_matches_finite_differences():
+    with jax.enable_x64():
+        (graph, weights, statistics), data = take_apart(random_network()), example()
+
+        @jax.jit
+        def bound(weights, key=KEY):
+            return sum(cla.elbo(assemble(graph, weights, statistics), data, key, blur=0.1)).sum()
+
+        assert bound(weights) == bound(weights) != bound(weights, jax.random.key(1))
+        check_grads(bound, (weights,), 1, modes=["rev"], eps=1e-6)
+
+
+@pytest.mark.parametrize("estimator", [cla.gumbel(0.02), cla.gumbel(2.0, hard=True)])
+def test_gumbel_is_noisy_about_the_enumerated_terms(estimator):
+    network, data = random_network(), example()
+
+    def error(key):
+        exact, drawn = (
+            cla.elbo(network, data, key),
+            cla.elbo(network, data, key, estimator=estimator),
+        )
+        return jax.numpy.stack(drawn) - jax.numpy.stack(exact)
+
+    errors = np.asarray(jax.jit(jax.vmap(error))(jax.random.split(KEY, 20_000)))
+    assert (abs(errors.mean(0)) <= 4 * errors.std(0) / np.sqrt(len(errors)) + 1e-4).all()
+    noisy = dict(zip(cla.ElboTerms._fields, errors.std(0).min(1) > 0.02, strict=True))
+    assert [name for name in noisy if not noisy[name]] == ["features"]
+
+
+def test_a_hard_draw_is_one_hot_with_the_gradient_of_the_soft_one():
+    q, payoff = softmax(np.random.default_rng(0).normal(size=(5, 3)), 1), np.arange(3.0)
+    soft, hard = (
+        jax.grad(lambda q, h=h: (cla.gumbel(1.0, h)(q, KEY) @ payoff).sum()) for h in (0, 1)
+    )
+    np.testing.assert_allclose(hard(q), soft(q), atol=1e-6)
+    assert set(np.ravel(cla.gumbel(1.0, hard=True)(q, KEY))) == {0, 1}
+    with pytest.raises(InputError, match="above 0"):
+        cla.gumbel(0)
+
+
+@pytest.mark.parametrize("estimator", [cla.enumeration(), cla.gumbel()])
+def test_gold_fixes_the_label_and_missing_features_add_nothing(estimator):
+    network, data = random_network(), example(gold=np.array([1, -1, -1]), missing=[1])
+    found = jax.jit(lambda: cla.elbo(network, data, KEY, estimator=estimator))()
+    confusion = log_softmax(network.label_decoder.kernel[...], 1)
     assert found.votes[0] == pytest.approx(confusion[0, 0, 1] + confusion[1, 2, 1], abs=1e-5)
     assert found.features[1] == found.embedding[1] == 0
 
@@ -117,15 +153,13 @@ def test_the_log_priors_differ_from_scipys_by_a_constant():
     priors = Priors(np.arange(ITEMS), 0.2, shares, centres, {}, shares)
     alpha = 0.8 * np.eye(CLUSTERS)[:ITEMS] + 0.05
 
-    @jax.jit
-    def ours(network, log_pi):
-        return log_priors(assemble(SHAPE, *network), priors, log_pi, np.arange(ITEMS))
-
     def gaps(seed):
-        network, pi = random_network(SHAPE, seed), rng.dirichlet(np.ones(CLUSTERS), ITEMS)
-        clusters, found = network[0]["clusters"], ours(network, np.log(pi))._asdict()
-        matrices = [w for path, w in jax.tree.leaves_with_path(network[0]) if "kernel" in str(path)]
-        labels = softmax(clusters["label_logits"], 1)
+        network, pi = random_network(seed), rng.dirichlet(np.ones(CLUSTERS), ITEMS)
+        weights = jax.device_get(take_apart(network)[1])
+        found = log_priors(network, priors, np.log(pi), np.arange(ITEMS))._asdict()
+        matrices = [w for path, w in jax.tree.leaves_with_path(weights) if "kernel" in str(path)]
+        clusters = weights["clusters"]
+        labels = softmax(clusters["label_logits"].astype(float), 1)
         expected = {
             "networks": sum(stats.norm.logpdf(matrix).sum() for matrix in matrices),
             "pi": np.mean(list(map(stats.dirichlet.logpdf, pi, alpha + 1))),
@@ -138,28 +172,11 @@ def test_the_log_priors_differ_from_scipys_by_a_constant():
     np.testing.assert_allclose(gaps(0), gaps(1), atol=1e-4)
 
 
-@pytest.mark.parametrize("hidden", [(4,), (7, 6, 5)])
-@pytest.mark.parametrize("model", ["confusion", "k_coin"])
-def test_the_architecture_is_read_from_the_weights(hidden, model):
-    shape = SHAPE._replace(hidden=hidden, annotator_model=model, annotators=8)
-    assert shape_of(random_network(shape)[0]) == shape
-
-
 def test_lambda_is_the_reciprocal_of_the_number_of_parameters():
-    network = assemble(SHAPE, *random_network(SHAPE))
-    kernels = 2 * 27 + (20 + 8 + 8) + (8 + 20)
+    network, kernels = random_network(), 2 * 27 + (20 + 8 + 8) + (8 + 20)
     total = kernels + CLUSTERS * (ITEMS + CLASSES + 2 + 2)
-    assert prior_weights(network, ITEMS, shared=True).means == 1 / total
-    assert prior_weights(network, ITEMS, shared=False).networks == 1 / kernels
-
-
-@pytest.mark.parametrize("start", ["modes", "demo", "uninformed"])
-def test_the_start_of_each_items_clusters(start):
-    networks, tallies = Pretraining(*random_network(SHAPE), None), np.eye(ITEMS) + 1
-    arrays = np.arange(ITEMS), np.ones((ITEMS, 2)), tallies, jax.random.key(0)
-    options = {"shape": SHAPE, "regulariser": "full", "shared": True, "start": start}
-    state, _ = from_clusters(networks, *arrays, **options)
-    alpha = 0.8 * np.eye(CLUSTERS)[:ITEMS] + 0.05
-    expected = {"modes": np.log(alpha), "demo": alpha, "uninformed": 0 * alpha}[start]
-    np.testing.assert_allclose(state.pi[:, 0], expected, atol=1e-6)
-    assert (state.weights["clusters"]["mean"][:ITEMS] == 1).all() == (start != "uninformed")
+    shared = prior_weights(network, ITEMS, shared=True, reduction="mean")
+    assert shared.means == 1 / total
+    assert prior_weights(network, ITEMS, shared=False, reduction="mean").networks == 1 / kernels
+    summed = prior_weights(network, ITEMS, shared=True, reduction="sum")
+    np.testing.assert_allclose(shared, ITEMS * np.array(summed))

@@ -81,7 +81,7 @@ def test_an_option_that_the_file_lacks_takes_its_default(saved, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda h: h.update(version=6), "version 6.*newer.*Upgrade"),
+        (lambda h: h.update(version=7), "version 7.*newer.*Upgrade"),
         (lambda h: h.update(format="other"), "not a blindens model"),
         (lambda h: h["model"].pop("classes"), "damaged"),
         (lambda h: h["model"].update(prior=h["model"]["typical"]), "damaged"),

@@ -4,33 +4,31 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import jax
 import numpy as np
+import optax
 import pandas as pd
 import pytest
+from flax import nnx
 from scipy.special import softmax
 
 import blindens
+from blindens import cla
 from blindens._util.errors import InputError
-from blindens.cla import checkpoint, fitting
-from blindens.cla.migrations import options_as_trained
+from blindens.features import fit_encoder
 from blindens.methods import CLA, Problem, Size
+from blindens.methods.cla import checkpoint, fitting
+from blindens.methods.cla.migrations import options_as_trained
+from blindens.methods.cla.settings import survey
 from blindens.methods.table import build
 from tests import panels
+from tests.cla.outside import Dropping, world
 
 ITEMS = 240
 METHOD = CLA(batch_size=80, clusters=12, epochs=50, pretrain_steps=100)
-
-
-def world(seed=0):
-    """Poor votes, and features in six clusters, two for each class."""
-    votes, truth = panels.independent([panels.one_coin(0.6, 3)] * 3, ITEMS, seed=seed)
-    rng = np.random.default_rng(seed + 9)
-    features = 6 * np.eye(6)[truth + 3 * rng.integers(2, size=ITEMS)] + rng.normal(size=(ITEMS, 6))
-    return votes, features.astype(np.float32), truth
 
 
 def run(method=METHOD, **options):
@@ -99,7 +97,9 @@ def test_shares_are_gaussian_and_keep_their_clusters():
 
 def test_a_version_1_checkpoint_resumes_under_the_settings_of_its_time():
     assert options_as_trained(1, vars(CLA()), shares=True) == {"feature_model": "bernoulli"}
-    assert options_as_trained(2, vars(CLA(preset="paper")), shares=True) == {}
+    assert options_as_trained(2, vars(CLA(preset="paper")), shares=True) == {
+        "embedding_variance": 0
+    }
     paper = CLA(**options_as_trained(1, vars(CLA(preset="paper")), shares=True))
     assert (paper.start, paper.pretrain_steps) == ("modes", 2000)
 
@@ -120,20 +120,20 @@ def test_gold_informs_other_items_and_a_known_balance_shifts_them():
 
 def test_an_interrupted_run_resumes_to_the_same_result(tmp_path, monkeypatch):
     method, calls = replace(METHOD, checkpoint=str(tmp_path / "run")), []
-    run_epochs = fitting.run_epochs
+    advance = fitting._advance
 
     def interrupted(*arguments, **options):
         calls.append(arguments)
-        if len(calls) == 2:
+        if len(calls) == 40:
             raise KeyboardInterrupt
-        return run_epochs(*arguments, **options)
+        return advance(*arguments, **options)
 
-    monkeypatch.setattr(fitting, "run_epochs", interrupted)
+    monkeypatch.setattr(fitting, "_advance", interrupted)
     monkeypatch.setattr(checkpoint, "EVERY_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
         run(method)
     resumed = run(method)
-    assert len(calls) == 3
+    assert len(calls) == 40 + 50 - 34  # the file is written every 100 steps, which is 34 epochs
     pd.testing.assert_frame_equal(resumed.probabilities, fitted().probabilities, check_exact=True)
     assert resumed.diagnostics["history"] == fitted().diagnostics["history"]
     assert run(replace(method, epochs=52)).diagnostics["epochs"] == 52
@@ -167,19 +167,95 @@ def test_a_loss_that_is_not_finite_stops_the_fit(option):
 
 def test_the_blur_of_features_with_no_strong_axis_stays_below_their_spread():
     features = np.random.default_rng(0).normal(size=(2000, 256))
-    assert fitting.extent(features) == pytest.approx(4 * (1 + np.sqrt(256 / 2000)), rel=0.05)
-    assert fitting.extent(features[:, :4]) == pytest.approx(2, rel=0.05)
+    assert survey(features).extent == pytest.approx(4 * (1 + np.sqrt(256 / 2000)), rel=0.05)
+    assert survey(features[:, :4]).extent == pytest.approx(2, rel=0.05)
 
 
 def test_the_paper_preset_has_the_papers_settings_unless_told_otherwise():
     method = build("cla", preset="paper", clusters=100)
     assert (method.draws, method.epochs, method.learning_rate) == (5, 1500, 0.001)
     assert (method.text, method.annotator_model, method.clusters) == ("lda", "k_coin", 100)
-    shape = method._shape(Size(6033, 500, 2, 0, 287), 100)
+    shape = method._shape(Size(6033, 500, 2, 0, 287))
     assert (shape.hidden, shape.embedding) == ((143, 100), 40)
 
 
-@pytest.mark.parametrize("options", [{"hidden": []}, {"batch_size": 1}, {"clusters": 0}])
+def test_a_problem_without_features_is_refused():
+    with pytest.raises(InputError, match="needs the items' features"):
+        METHOD.fit(Problem(panel=panels.dense(world()[0], 3)), jax.random.key(0))
+
+
+@pytest.mark.parametrize("scale", [True, False])
+def test_unscaled_features_reach_the_network_as_they_are(scale):
+    raw = pd.DataFrame(world()[1] * [1, 1, 1, 1, 0, 100] + 3)
+    encoded = fit_encoder(raw, CLA(scale=scale), 0)[1]
+    assert np.array_equal(encoded, raw.to_numpy("f")) is not scale
+    texts = [f"ship{i % 3} grain{i % 4} crude{i % 5} trade{i % 7} " * 2 for i in range(40)]
+    text = fit_encoder(pd.DataFrame({"text": texts}), CLA(scale=scale), 0)[1]
+    assert (text.var(0).sum() <= 1) != scale
+
+
+def test_tiny_features_count_only_if_they_are_scaled():
+    votes, features, truth = world()
+    scaled, tiny = (
+        blindens.aggregate(votes, features=features / 1e4, method=replace(METHOD, scale=scale))
+        for scale in (True, False)
+    )
+    assert (scaled.labels == truth).mean() > 0.93
+    rebuilt = [result.diagnostics["history"]["features"][-1] for result in (scaled, tiny)]
+    assert abs(rebuilt[0] - rebuilt[1]) > 0.5
+
+
+@pytest.mark.slow
+def test_a_users_network_and_optimiser_fit_predict_and_resume(tmp_path):
+    votes, features, truth = world()
+    network = partial(cla.Network, encoder=Dropping, clusters=9)
+    own = replace(METHOD, network=network, optimizer=optax.adamw, estimator=cla.gumbel())
+    result = run(own)
+    assert (
+        len(result.diagnostics["cluster_sizes"]) == 9
+        and "first" in result.model.params["weights"]["encoder"]
+    )
+    assert (result.model.predict(votes, features=features).labels == truth).mean() > 0.9
+    with pytest.raises(InputError, match="network of your own cannot be saved"):
+        result.model.save(tmp_path / "model")
+    assert not [*tmp_path.iterdir()]
+    stored = replace(own, checkpoint=str(tmp_path / "run"))
+    run(replace(stored, epochs=7))
+    pd.testing.assert_frame_equal(run(stored).probabilities, result.probabilities, check_exact=True)
+    with pytest.raises(InputError, match="other votes, features, options"):
+        run(replace(stored, estimator=cla.gumbel(0.1)))
+
+
+@pytest.mark.slow
+def test_a_ready_network_keeps_its_sizes_and_a_model_of_any_optimiser_is_saved(tmp_path):
+    votes, features, truth = world()
+    data = cla.Data.of(panels.dense(votes, 3), features)
+    network = cla.Network(data, clusters=7, embedding=3, rngs=nnx.Rngs(0))
+    result = run(replace(METHOD, clusters=None, network=network))
+    assert result.model.params["weights"]["clusters"]["mean"].shape == (7, 3)
+    assert (result.model.predict(features=features).labels == truth).mean() > 0.9
+    with pytest.raises(InputError, match="has its own clusters"):
+        replace(METHOD, network=network)
+    still = run(replace(METHOD, optimizer=optax.sgd(0.0)))
+    assert np.ptp(still.diagnostics["history"]["votes"]) < 1e-4
+    still.model.save(tmp_path / "model")
+    again = blindens.load(tmp_path / "model").predict(votes, features=features)
+    np.testing.assert_allclose(again.probabilities, still.probabilities, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"hidden": []},
+        {"batch_size": 1},
+        {"clusters": 0},
+        {"optimizer": "adm"},
+        {"optimizer": 3},
+        {"estimator": "reinforce"},
+        {"network": "conv"},
+        {"learning_rate": 0.1, "optimizer": optax.sgd(0.1)},
+    ],
+)
 def test_impossible_options_are_refused(options):
     with pytest.raises(InputError, match=next(iter(options))):
         CLA(**options)
@@ -198,14 +274,14 @@ def short_fit(padding=0, mesh=None):
 
 ON_FOUR_DEVICES = """
 import sys, jax, numpy as np
-from blindens.cla import fitting
+from blindens.methods.cla import fitting
 from tests.methods.test_cla import short_fit
 
-run_epochs = fitting.run_epochs
+advance = fitting._advance
 def checked(*arguments, **options):
-    assert "all-reduce" in run_epochs.lower(*arguments, **options).compile().as_text()
-    return run_epochs(*arguments, **options)
-fitting.run_epochs = checked
+    assert "all-reduce" in advance.lower(*arguments, **options).compile().as_text()
+    return advance(*arguments, **options)
+fitting._advance = checked
 np.save(sys.argv[1], short_fit(4, jax.sharding.Mesh(jax.devices(), "items")))
 """
 

@@ -122,7 +122,7 @@ class NetworkMethod(Method[NetworkParams]):
             params=params,
             probabilities=pin(self.posterior(params, problem), problem.gold),
             confusion=confusion,
-            diagnostics={"epochs": self.epochs, "loss": losses[-1]},
+            diagnostics={"epochs": self.epochs, "loss": losses[-1], "history": {"loss": losses}},
         )
 
     @partial(full_jit, static_argnums=0)

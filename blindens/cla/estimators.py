@@ -1,0 +1,49 @@
+"""Ways to take an expectation over a discrete latent variable: the label y, or the cluster z."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from blindens._kernels.arrays import traced
+from blindens._util.errors import InputError
+
+Estimator = Callable[[Float[Array, "B K"], PRNGKeyArray], Float[Array, "B K"]]
+"""From probabilities q and a key, the weights w for which Σ w f estimates the mean of f under q."""
+
+
+@dataclass(frozen=True)
+class enumeration:
+    """The estimator that sums over every value, as the paper does. It is exact."""
+
+    def __call__(self, q: Float[Array, "B K"], key: PRNGKeyArray) -> Float[Array, "B K"]:
+        return q
+
+
+@dataclass(frozen=True)
+class gumbel:
+    """The Gumbel-softmax estimator: one relaxed draw, softmax((log q + Gumbel noise) / τ).
+
+    Attributes:
+        temperature: τ. Toward 0 the estimate loses its bias, and its gradient gets noisier.
+        hard: Round the draw to one value, and keep the relaxed draw's gradient (the
+            straight-through estimator). The value is then unbiased at any temperature.
+    """
+
+    temperature: float | Array = 0.5
+    hard: bool = False
+
+    def __post_init__(self) -> None:
+        if not traced(self.temperature) and not self.temperature > 0:
+            raise InputError(f"gumbel's temperature must be above 0, not {self.temperature}.")
+
+    def __call__(self, q: Float[Array, "B K"], key: PRNGKeyArray) -> Float[Array, "B K"]:
+        scores = jnp.log(q + 1e-12) + jax.random.gumbel(key, q.shape)
+        relaxed = jax.nn.softmax(scores / self.temperature)
+        if not self.hard:
+            return relaxed
+        drawn = jax.nn.one_hot(scores.argmax(-1), q.shape[-1])
+        return drawn + (relaxed - lax.stop_gradient(relaxed))

@@ -1,0 +1,79 @@
+"""From a trained network to embeddings, clusters and labels, a block of items at a time."""
+
+from functools import partial
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int
+
+from blindens._kernels.arrays import einsum, log, softmax
+from blindens._kernels.blocks import over_items
+from blindens.cla.data import Batch, has_features
+from blindens.cla.modules import assemble, take_apart
+from blindens.cla.networks import Network
+from blindens.cla.objective import cluster_posterior, clusters_given_features, sample
+from blindens.core.em import pin
+
+BLOCK = 1024
+
+
+class Inference(NamedTuple):
+    """What the network makes of some items.
+
+    Attributes:
+        by_clusters: The class probabilities of equation (13), Σ_z q(z | l, x) p(y | z).
+        by_votes: Those of p(y | h) p(l | y), in which the clusters are a prior for the votes.
+        embedding: The mean of q(h | x).
+        cluster: Each item's most probable cluster.
+        cluster_by_features: The same, had the item no votes.
+        mass: q(z | l, x), summed over the items.
+    """
+
+    by_clusters: Float[Array, "N K"]
+    by_votes: Float[Array, "N K"]
+    embedding: Float[Array, "N J"]
+    cluster: Int[Array, " N"]
+    cluster_by_features: Int[Array, " N"]
+    mass: Float[Array, " C"]
+
+
+def infer(network: Network, batch: Batch, noise: Float[Array, "T J"] | None = None) -> Inference:
+    """Label items, seen in training or not. One without a vote is labelled from its features.
+
+    Args:
+        network: It is run in `eval()` mode, and left as it is.
+        batch: The items. `data.with_logits(state.logits)` gives each its own p(z), as in the paper.
+        noise: Standard normal draws for h, which all items share so that none depends on another.
+            Left out, h is its mean.
+    """
+    parts = take_apart(network)
+    network = assemble(*parts)
+    draws = jnp.zeros((1, network.clusters.mean.shape[1])) if noise is None else noise
+
+    def block(counted: Array, x: Array, q_y: Array, voted: Array, own: Array | None) -> tuple:
+        network = assemble(*parts)
+        clusters, (mean, log_variance) = network.clusters, network.encode(x)
+        h = sample(mean, log_variance, draws)
+        given_h = clusters_given_features(clusters, clusters.log_pi(own), h, has_features(x))
+        given_x = given_h.mean(1)
+        q_z = jnp.where(voted, cluster_posterior(clusters, given_h, q_y), given_x)
+        labels = partial(einsum, "ck,bc->bk", jnp.exp(clusters.log_labels()))
+        each = labels(q_z), labels(given_x), mean, q_z.argmax(1), given_x.argmax(1)
+        return each, (counted[:, None] * q_z).sum(0)
+
+    q_y = pin(jnp.exp(network.label_encoder(batch.votes)), batch.gold)
+    arrays = batch.features, q_y, batch.tallies().any(1, keepdims=True), batch.logits
+    (labels, prior, *rest), mass = over_items(block, arrays, (0,) * 4, block=BLOCK)
+    by_votes = softmax(log(prior) + network.label_decoder(batch.votes))[0]
+    labels += 1e-12
+    return Inference(labels / labels.sum(1, keepdims=True), by_votes, *rest, mass=mass)  # type: ignore[misc]
+
+
+def embed(network: Network, features: Float[Array, "N *F"]) -> Float[Array, "N J"]:
+    """The mean of q(h | x) alone."""
+    parts = take_apart(network)
+
+    def block(_: Array, x: Array) -> tuple[Array, None]:
+        return assemble(*parts).encode(x)[0], None
+
+    return over_items(block, (features,), (0,), block=BLOCK)[0]

@@ -1,0 +1,121 @@
+"""A training run on disk, so that it can go on after an interruption."""
+
+import hashlib
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import is_dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import jax
+import numpy as np
+from jaxtyping import PyTree
+
+from blindens import cla
+from blindens._util.errors import InputError
+from blindens._util.files import atomic
+from blindens.methods.cla import migrations
+
+VERSION = 3  # a file that states none has version 1
+HISTORY = (*cla.ElboTerms._fields, "log_prior")
+EVERY_SECONDS = 30
+
+
+def begun_in(path: str | None) -> int:
+    """The version in which the run at `path` began, whose settings it keeps, or else today's."""
+    if path is None or not Path(path).expanduser().exists():
+        return VERSION
+    with _opened(Path(path).expanduser()) as saved:
+        version = int(saved.get("version", 1))
+        begun = int(saved.get("begun", version))
+    if version > VERSION:
+        raise InputError(f"The checkpoint {path} is of a newer blindens. Upgrade blindens.")
+    return begun
+
+
+def digest_of(settings: str, arrays: PyTree) -> str:
+    """A hash of what a run fits, and how."""
+    digest = hashlib.sha256(settings.encode())
+    for array in jax.tree.leaves(arrays):
+        digest.update(np.ascontiguousarray(_plain(array)).data)
+    return digest.hexdigest()
+
+
+def described(value: Any) -> str:
+    """Settings as text that is the same in every process. Code is known only by its name."""
+    if isinstance(value, partial):
+        return described((value.func, value.args, sorted(value.keywords.items())))
+    if isinstance(value, list | tuple):
+        return f"({', '.join(map(described, value))})"
+    if callable(value) and not is_dataclass(value):
+        return getattr(value, "__qualname__", type(value).__qualname__)
+    return repr(value)
+
+
+class Checkpoint:
+    """One file of arrays. It holds a digest of what was fitted, and serves no other fit."""
+
+    def __init__(self, path: str, digest: str) -> None:
+        self.path, self.digest, self.begun = Path(path).expanduser(), digest, begun_in(path)
+        self.written = -float("inf")
+
+    def read(self, like: cla.State) -> tuple[cla.State, np.ndarray]:
+        """The saved state, in the structure of `like`, and a row of `HISTORY` for each epoch."""
+        with _opened(self.path) as file:
+            saved = dict(file)
+            same, history = str(saved["digest"]) == self.digest, saved["history"]
+            if same and saved.get("version", 1) < VERSION:
+                return jax.device_put(migrations.state_from(saved, like)), history
+        named = _named(like)
+        if (
+            not same
+            or named.keys() - saved.keys()
+            or any(saved[name].shape != _shape(x) for name, x in named.items())
+        ):
+            raise InputError(
+                f"The checkpoint {self.path} is of other votes, features, options or another seed. "
+                "Only the epochs may change. Give another path, or delete the file."
+            )
+        leaves = [
+            jax.random.wrap_key_data(saved[name]) if _is_key(blank) else saved[name]
+            for name, blank in named.items()
+        ]
+        return jax.device_put(jax.tree.unflatten(jax.tree.structure(like), leaves)), history
+
+    def write(self, state: cla.State, history: np.ndarray, *, last: bool) -> None:
+        """Replace the file in one step, if this is the end or it is time."""
+        if jax.process_index() == 0 and (last or time.monotonic() - self.written > EVERY_SECONDS):
+            about: Any = {"digest": self.digest, "version": VERSION, "begun": self.begun}
+            with atomic(self.path) as temporary, temporary.open("wb") as file:
+                np.savez(file, **jax.tree.map(_plain, _named(state)), history=history, **about)
+            self.written = time.monotonic()
+
+
+def _named(state: cla.State) -> dict[str, Any]:
+    """The state's arrays by their paths, such as `weights.clusters.mean`."""
+    leaves = jax.tree.leaves_with_path(state)
+    return {jax.tree_util.keystr(path, simple=True, separator="."): x for path, x in leaves}
+
+
+def _is_key(x: Any) -> bool:
+    return jax.dtypes.issubdtype(x.dtype, jax.dtypes.prng_key)
+
+
+def _plain(x: Any) -> Any:
+    return jax.random.key_data(x) if _is_key(x) else x
+
+
+def _shape(x: Any) -> tuple[int, ...]:
+    return jax.eval_shape(_plain, x).shape if _is_key(x) else x.shape
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as saved:
+            yield saved
+    except (OSError, ValueError, KeyError, EOFError, TypeError, BadZipFile):
+        raise InputError(f"{path} is not a checkpoint. Give another path.") from None

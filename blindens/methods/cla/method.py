@@ -1,0 +1,322 @@
+"""Yin, Liu, Zhang and Yu (2020): the clustering-based label-aware autoencoder."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from math import prod
+from typing import Any, ClassVar, Literal
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from flax import nnx
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from blindens import cla
+from blindens._kernels.arrays import to_host, traced
+from blindens._kernels.compiling import jit
+from blindens._kernels.platforms import outermost
+from blindens._util.errors import InputError, unknown
+from blindens._util.options import code_option, option
+from blindens.cla.labels import AnnotatorModel
+from blindens.cla.networks import usual_widths
+from blindens.cla.objective import Reduction
+from blindens.cla.start import Regulariser, Start
+from blindens.cla.training import usual_epochs
+from blindens.data.problem import Fit, Problem, Size
+from blindens.features.text import Style
+from blindens.methods.base.method import Method
+from blindens.methods.cla import checkpoint, fitting, migrations, saved
+from blindens.methods.cla.saved import Saved
+from blindens.methods.cla.settings import (
+    ESTIMATORS,
+    PAPER,
+    Plan,
+    Readout,
+    Settings,
+    Shape,
+    Survey,
+    optimizer_of,
+    survey,
+)
+
+READOUT_DRAWS = 8
+SIZES = "clusters", "embedding", "hidden", "annotator_model", "feature_model"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CLA(Method[Saved], padding=True, traced=True):
+    """Items fall into clusters, which generate both their features and their votes.
+
+    An item takes the label of its cluster, which pools the votes on all items like it. An option
+    left at None follows the preset, and by default also the size of the data.
+
+    Attributes:
+        preset: "paper" has the paper's settings, and is far slower.
+        clusters: C. By default an eighth of the items, from 16 to 200.
+        embedding: J, the size of the features' embedding. By default up to 40.
+        hidden: The widths of the encoder's hidden layers, which the decoder mirrors.
+        epochs: Passes over the items. With 0, the labels are those of the k-means start.
+        batch_size: The most items in a step. 0 takes them all.
+        learning_rate: The optimiser's, in training.
+        pretrain_steps: Steps of the plain autoencoder, before k-means.
+        pretrain_rate: Adam's, in pre-training.
+        draws: T, the draws of the embedding per item and step.
+        blur: Noise on the encoder's input in training, as a share of the features' extent.
+        annotator_model: A confusion matrix per annotator, or "k_coin": an accuracy per class.
+        feature_model: p(x | h). By default Bernoulli for indicators, and in the paper's preset for
+            any features from 0 to 1.
+        scale: Whether features are standardised. If not, numbers are taken exactly as they are,
+            and text has unit length. The larger the features, the more they count beside the votes.
+        embedding_variance: Before k-means, scale the embedding to this variance per dimension, and
+            give the votes as much weight. 0 leaves both as they are.
+        start: Where p(z) and p(y | z) begin: at their priors' "modes", nearly uniform as in the
+            authors' "demo", or "uninformed", with random labels and centroids.
+        regulariser: The priors from k-means, "uniform" ones, or "none".
+        shared_lambda: Weigh all priors by one λ, instead of averaging each over its own parameters.
+        reduction: Whether the priors stand beside the "mean" ELBO, or its "sum" as in (1).
+        own_prior: Label a fitted item with its own p(z), instead of the one that new items get.
+        readout: "clusters" is equation (13). "votes" takes the clusters as a prior for the item's
+            own votes, which is better where the features are weak. "auto" weighs the two.
+        text: How raw text becomes features. By default "svd".
+        network: A `cla.Network`, or a function that takes its arguments and makes one, such as
+            `partial(cla.Network, encoder=MyEncoder)`. A model with one cannot be saved.
+        optimizer: Training's: the name of one of Optax's, a function of the learning rate such as
+            `optax.lion`, or a ready optimiser.
+        estimator: "enumeration", "gumbel", or a `cla.Estimator` such as `cla.gumbel(0.1)`.
+        checkpoint: A file that training is saved to as it goes, and resumed from if it exists.
+    """
+
+    uses_features: ClassVar[Literal["required"]] = "required"
+    shardable: ClassVar[bool] = True
+
+    preset: Literal["default", "paper"] = "default"
+    clusters: int | None = option(None, least=1)
+    embedding: int | None = option(None, least=1)
+    hidden: tuple[int, ...] | None = None
+    epochs: int | None = option(None, least=0)
+    batch_size: int | None = option(None, least=0)
+    learning_rate: float | None = option(None, above=0)
+    pretrain_steps: int | None = option(None, least=0)
+    pretrain_rate: float | None = option(None, above=0)
+    draws: int | None = option(None, least=1)
+    blur: float | None = option(None, least=0, off=0)
+    annotator_model: AnnotatorModel | None = None
+    feature_model: Literal["bernoulli", "gaussian"] | None = None
+    scale: bool = True
+    embedding_variance: float | None = option(None, least=0, off=0)
+    start: Start | None = None
+    regulariser: Regulariser = "full"
+    shared_lambda: bool | None = None
+    reduction: Reduction | None = None
+    own_prior: bool | None = None
+    readout: Readout | None = None
+    text: Style | None = None
+    network: Any = code_option(None, predicts=True)
+    optimizer: Any = code_option("adam", predicts=False)
+    estimator: Any = code_option("enumeration", predicts=False)
+    checkpoint: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.hidden is not None and min(self.hidden, default=0) < 1:
+            raise InputError(f"CLA's hidden must list widths of at least 1, not {self.hidden}.")
+        if self.batch_size == 1:
+            raise InputError("CLA's batch_size must be at least 2, or 0 for all the items.")
+        self._check_parts()
+        for name, value in PAPER._asdict().items() if self.preset == "paper" else ():
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, value)
+
+    @property
+    def batchable(self) -> bool:  # type: ignore[override]
+        """A checkpoint is written by the host."""
+        return self.checkpoint is None
+
+    def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Saved]:
+        if problem.features is None:
+            raise InputError("cla needs the items' features. Give the Problem its features.")
+        if not outermost() and not self.batchable:
+            raise InputError("CLA cannot write a checkpoint under jit or vmap. Leave it out.")
+        if (begun := checkpoint.begun_in(self.checkpoint)) < checkpoint.VERSION:
+            shares = bool(survey(to_host(problem.features)).shares)
+            changes = migrations.options_as_trained(begun, vars(self), shares=shares)
+            return replace(self, **changes)._fit(problem, key)
+        return self._fit(problem, key)
+
+    def _fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[Saved]:
+        """On the host, the items without a vote are left out, and get the class balance."""
+        panel, settings, hosted = problem.panel, self._settings, outermost()
+        rows = np.flatnonzero(to_host(_votes_per_item(panel))) if hosted else None
+        gold = np.full(panel.items, -1) if problem.gold is None else problem.gold
+        most = settings.batch_size or None
+        raw = cla.Data.of(panel, problem.features, gold=gold, batch_size=most, rows=rows)  # type: ignore[arg-type]
+        plan, scale = self._plan(raw, jax.device_get(survey(raw.features)))
+        data = replace(raw, features=_divided(raw.features, scale))
+        epochs = usual_epochs(data) if self.epochs is None else self.epochs
+        epochs *= panel.classes > 1
+        draws = fitting.Draws(key, partial(_noise, key))
+        if not hosted:
+            state, history = plan.advance(plan.begin(data, key), data, key, epochs)
+        elif self.checkpoint is None:
+            state, history = fitting.run(plan, data, draws, epochs, None)  # type: ignore[assignment]
+        else:
+            plan, draws, file = fitting.checkpointed(
+                self.checkpoint, plan, raw, draws, blur=settings.blur, scaled=bool(scale != 1)
+            )
+            state, history = fitting.run(plan, data, draws, epochs, file)  # type: ignore[assignment]
+        count = plan.draws if self.preset == "paper" else max(plan.draws, READOUT_DRAWS)
+        params, labels, confusion, sizes = saved.finish(
+            state,
+            data,
+            draws.noise((count, state.priors.centres.shape[1])),
+            scale,
+            problem.class_prior,
+            how=settings.readout,
+            own_prior=settings.own_prior,
+            trained=epochs > 0,
+        )
+        weight = params["cluster_weight"]
+        return Fit(
+            params=params,
+            probabilities=labels if rows is None else _spread(labels, rows, panel.items),
+            confusion=confusion,
+            diagnostics={
+                "epochs": epochs,
+                "history": history,
+                "cluster_sizes": sizes,
+                "cluster_weight": weight,
+            },
+            summary=self._summary(to_host(sizes), float(weight)) if hosted else "",
+            notices=self._notices(plan.shape.clusters),
+        )
+
+    def posterior(self, params: Saved, problem: Problem) -> Float[Array, "N K"]:
+        if problem.features is None:
+            raise InputError("cla needs the items' features. Rows of zeros stand for missing ones.")
+        batch = cla.Batch(votes=problem.panel, features=problem.features)
+        shape = self._trained_shape(params, batch)
+        return saved.predict(params, batch, how=self._settings.readout, shape=shape)
+
+    def network_of(self, params: Saved, batch: cla.Batch) -> cla.Network:
+        """The trained network, for items like these. It takes features over `params["scale"]`."""
+        return saved.network_of(params, batch, self._trained_shape(params, batch))
+
+    def memory(self, size: Size) -> int:
+        shape = self._shape(size)
+        batch = min(self._settings.batch_size or size.items, size.items) * self._settings.draws
+        weights = 2 * (size.features * shape.hidden[0] + size.annotators * size.classes**2)
+        per_item = 8 * shape.clusters + 6 * size.features + 10 * size.classes
+        per_draw = 8 * (shape.clusters + size.features + sum(shape.hidden))
+        per_vote = 16 + 2 * size.classes
+        return 4 * (size.items * per_item + batch * per_draw + size.votes * per_vote + 8 * weights)
+
+    @property
+    def _settings(self) -> Settings:
+        given = {name: getattr(self, name) for name in Settings._fields}
+        return Settings(**{name: value for name, value in given.items() if value is not None})
+
+    @property
+    def topic_model(self) -> Callable[..., object] | None:
+        """What must find the topics in text, if a checkpoint rests on another than the usual."""
+        return migrations.topic_model(checkpoint.begun_in(self.checkpoint))
+
+    def _check_parts(self) -> None:
+        optimizer_of(self.optimizer, 1.0)
+        if not callable(name := self.estimator) and name not in [*ESTIMATORS]:
+            raise unknown("There is no estimator", str(name), ESTIMATORS)
+        ready = isinstance(self.network, cla.Network)
+        if not ready and (
+            isinstance(self.network, nnx.Module) or not callable(self.network or int)
+        ):
+            raise InputError(
+                "CLA's network must be a cla.Network, or a function that makes one, such as "
+                f"partial(cla.Network, encoder=MyEncoder). It is a {type(self.network).__name__}."
+            )
+        settled = dict.fromkeys(SIZES * ready, "network")
+        if isinstance(self.optimizer, optax.GradientTransformation):
+            settled["learning_rate"] = "optimizer"
+        for name, part in settled.items():
+            usual = getattr(PAPER, name, None) if self.preset == "paper" else None
+            if (value := getattr(self, name)) is not None and (traced(value) or value != usual):
+                raise InputError(f"CLA's {part} is ready, and has its own {name}. Leave that out.")
+
+    def _shape(self, size: Size) -> Shape:
+        usual = max(2 * size.classes, int(np.clip(size.items // 8, 16, 200)))
+        papers = (max(size.features // 2, 1), 100)
+        return Shape(
+            clusters=min(self.clusters or usual, size.items),
+            embedding=self.embedding or min(size.features, 40),
+            hidden=self.hidden
+            or (papers if self.preset == "paper" else usual_widths(size.features)),
+            annotator_model=self._settings.annotator_model,
+            network=self.network,
+        )
+
+    def _trained_shape(self, params: Saved, batch: cla.Batch) -> Shape:
+        size = Size(1, 1, 1, 0, prod(batch.features.shape[1:]))
+        return self._shape(size)._replace(clusters=len(params["weights"]["clusters"]["mean"]))
+
+    def _plan(self, data: cla.Data, seen: Survey) -> tuple[Plan, Any]:
+        """The plan, and what to divide the features by. Shares are scaled if they are Gaussian."""
+        settings, votes, known = self._settings, data.votes, not traced(seen)
+        usual = seen.shares if self.preset == "paper" else seen.indicators
+        bernoulli = usual if self.feature_model is None else self.feature_model == "bernoulli"
+        xp = np if known else jnp
+        if isinstance(self.network, cla.Network):
+            bernoulli = self.network.likelihood is cla.bernoulli
+        if known and bernoulli and not seen.shares:
+            raise InputError("CLA's feature_model 'bernoulli' needs features from 0 to 1.")
+        scale = xp.where(seen.shares & ~xp.asarray(bernoulli) & self.scale, seen.spread, 1)
+        scale = xp.where(bernoulli & ~seen.shares, np.nan, scale)  # a program cannot raise
+        size = Size(data.items, votes.annotators, votes.classes, 0, prod(data.features.shape[1:]))
+        plan = Plan(
+            shape=self._shape(size),
+            bernoulli=not traced(bernoulli) and bool(bernoulli),
+            either=bernoulli if traced(bernoulli) else None,  # type: ignore[arg-type]
+            pretrain_steps=settings.pretrain_steps * (votes.classes > 1),
+            pretrain_rate=1.0 * settings.pretrain_rate,
+            embedding_variance=_unless_zero(settings.embedding_variance),
+            start=settings.start,
+            regulariser=self.regulariser,
+            shared_lambda=settings.shared_lambda,
+            reduction=settings.reduction,
+            optimizer=self.optimizer,
+            learning_rate=1.0 * settings.learning_rate,
+            estimator=self.estimator,
+            draws=settings.draws,
+            blur=_unless_zero(settings.blur, seen.extent / scale),
+        )
+        return plan, scale
+
+    def _summary(self, sizes: np.ndarray, weight: float) -> str:
+        fell = f"{sizes.sum():,} items fell into {np.count_nonzero(sizes):,} clusters"
+        if self.readout in ("clusters", "votes") or self.epochs == 0:
+            return f"{fell}."
+        return f"{fell}, which weigh {weight:.0%} beside an item's own votes."
+
+    def _notices(self, clusters: int) -> tuple[str, ...]:
+        if self.clusters in (None, clusters) or isinstance(self.network, cla.Network):
+            return ()
+        return (f"There are too few items for {self.clusters:,} clusters: used {clusters:,}.",)
+
+
+_votes_per_item = jit(lambda panel: panel.votes_per_item())
+_divided = jit(jnp.divide)
+
+
+@partial(jit, static_argnums=1)
+def _noise(key: PRNGKeyArray, shape: tuple[int, int]) -> Array:
+    return jax.random.normal(jax.random.fold_in(key, 2**31 + 2), shape)
+
+
+def _spread(labels: Array, rows: np.ndarray, items: int) -> np.ndarray:
+    """The labels at their `rows`, and the class balance at the others."""
+    every = np.tile(to_host(labels).mean(0), (items, 1))
+    every[rows] = to_host(labels)
+    return every
+
+
+def _unless_zero(value: Any, unit: Any = 1.0) -> Any:
+    return value * unit if traced(value) or value else None

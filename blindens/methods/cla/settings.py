@@ -1,0 +1,225 @@
+"""CLA's two presets, and the plan that they and the data make for `blindens.cla`."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from flax import nnx
+from jax import lax
+from jaxtyping import Array, Bool, Float
+
+from blindens import cla
+from blindens._kernels.compiling import jit
+from blindens._kernels.panel import static
+from blindens._util.errors import InputError, unknown
+from blindens.cla.data import has_features
+from blindens.cla.labels import AnnotatorModel
+from blindens.cla.objective import Reduction
+from blindens.cla.start import Regulariser, Start
+from blindens.features import linear
+from blindens.features.text import Style
+
+Readout = Literal["auto", "clusters", "votes"]
+ESTIMATORS: dict[str, Callable[[], cla.Estimator]] = {
+    "enumeration": cla.enumeration,
+    "gumbel": cla.gumbel,
+}
+
+
+class Settings(NamedTuple):
+    """The options that a preset decides, with their defaults. None follows the data."""
+
+    clusters: int | None = None
+    embedding: int | None = None
+    epochs: int | None = None
+    batch_size: int = 256
+    learning_rate: float = 0.01
+    pretrain_steps: int = 400
+    pretrain_rate: float = 0.005
+    draws: int = 1
+    blur: float = 0.12
+    annotator_model: AnnotatorModel = "confusion"
+    embedding_variance: float = 0.0
+    shared_lambda: bool = False
+    reduction: Reduction = "mean"
+    own_prior: bool = False
+    start: Start = "modes"
+    readout: Readout = "auto"
+    text: Style = "svd"
+
+
+# Where the paper is silent this follows its authors' demo, but for a tenth of the pre-training and
+# the embedding's variance. That is the mean of a cluster's variance under (20).
+PAPER = Settings(
+    clusters=200,
+    embedding=40,
+    epochs=1500,
+    batch_size=0,
+    learning_rate=0.001,
+    pretrain_steps=200,
+    pretrain_rate=0.02,
+    draws=5,
+    blur=0.0,
+    annotator_model="k_coin",
+    embedding_variance=2.0,
+    shared_lambda=True,
+    own_prior=True,
+    start="demo",
+    readout="clusters",
+    text="lda",
+)
+
+
+class Survey(NamedTuple):
+    """What the settings depend on in the features.
+
+    Attributes:
+        shares: Whether all lie from 0 to 1.
+        indicators: Whether all are 0 or 1.
+        spread: The root of their mean variance, over the items that have any.
+        extent: Their radius, or four standard deviations along their main axis if that is less.
+            Features with no strong axis have a large radius, and noise in proportion would drown
+            them.
+    """
+
+    shares: Bool[Array, ""]
+    indicators: Bool[Array, ""]
+    spread: Float[Array, ""]
+    extent: Float[Array, ""]
+
+
+@jit
+def survey(features: Float[Array, "N *F"]) -> Survey:
+    """Look at the features once."""
+    x = features.reshape(len(features), -1)
+    axes, variance = linear.start(x, 1), x.var(0, where=has_features(x)[:, None]).mean()
+    return Survey(
+        shares=(x.min() >= 0) & (x.max() <= 1),
+        indicators=((x == 0) | (x == 1)).all(),
+        spread=jnp.sqrt(jnp.where(variance > 0, variance, 1)),
+        extent=axes["radius"] * jnp.minimum(1, 4 * jnp.sqrt(axes["top_variance"])),
+    )
+
+
+class Either(nnx.Module):
+    """The likelihood of traced features, whose kind is known only when the program runs."""
+
+    def __init__(self, bernoulli: Bool[Array, ""]) -> None:
+        self.bernoulli = nnx.Variable(bernoulli)
+
+    def __call__(self, x: Array, output: Array) -> Array:
+        return lax.cond(self.bernoulli[...], cla.bernoulli, cla.gaussian, x, output)
+
+
+class Shape(NamedTuple):
+    """What fixes the network, beside the data. `network` is the user's, if there is one."""
+
+    clusters: int
+    embedding: int
+    hidden: tuple[int, ...]
+    annotator_model: AnnotatorModel
+    network: Any
+
+    def build(self, data: cla.Batch, rngs: nnx.Rngs, likelihood: Any = cla.gaussian) -> cla.Network:
+        """The network. What the user's `partial` has bound stays as it is."""
+        if isinstance(self.network, cla.Network):
+            return self.network
+        make, sizes = self.network or cla.Network, self._asdict()
+        del sizes["network"]
+        options = {**sizes, "likelihood": likelihood, **getattr(make, "keywords", {})}
+        try:
+            inspect.signature(make.__init__ if make is cla.Network else make).bind_partial(
+                **options
+            )
+        except TypeError as error:
+            raise InputError(
+                f"CLA's network must take the arguments of cla.Network, but it {error}. For an "
+                "encoder of your own, give partial(cla.Network, encoder=...)."
+            ) from None
+        return make(data, rngs=rngs, **options)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """A fit's settings, with nothing left open. Its numbers are leaves, and so compile once.
+
+    `blur` is in the features' own unit. `bernoulli` is a leaf only if the features are traced.
+    """
+
+    shape: Shape = static()
+    bernoulli: bool = static()
+    either: Array | None
+    pretrain_steps: int = static()
+    pretrain_rate: float
+    embedding_variance: float | None
+    start: Start = static()
+    regulariser: Regulariser = static()
+    shared_lambda: bool = static()
+    reduction: Reduction = static()
+    optimizer: Any = static()
+    learning_rate: float
+    estimator: Any = static()
+    draws: int = static()
+    blur: Array | float | None
+
+    def begin(self, data: cla.Data, key: Array) -> cla.State:
+        """The state before the first epoch."""
+        likelihood = cla.bernoulli if self.bernoulli else cla.gaussian
+        own = likelihood if self.either is None else Either(self.either)
+        return cla.init(
+            self.shape.build(data, nnx.Rngs(jax.random.fold_in(key, 2**31 + 1)), own),
+            data,
+            key,
+            steps=self.pretrain_steps,
+            optimizer=optimizer_of("adam", self.pretrain_rate),
+            embedding_variance=self.embedding_variance,
+            start=self.start,
+            regulariser=self.regulariser,
+            shared_lambda=self.shared_lambda,
+            reduction=self.reduction,
+        ).with_optimizer(optimizer_of(self.optimizer, self.learning_rate))
+
+    def advance(
+        self,
+        state: cla.State,
+        data: cla.Data,
+        key: Array,
+        epochs: int,
+        batches: Array | None = None,
+    ) -> tuple[cla.State, dict[str, Array]]:
+        """The state after more epochs, and their curves."""
+        estimator = ESTIMATORS[name]() if isinstance(name := self.estimator, str) else name
+        loss = partial(cla.elbo, estimator=estimator, draws=self.draws, blur=self.blur)
+        optimizer = optimizer_of(self.optimizer, self.learning_rate)
+        return cla.train(
+            state, data, key, epochs=epochs, optimizer=optimizer, loss=loss, batches=batches
+        )
+
+
+def optimizer_of(given: Any, rate: Array | float) -> optax.GradientTransformation:
+    """The optimiser that CLA's option stands for: a name, a function of the rate, or itself."""
+    if given == "adam":  # on one vector, which compiles faster than a tree
+        return optax.flatten(optax.adam(rate))
+    if isinstance(given, str):
+        functions = dict(inspect.getmembers(optax, inspect.isfunction))
+        known = [name for name, f in functions.items() if _first_argument(f) == "learning_rate"]
+        if given not in known:
+            raise unknown("Optax has no optimizer", given, known)
+        given = functions[given]
+    try:
+        made = given(rate) if callable(given) else given
+    except TypeError as error:
+        raise InputError(f"CLA's optimizer cannot be made from a learning rate: {error}.") from None
+    if not isinstance(made, optax.GradientTransformation):
+        raise InputError(f"CLA's optimizer must be one of Optax's or its name, not {given!r}.")
+    return made
+
+
+def _first_argument(function: Callable) -> str | None:
+    return next(iter(inspect.signature(function).parameters), None)
