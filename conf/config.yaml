@@ -5,6 +5,9 @@ defaults:
   - _self_
   - data: synthetic
   - method: null
+  - optimizer: null
+  - estimator: null
+  - network: null
   - experiment: null
   - implied
   - override hydra/callbacks: merge
@@ -27,4 +30,5 @@ hydra:
 
         experiment=fig2
         data=rte method=dependent method.order=2 runs=10
+        -m data=labelme method=cla optimizer=adam,lion estimator=enumeration,gumbel
         -m data=crowd method=majority,tree hydra/launcher=joblib

@@ -14,6 +14,7 @@ from blindens.methods.table import METHODS
 from .config import PACKAGE, Config, Options
 
 CONFIGS = f"pkg://{PACKAGE.removesuffix('experiments')}conf"
+PARTS = "optimizer", "estimator", "network"  # the groups that set an option of the method
 CHOICES = "experiment", "data", "method", "method.name", "methods", "axis", "data.kind"
 
 
@@ -24,14 +25,14 @@ def register(words: Sequence[str] = ()) -> None:
     """
     matches = (re.fullmatch(r"\+*(\w[^=]*)=(.*)", word, re.DOTALL) for word in words)
     typed = {match[1]: match[2] for match in matches if match}
-    known = [*(entry.name for entry in fields(Config)), "experiment"]
+    known = [*(entry.name for entry in fields(Config)), "experiment", *PARTS]
     for root in (re.split("[./@]", key)[0] for key in typed):
         if root not in (*known, "hydra"):
             raise unknown("The sweep has no key", root, known)
 
     # These mappings take any key, which the dataclass of the source or the method then checks.
     store, schema = ConfigStore.instance(), OmegaConf.structured(Config)
-    for mapping in schema.data, schema.method, schema.cluster:
+    for mapping in schema.data, schema.method, schema.grid, schema.cluster:
         OmegaConf.set_struct(mapping, False)
     store.store("schema", schema)
     store.store("implied", _implied(typed, words))

@@ -1,20 +1,23 @@
 """Measurements and plots for the experiments of Yin et al.: their table 1, and figures 3 to 6."""
 
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 
-from blindens.cla.infer import embed
+from blindens import cla, core
+from blindens.cla.inference import embed
 from blindens.data.ids import match_ids
 from blindens.datasets import Dataset
-from blindens.methods.cla import CLA
+from blindens.methods import CLA
 from blindens.result import Result
 
 from .outcome import Outcome
-from .plots import panels
+from .plots import literal, panels
 from .store import Row
+from .style import styles
 
 MOST_POINTS = 5000
 
@@ -32,6 +35,30 @@ def record(result: Result, dataset: Dataset) -> Row:
     return found
 
 
+def record_objective(result: Result, dataset: Dataset) -> Row:
+    """The loss that a network ended with, as a mean over the last twentieth of its epochs."""
+    history = pd.DataFrame(result.diagnostics["history"])
+    loss = history["loss"] if "loss" in history else -history.sum(axis=1)
+    return {"final_loss": loss.tail(max(len(loss) // 20, 1)).mean()}
+
+
+def draw_convergence(outcome: Outcome) -> None:
+    """Each method's final loss, as a share of its least, and its accuracy, against its epochs."""
+    means = outcome.table.groupby(["label", "method", "method.epochs"], sort=False)
+    means = means[["final_loss", "accuracy"]].mean().reset_index()
+    drawn = styles(dict(zip(means["label"], means["method"], strict=True)))
+    figure, (left, right) = panels(2, width=4.4, height=3.4)
+    for label, own in means.groupby("label", sort=False):
+        excess = 100 * (own["final_loss"] / own["final_loss"].min() - 1)
+        left.plot(own["method.epochs"], excess, **drawn[label], label=literal(label))
+        right.plot(own["method.epochs"], own["accuracy"], **drawn[label])
+    for ax, title in (left, "Final loss above the method's least (%)"), (right, "Accuracy"):
+        ax.set(xscale="log", xlabel="Epochs", ylabel=title)
+        ax.grid(alpha=0.25)
+    left.legend(frameon=False)
+    outcome.save(figure, outcome.config.name)
+
+
 def record_embedding(result: Result, dataset: Dataset) -> dict[str, object]:
     """The embedding of items with a truth, and how often an item's nearest one shares its class."""
     model, table = result.model, pd.DataFrame(dataset.features)
@@ -40,10 +67,10 @@ def record_embedding(result: Result, dataset: Dataset) -> dict[str, object]:
     rows = match_ids(dataset.truth.index, table.index)
     shown = np.flatnonzero(rows >= 0)[:: 1 + len(rows) // MOST_POINTS]
     features = model._fitted.encoder.transform(table.iloc[rows[shown]])
-    params = model.params
-    embedding = np.asarray(
-        embed(params["weights"], params["statistics"], features / params["scale"])
-    )
+    none: Any = np.full((len(shown), len(model.annotators)), -1)
+    votes = core.DensePanel(none, len(model.classes))
+    batch = cla.Batch(votes=votes, features=features / model.params["scale"])
+    embedding = np.asarray(embed(model.method.network_of(model.params, batch), batch.features))
     truth = dataset.truth.iloc[shown].to_numpy(str)
     return {
         "embedding": embedding,

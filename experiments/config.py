@@ -41,6 +41,7 @@ class Config:
         methods: Names, or mappings like `method`.
         only: Run just the listed methods that have these names or labels.
         axis: A key under `data` or `method`, which takes each of `values` in turn.
+        grid: For a method's label, some of its options, each with the values to try.
         runs: Runs per setting. Their seeds count up from `seed`.
         metric: The column that is summarised and plotted. Other kinds of vote have their own.
         best: Whether the metric's max or min is best. Left out, its name decides.
@@ -48,7 +49,7 @@ class Config:
         record: A function of a result and its data set, whose measurements join each run.
             One that is marked `batchable` takes a fit and its draw, and runs on the devices.
         reports: Functions of the finished sweep, which write its plots and tables. Unless it is
-            empty or names one of `.tables`, `.tables.comparison` goes first.
+            empty or names a table of its own, `.tables.comparison` goes first.
         resume: Reuse the stored runs that have the same settings.
         check_code: Reuse them only if the code that fitted them is unchanged, too.
         report_only: Fit nothing, and redraw the tables and plots from the stored runs.
@@ -68,6 +69,7 @@ class Config:
     only: list[str] = field(default_factory=list)
     axis: str | None = None
     values: list[Any] = field(default_factory=list)
+    grid: Options = field(default_factory=dict)
     runs: int = 10
     seed: int = 0
     metric: str = "error_rate"

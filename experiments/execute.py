@@ -8,13 +8,13 @@ from pathlib import Path
 
 import jax
 
-from blindens._util.errors import InputError
 from blindens._util.interrupts import exit_on_signals
 from blindens._util.progress import bar, showing
 
-from .config import Config, note
+from .config import Config, Options, note
 from .custom import Custom, checksum_of
 from .fingerprint import current_state, imported
+from .fixed import run_fixed
 from .folder import Folder
 from .hardware import local_devices, wait_for_processes
 from .measure import Measured, failure, through_aggregate
@@ -47,20 +47,19 @@ def execute(config: Config, tasks: list[Task], *, shards: int | None = None) -> 
     work = _share(work, jax.process_index(), jax.process_count())
     left = Counter({task: len(seeds) for wanted in work.values() for task, seeds in wanted.items()})
     shapes: set[object] = set()
+    hardware: Options = {"batch_gb": config.batch_gb, "devices": devices, "shards": shards}
     with showing(None), bar(f"Sweeping {config.name}", left.total()) as advance:
         for source, wanted in work.items():
             if len(shapes := shapes | {_shapes(source)}) > SOURCES_CACHED:
                 jax.clear_caches()
                 shapes = {_shapes(source)}
             if isinstance(source, Generated):
-                runs = run_generated(
-                    source, wanted, batch_gb=config.batch_gb, devices=devices, shards=shards
-                )
+                runs = run_generated(source, wanted, **hardware)
             elif isinstance(source, Custom):
                 runs = _run_custom(source, wanted)
             else:
                 assert isinstance(source, Fixed)
-                runs = _run_fixed(source, wanted)
+                runs = run_fixed(source, wanted, **hardware)
             for task, seed, row in runs:
                 run = Run(
                     identity=task.identity,
@@ -127,17 +126,6 @@ def _share(work: Work, process: int, processes: int) -> Work:
             if own := [seed for seed in seeds if (number + seed) % processes == process]:
                 share.setdefault(source, {})[task] = own
     return share
-
-
-def _run_fixed(source: Fixed, work: dict[Task, list[int]]) -> Measured:
-    runs = [(task, seed) for task, seeds in work.items() for seed in seeds]
-    try:
-        dataset = source.load()
-    except InputError as error:
-        yield from ((task, seed, failure(error)) for task, seed in runs)
-        return
-    for task, seed in runs:
-        yield task, seed, through_aggregate(task, dataset, seed, source.features_for(dataset, seed))
 
 
 def _run_custom(source: Custom, work: dict[Task, list[int]]) -> Measured:

@@ -20,7 +20,9 @@ LIBRARY, SWEEP = Path(blindens.__file__).resolve().parent, Path(__file__).resolv
 STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
 INSTALLED = "installed:"  # before the name of a package, where a file's path would otherwise stand
 # The sweep's modules that only read finished runs. Any other counts, so a new one is never missed.
-REPORTING = frozenset({"cla", "grid", "outcome", "plots", "stats", "style", "tables", "tabular"})
+REPORTING = frozenset(
+    {"choosing", "cla", "grid", "outcome", "plots", "stats", "style", "tables", "tabular"}
+)
 
 
 def digest(value: object) -> str:

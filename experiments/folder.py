@@ -23,6 +23,7 @@ from blindens._util.files import atomic
 from . import migrations
 from .config import METRICS, TRUE_MODEL, Config, Options, plain
 from .grid import as_text
+from .parts import shown
 from .plan import Task, defaults_of
 from .provenance import Origin
 from .sources import Generated
@@ -190,7 +191,7 @@ def _row(run: Run, recipe: Recipe) -> dict[str, object]:
     return {
         **run.measured,
         **{name: getattr(recipe, name) for name in ("data", "suite", "method", "source")},
-        **{k: str(v) if isinstance(v, list | dict) else v for k, v in settings.items()},
+        **{k: shown(v) if isinstance(v, list | dict) else v for k, v in settings.items()},
         **{name: getattr(run, name) for name in ("label", "seed", "key", "reported")},
     }
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import reduce
+from operator import getitem
 from typing import Any, cast
 
 import hydra
@@ -108,7 +110,7 @@ def _jobs(config: DictConfig) -> list[list[str]]:
 
 def as_config(composed: DictConfig, overrides: list[str]) -> Config:
     """The plain config. A value on the command line for the key of the axis replaces `values`."""
-    plain = cast(Options, OmegaConf.to_container(composed, resolve=True))
+    plain = cast(Options, OmegaConf.to_container(composed, resolve=True, throw_on_missing=True))
     config = build_from(Config, plain, "The sweep")
     usual = config.metric == Config.metric and "metric" not in keys_in(overrides)
     if usual and (kind := kind_in(config.data)) != "labels":
@@ -116,5 +118,5 @@ def as_config(composed: DictConfig, overrides: list[str]) -> Config:
     if config.axis in keys_in(overrides):
         group, _, key = config.axis.partition(".")
         if group in ("data", "method"):
-            return replace(config, values=[plain[group][key]])
+            return replace(config, values=[reduce(getitem, key.split("."), plain[group])])
     return config

@@ -15,6 +15,8 @@ from blindens._util.errors import InputError
 from blindens.data.problem import Fit
 from blindens.datasets import Dataset
 from blindens.kinds import kind_named
+from blindens.result import Result
+from blindens.stats import metrics
 
 from .config import METRICS, locate
 from .plan import Task
@@ -80,14 +82,16 @@ def through_aggregate(
     """
     assert task.method is not None
     try:
-        source, checked = task.source, None
+        source, checked, votes, hidden = task.source, None, dataset.votes, None
+        if isinstance(source, Fixed) and source.held_out:
+            votes, hidden = source.split(votes, seed)
         if isinstance(source, Fixed) and source.checks:
             checked = source.checked(dataset, seed)
             dataset = replace(dataset, truth=dataset.truth.drop(checked.index))
         learns = task.name in ("auto", kind_named(dataset.votes.kind).default)
         with stopwatch() as times:
             result = blindens.aggregate(
-                dataset.votes,
+                votes,
                 method=task.method,
                 features=None if task.method.uses_features == "never" else features,
                 groups=dataset.groups if task.give_groups else None,
@@ -96,16 +100,25 @@ def through_aggregate(
                 progress=False,
             )
             result = result.learn(checked) if learns and checked is not None else result
-        row: Row = dataset.score(result.probabilities if dataset.votes.kind == "labels" else result)
-        if np.isnan(row.get("accuracy", 0)):
-            raise InputError("No item has both a vote and a true label that is not gold.")
-        if dataset.certain is not None:
-            certain = dataset.score(result.probabilities, items=dataset.certain)
-            row["certain_accuracy"] = certain["accuracy"]
-        fit = result._labelling.fit
-        diagnostics = {} if fit is None else diagnosed(fit)
-        diagnostics = {f"diagnostics.{k}" if k in row else k: v for k, v in diagnostics.items()}
-        recorded = locate(task.record)(result, dataset) if task.record else {}
+        row = measured(task, result, dataset, times)
+        if hidden is not None:
+            probabilities = result.probabilities.to_numpy()[hidden.item]
+            row["held_out_accuracy"] = metrics.scores(probabilities, hidden.label)["accuracy"]
+        return row
     except Exception as error:
         return failure(error)
+
+
+def measured(task: Task, result: Result, dataset: Dataset, times: Row) -> Row:
+    """A finished run's scores, times and diagnostics, and what `record` makes of it."""
+    row: Row = dataset.score(result.probabilities if dataset.votes.kind == "labels" else result)
+    if np.isnan(row.get("accuracy", 0)):
+        raise InputError("No item has both a vote and a true label that is not gold.")
+    if dataset.certain is not None:
+        certain = dataset.score(result.probabilities, items=dataset.certain)
+        row["certain_accuracy"] = certain["accuracy"]
+    fit = result._labelling.fit
+    diagnostics = {} if fit is None else diagnosed(fit)
+    diagnostics = {f"diagnostics.{k}" if k in row else k: v for k, v in diagnostics.items()}
+    recorded = locate(task.record)(result, dataset) if task.record else {}
     return {**row, **times, **diagnostics, **recorded}

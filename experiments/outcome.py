@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SUMMARISED = "excess_error", "balanced_accuracy", "confusion_error"
+TABLES = ".tables.", ".choosing."  # the reports that write NAME.md themselves
 SWITCHED = 0.05  # a `switching_loss` that the tables warn of
 
 
@@ -122,7 +123,7 @@ def report(outcome: Outcome) -> None:
             "The generator gave different votes for one seed, so only the runs that shared theirs "
             "are paired. Draw from the seed alone, then run every method with resume=false."
         )
-    compared = not config.reports or any(name.startswith(".tables.") for name in config.reports)
+    compared = not config.reports or any(name.startswith(TABLES) for name in config.reports)
     for reference in config.reports if compared else [".tables.comparison", *config.reports]:
         locate(reference)(outcome)
 

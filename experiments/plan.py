@@ -4,12 +4,12 @@ import inspect
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import MISSING, asdict, dataclass, fields, replace
+from dataclasses import MISSING, asdict, dataclass, field, fields, replace
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from blindens._util.errors import InputError, unknown
-from blindens._util.options import build_from
 from blindens.datasets.catalogue import entry_of
 from blindens.kinds import KINDS, kind_named
 from blindens.methods.base.method import Method
@@ -18,6 +18,7 @@ from blindens.methods.table import METHODS, method_class
 from .config import METRICS, PACKAGE, TRUE_MODEL, Config, Options, locate, plain
 from .custom import Custom
 from .fingerprint import current_state, digest, library_code
+from .parts import method_from, parts_in, shown, targets, with_option
 from .sources import Files, Generated, Public, Source, kind_in, sources_of
 from .stats import direction
 from .store import Recipe
@@ -39,6 +40,7 @@ class Task:
     seeds: Sequence[int]
     record: str | None
     platform: str | None
+    parts: Options = field(default_factory=dict, compare=False)  # as the config named them
 
     @cached_property
     def settings(self) -> Options:
@@ -47,7 +49,7 @@ class Task:
         data = asdict(source) if isinstance(source, Generated) else source.settings()
         settings = {
             **{f"data.{key}": value for key, value in data.items()},
-            **{f"method.{key}": value for key, value in method.items()},
+            **{f"method.{key}": value for key, value in (method | self.parts).items()},
             "method.give_groups": self.give_groups,
         }
         return plain(settings)
@@ -96,10 +98,11 @@ class Task:
 
     @cached_property
     def modules(self) -> list[str]:
-        """The user's modules that hold the task's method, generator and `record`."""
+        """The user's modules that hold the task's method, its parts, its generator and `record`."""
         function = self.source.function if isinstance(self.source, Custom) else None
-        named = (name for name in (self.name, self.record, function) if name and "." in name)
-        ours = ".", "blindens.", f"{PACKAGE}."
+        names = self.name, self.record, function, *targets(self.parts)
+        named = (name for name in names if name and "." in name)
+        ours = ".", "blindens.", "optax.", f"{PACKAGE}."
         return [name.rpartition(".")[0] for name in named if not name.startswith(ours)]
 
     @cached_property
@@ -148,11 +151,19 @@ def _distinct(tasks: Iterable[Task]) -> list[Task]:
 
 
 def _choices(config: Config, swept: Sequence[str]) -> Iterator[tuple[str, Source, _Entry]]:
-    unnamed = [key.removeprefix("method.") for key in (*swept, config.axis or "")]
+    unnamed = [key.removeprefix("method.").partition(".")[0] for key in (*swept, config.axis or "")]
     for data, method in _along_axis(config):
         entries = _entries(config, method, unnamed, kind_in(data))
+        entries = [point for entry in entries for point in _on_grid(entry, config.grid)]
         for name, source in _sources(data):
             yield from ((name, source, entry) for entry in entries)
+
+
+def _on_grid(entry: _Entry, grid: Options) -> Iterator[_Entry]:
+    """The entry at every combination of the values that the grid lists for its label."""
+    listed = grid.get(entry.label, {})
+    for values in product(*listed.values()):
+        yield entry._replace(options=entry.options | dict(zip(listed, values, strict=True)))
 
 
 def _sources(data: Options) -> list[tuple[str, Source]]:
@@ -178,6 +189,13 @@ def check(config: Config) -> None:
         raise InputError("cluster describes a distributed sweep. Add distributed=true.")
     if (config.axis is None) != (not config.values):
         raise InputError("axis and values go together, as in axis=data.items values=[100,1000].")
+    for label, listed in config.grid.items():
+        if not isinstance(listed, dict) or not all(
+            v and isinstance(v, list) for v in listed.values()
+        ):
+            raise InputError(
+                f"grid.{label} must list values, as in grid.{label}.max_iter=[10,100]."
+            )
     for reference in [*config.reports, *filter(None, [config.record])]:
         locate(reference)
     stored = config.report_only or config.replay is not None
@@ -200,7 +218,7 @@ def _along_axis(config: Config) -> Iterator[tuple[Options, Options]]:
         if group == "data":
             yield {**config.data, key: value}, config.method
         else:
-            yield config.data, {**config.method, key: value}
+            yield config.data, with_option(config.method, key, value)
 
 
 def _entries(config: Config, chosen: Options, unnamed: list[str], kind: str) -> list[_Entry]:
@@ -213,6 +231,9 @@ def _entries(config: Config, chosen: Options, unnamed: list[str], kind: str) -> 
     labels = [entry.label for entry in entries]
     if repeated := [label for label in labels if labels.count(label) > 1]:
         raise InputError(f"Two methods have the label {repeated[0]!r}. Give each its own.")
+    named = [*labels, *([_entry(chosen, list(chosen)).label] if "name" in chosen else [])]
+    if strays := [label for label in config.grid if label not in named]:
+        raise unknown("grid takes the methods' labels, which lack", strays[0], named)
     if config.only:
         known = [*labels, *(entry.name for entry in entries)]
         if strays := [word for word in config.only if word not in known]:
@@ -235,7 +256,9 @@ def _entry(given: Options, unnamed: Sequence[str] = ()) -> _Entry:
     if not isinstance(name := given.get("name"), str):
         raise InputError(f"Each of methods must be a name, or a mapping with one; not {given}.")
     options = {key: value for key, value in given.items() if key not in ("name", "label")}
-    named = [f"{key}={value}" for key, value in options.items() if key not in ("runs", *unnamed)]
+    named = [
+        f"{key}={shown(value)}" for key, value in options.items() if key not in ("runs", *unnamed)
+    ]
     label = name.rpartition(".")[2] + (f" ({', '.join(named)})" if named else "")
     return _Entry(name, str(given.get("label", label)), options)
 
@@ -263,7 +286,7 @@ def _task(config: Config, data: str, source: Source, entry: _Entry) -> Task:
     options = {key: value for key, value in entry.options.items() if key not in OWN_KEYS}
     method = None
     if name != TRUE_MODEL:
-        method = build_from(class_of(name), options, f"The method {name}")
+        method = method_from(class_of(name), options, name)
     elif options or not isinstance(source, Generated):
         raise InputError(f"{TRUE_MODEL} takes no options, and exists for data=synthetic only.")
     if config.record and _takes_draws(config.record) and not isinstance(source, Generated):
@@ -288,4 +311,5 @@ def _task(config: Config, data: str, source: Source, entry: _Entry) -> Task:
         seeds=range(config.seed, config.seed + runs),
         record=config.record,
         platform=config.platform,
+        parts=parts_in(options),
     )

@@ -20,11 +20,17 @@ from .style import Style, styles
 
 UNITS = {"error_rate": " (%)", "excess_error": " (points)"}  # drawn as hundredths
 MOST_COLUMNS = 4
+HISTORY = "history."  # how the names of the arrays that are learning curves begin
 
 
 def plot(outcome: Outcome) -> None:
-    """The config's metric: curves where a setting varies, and otherwise a dot per method."""
+    """The config's metric: curves where a setting varies, and otherwise a dot per method.
+
+    On a few sets, it also draws any learning curves.
+    """
     curves(outcome)
+    if outcome.table["data"].nunique() <= MOST_COLUMNS:
+        learning_curves(outcome)
 
 
 def panels(
@@ -62,18 +68,18 @@ def curves(outcome: Outcome, *, metrics: Sequence[str] = (), name: str | None = 
     figure, axes = _facets(table, others)
     handles = {}
     for ax, (panel, rows) in zip(axes, table.groupby("panel", sort=False), strict=True):
-        x = _lay_out_axis(ax, rows[axis])
+        x = lay_out_axis(ax, rows[axis])
         for place, (label, (own, metric)) in enumerate(lines.items()):
             if len(own := own[own["panel"] == panel]):
                 shift = 1.6 * (place - (len(lines) - 1) / 2)
                 handles[label] = _curve(ax, own.assign(x=x), metric, drawn[label], shift)
-        ax.set(title=_literal(panel), xlabel=title_of(axis), ylabel=_title(metrics[0]))
+        ax.set(title=literal(panel), xlabel=title_of(axis), ylabel=_title(metrics[0]))
         ax.grid(alpha=0.25)
     if metrics[0] == "error_rate":
         for ax in axes:
             ax.set_ylim(bottom=0)
     figure.set_figwidth(figure.get_figwidth() + 1 + 0.07 * max(map(len, handles), default=0))
-    labels = list(map(_literal, handles))
+    labels = list(map(literal, handles))
     figure.legend(
         handles.values(), labels, loc="outside right center", frameon=False, handlelength=3
     )
@@ -92,11 +98,43 @@ def dots(outcome: Outcome, *, name: str | None = None) -> None:
             mean, margin = found.loc[series, ["mean", "margin"]]
             ax.hlines(place, mean - margin, mean + margin, color=style["color"], linewidth=1.2)
             ax.plot(mean, place, **{"marker": "|", **style, "linestyle": ""})
-        ax.set_yticks(range(len(drawn)), list(map(_literal, drawn)))
-        ax.set(title=_literal(data), xlabel=_title(metric), ylim=(len(drawn) - 0.5, -0.5))
+        ax.set_yticks(range(len(drawn)), list(map(literal, drawn)))
+        ax.set(title=literal(data), xlabel=_title(metric), ylim=(len(drawn) - 0.5, -0.5))
         ax.locator_params(axis="x", nbins=5)
         ax.grid(alpha=0.25)
     outcome.save(figure, name or outcome.config.name)
+
+
+def learning_curves(outcome: Outcome) -> None:
+    """Each curve in the runs' `history` against the epoch: its mean and range over the seeds."""
+    table = outcome.table.assign(series=named(on_axes(outcome.table), "label", _axes(outcome)))
+    found: dict[tuple[str, str], dict[str, list[pd.Series]]] = {}
+    for _, row in table.iterrows():
+        for key, curve in outcome.arrays(row).items():
+            if key.startswith(HISTORY) and curve.ndim == 1 and len(curve):
+                panel = found.setdefault((row["data"], key.removeprefix(HISTORY)), {})
+                panel.setdefault(row["series"], []).append(
+                    pd.Series(curve, 1 + np.arange(len(curve)))
+                )
+    if not found:
+        return
+    table = table[table["series"].isin([series for panel in found.values() for series in panel])]
+    drawn, handles = styles(dict(zip(table["series"], table["method"], strict=True))), {}
+    figure, axes = panels(len(found), width=3.4, height=2.6)
+    for ax, ((data, term), panel) in zip(axes, found.items(), strict=True):
+        for series, each in panel.items():
+            runs, place = pd.concat(each, axis=1), list(drawn).index(series)
+            # Series of one method would share its colour, and their bands could not be told apart.
+            style = {"color": f"C{place % 10}", "linestyle": drawn[series]["linestyle"]}
+            (handles[series],) = ax.plot(runs.mean(axis=1), linewidth=1.3, **style)
+            band = runs.index, runs.min(axis=1), runs.max(axis=1)
+            ax.fill_between(*band, color=style["color"], alpha=0.15, linewidth=0)
+        ax.set(title=literal(data), xlabel="Epoch", ylabel=literal(title_of(term)))
+        ax.grid(alpha=0.25)
+    figure.set_figheight(figure.get_figheight() + 0.25 * len(handles))
+    labels = list(map(literal, handles))
+    figure.legend(handles.values(), labels, loc="outside lower center", frameon=False)
+    outcome.save(figure, f"{outcome.config.name}_curves")
 
 
 def heat_map(outcome: Outcome) -> None:
@@ -128,9 +166,9 @@ def heat_map(outcome: Outcome) -> None:
                 ax.text(
                     column + 0.5, row + 0.5, f"{mean:#.3g}", ha="center", va="center", color=colour
                 )
-        ax.set_xticks(np.arange(len(xs)) + 0.5, list(map(_literal, xs)))
-        ax.set_yticks(np.arange(len(ys)) + 0.5, list(map(_literal, ys)))
-        ax.set_title(_literal(panel))
+        ax.set_xticks(np.arange(len(xs)) + 0.5, list(map(literal, xs)))
+        ax.set_yticks(np.arange(len(ys)) + 0.5, list(map(literal, ys)))
+        ax.set_title(literal(panel))
     figure.supxlabel(title_of(across), fontsize="medium")
     figure.supylabel(title_of(up), fontsize="medium")
     figure.colorbar(mesh, ax=axes, label=_title(metric))
@@ -185,14 +223,15 @@ def _ordered(values: pd.Series) -> list[str]:
     return list(as_text(values.sort_values() if _numeric(values) else values).unique())
 
 
-def _lay_out_axis(ax: Any, values: pd.Series) -> pd.Series:
+def lay_out_axis(ax: Any, values: pd.Series, *, evenly: bool = False) -> pd.Series:
     """Scale and label the horizontal axis, and give each value's place on it."""
     ticks = values.dropna().unique().tolist()
     if values.name.startswith("data.") and values.hasnans:  # null is then one of the values
         values = as_text(values)
         ticks = values.unique().tolist()
-    if not _numeric(ticks):
-        ax.set_xticks(range(len(ticks)), [_literal(str(tick)) for tick in ticks])
+    if evenly or not _numeric(ticks):
+        ticks, form = (sorted(ticks), "g") if _numeric(ticks) else (ticks, "")
+        ax.set_xticks(range(len(ticks)), [literal(format(tick, form)) for tick in ticks])
         return values.map({tick: place for place, tick in enumerate(ticks)}).astype(float)
     if ticks and 0 < 10 * min(ticks) <= max(ticks):
         ax.set_xscale("log")
@@ -211,6 +250,6 @@ def _title(metric: str) -> str:
     return title_of(metric) + UNITS.get(metric, "")
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     """Matplotlib takes what lies between dollar signs for mathematics."""
     return text.replace("$", r"\$")

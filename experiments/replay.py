@@ -14,6 +14,7 @@ from blindens._util.wording import counted
 from .config import TRUE_MODEL, Config, Options, locate, note
 from .custom import Custom
 from .folder import Folder
+from .parts import method_from, parts_in
 from .plan import Task, class_of, defaults_of
 from .sources import Generated, Given, Source
 from .store import Recipe, Run
@@ -84,7 +85,7 @@ def _task(recipe: Recipe, label: str, seeds: tuple[int, ...]) -> Task:
         defaults = _under("method", defaults_of(cls := class_of(recipe.method), "method"))
         # A default is left to the class, since it may be something that no file can hold.
         given = {k: v for k, v in options.items() if k not in defaults or defaults[k] != v}
-        method = build_from(cls, given, f"The method {recipe.method}")
+        method = method_from(cls, given, recipe.method)
     if recipe.record:
         locate(recipe.record)
     return Task(
@@ -97,6 +98,7 @@ def _task(recipe: Recipe, label: str, seeds: tuple[int, ...]) -> Task:
         seeds=seeds,
         record=recipe.record,
         platform=recipe.platform,
+        parts=parts_in(options),
     )
 
 

@@ -17,8 +17,11 @@ from blindens._util.errors import InputError, unknown
 from blindens._util.options import build_from, check_options, option
 from blindens.data.ids import match_ids
 from blindens.data.selection import in_use
+from blindens.data.votes import Triples, Votes
 from blindens.datasets import Dataset, Synthetic
 from blindens.datasets.catalogue import catalogue, entry_of
+from blindens.features import fit_encoder
+from blindens.features.text import Style
 from blindens.fit.joins import join_features, join_groups, join_labels
 from blindens.kinds import KINDS, kind_named
 
@@ -88,14 +91,38 @@ class Fixed(Given):
     Attributes:
         kind: Read them as another kind than their own.
         checks: Reveal the truth of so many random items to each run, and score only the others.
+        held_out: Hide this share of the votes from each run, and measure how well its labels
+            predict them. That needs no truth, and so can choose a method's settings.
+        text: Encode text in this style once for each seed, and give all methods those numbers.
+            Left out, each method encodes it as its own option `text` says.
     """
 
     kind: str | None = None
     checks: int = option(0, least=0)
+    held_out: float = option(0.0, least=0, most=0.9)
+    text: Style | None = None
 
     @abstractmethod
     def load(self) -> Dataset:
         """Read the votes and their truth."""
+
+    def features_for(self, dataset: Dataset, seed: int) -> pd.DataFrame | pd.Series | None:
+        given = super().features_for(dataset, seed)
+        if given is None or self.text is None:
+            return given
+        encoder, encoded, _ = fit_encoder(table := pd.DataFrame(given), self, seed)
+        if "text" not in encoder.blocks:
+            return given
+        return pd.DataFrame(encoded, table.index)[encoded.any(1)]
+
+    def split(self, votes: Votes, seed: int) -> tuple[Votes, Triples]:
+        """The votes that a run is given, and those that are held out."""
+        if votes.kind != "labels":
+            raise InputError(f"data.held_out is for labels, and these votes are {votes.kind}.")
+        place = np.random.default_rng([seed, 1]).permutation(len(votes))
+        hidden, cast = place < max(round(self.held_out * len(votes)), 1), votes.to_triples()
+        kept, held = (Triples(*(codes[part] for codes in cast)) for part in (~hidden, hidden))
+        return votes._with_codes(kept), held
 
     def checked(self, dataset: Dataset, seed: int) -> pd.Series:
         """The truths that a run is given. For one seed, more checks include fewer."""

@@ -26,13 +26,11 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from blindens import core
 from blindens._kernels.platforms import SCOPES
 from blindens._util.memory import GB
-from blindens.cla import fitting
-from blindens.cla.train import run_epochs
 from blindens.data.votes import Triples
 from blindens.datasets import Synthetic
 from blindens.methods import CLA, Problem, VoteList
 from blindens.methods.table import METHODS, build
-from experiments import batches, monte_carlo
+from experiments import batches, fixed, monte_carlo
 from experiments.config import TRUE_MODEL, Config
 from experiments.plan import plan
 from experiments.scores import totals
@@ -176,15 +174,13 @@ def under_vmap(name: str) -> Finding:
     return program(jax.vmap(build(name).fit), problems, jax.random.split(jax.random.key(0), 4))
 
 
-def cla_training() -> Finding:
-    """A stretch of CLA's epochs."""
-    problem = _problem("cla")
-    data, _ = fitting.in_batches(problem, 256, 1.0)
-    chosen = CLA()._plan(problem, data, False)
-    state, priors = fitting._layout(data, chosen)
-    rows, key = fitting._batch_rows(data, 0, fitting.TRAINING, 0), jax.random.key(0)
-    train = partial(run_epochs, shape=chosen.shape, draws=chosen.draws)
-    return program(train, state, data, priors, rows, key, 0, 1, chosen.learning_rate, chosen.blur)
+def cla_in_sweep() -> Finding:
+    """A batch of CLA's runs, from the first weights to the labels, as the sweep sizes it."""
+    problems = jax.tree.map(lambda x: np.stack([x] * 20), _problem("cla"))
+    step = Partial(fixed.fit_run, CLA()), (problems, jax.random.split(jax.random.key(0), 20))
+    compiled, at_once = batches.compiled_within(*on_gpu(step), mesh=None, budget=0.5 * GB)
+    faults = faults_of(jax.vmap(step[0]), *step[1])
+    return Finding(sum(batches.bytes_of(compiled)) / GB, faults, f"{at_once} of 20")
 
 
 def cases() -> dict[str, Callable[[], Finding]]:
@@ -192,11 +188,11 @@ def cases() -> dict[str, Callable[[], Finding]]:
     found: dict[str, Callable[[], Finding]] = {
         name: partial(of_core, name) for name in ("gradient", "unrounded", "algorithm_1", "tree_em")
     }
-    found["cla"] = cla_training
     for name in METHODS:
         if (method := build(name)).batchable:
             generated = "labels" in method.kinds and method.uses_features == "never"
             found[name] = partial(in_sweep, name, 1000) if generated else partial(under_vmap, name)
+    found["cla"] = cla_in_sweep
     found["dependent_10000"] = partial(in_sweep, "dependent", 10_000)
     return {**found, TRUE_MODEL: partial(in_sweep, TRUE_MODEL, 1000)}
 

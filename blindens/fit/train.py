@@ -54,9 +54,15 @@ def train(
     """Fit a method to votes of any kind, and label every item that has a vote or features."""
     votes, method = _suited(votes, method)
     prepared, key = prepare(votes, method, given, seed), checked_key(seed)
-    problem, rows, raw_features = prepared.problem, prepared.selection.items, prepared.features
+    problem = prepared.problem
     fit = method.fit(problem, key) if devices is None else fit_on(devices, method, problem, key)
-    posterior = checked(fit.probabilities, problem.panel, votes.kind, method)
+    return labelled(method, prepared, fit)
+
+
+def labelled(method: Method, prepared: Prepared, fit: Fit) -> Labelling:
+    """The model and the labels of a finished fit."""
+    problem, rows, raw_features = prepared.problem, prepared.selection.items, prepared.features
+    posterior = checked(fit.probabilities, problem.panel, prepared.votes.kind, method)
     model = fitted_from(method, prepared, fit)
     votes = noted(prepared.votes, *_gaps(prepared.votes, prepared.selection), *fit.notices)
     if raw_features is not None and len(unvoted := np.setdiff1d(described(raw_features), rows)):

@@ -1,29 +1,32 @@
 # @package _global_
 # Yin et al., table 1, like for like: LDA topics, K coins per annotator, and the sources' forms.
+# The settings that a source leaves open are those that table1_paper_settings chooses, and the
+# epochs those at which table1_paper_epochs finds the objective converged.
 defaults: [table1, {override /data: reuters}, _self_]
 
 name: table1_paper
+data: {text: lda}
 methods:
   - {name: majority, label: MV}
   - {name: truthfinder, label: TF}
-  - {name: dawid_skene, label: DS}
-  - {name: ibcc, label: IBCC}
+  - {name: dawid_skene, label: DS, max_iter: 2000}
+  - {name: ibcc, label: IBCC, max_iter: 2000}
   - {name: dare, label: DARE, discrimination_shape: 100}
   - {name: laa, label: LAA, form: source, epochs: 100, learning_rate: 0.005}
-  - {name: momresp, label: MomResp, text: lda, annotator_model: k_coin, form: source, feature_weight: 1}
-  - {name: lfc, label: LC, text: lda, annotator_model: k_coin, smoothing: 0}
-  - {name: crowd_layer, label: DLC, text: lda, annotator_model: k_coin, form: source, vote_weight: 0}
+  - {name: momresp, label: MomResp, max_iter: 2000, annotator_model: k_coin, form: source, feature_weight: 1}
+  - {name: lfc, label: LC, max_iter: 2000, annotator_model: k_coin, smoothing: 0}
+  - {name: crowd_layer, label: DLC, annotator_model: k_coin, form: source, vote_weight: 0, epochs: 3000}
   - name: multi_labeler
     label: ML
-    text: lda
+    max_iter: 2000
     annotator_model: k_coin
     variance: 1.0e+6
     slope_variance: 1.0e+6
     offset_variance: 1.0e+6
   - name: crowd_deep_ae
     label: CrowdDeepAE
-    text: lda
     annotator_model: k_coin
+    epochs: 300
     exponent_penalty: 1
     vote_weight: 1
   - {name: cla, label: CLA, preset: paper}

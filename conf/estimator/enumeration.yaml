@@ -1,0 +1,2 @@
+# @package method.estimator
+_target_: blindens.cla.enumeration

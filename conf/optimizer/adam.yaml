@@ -1,0 +1,4 @@
+# @package method.optimizer
+# The method calls it with its learning_rate. Set any other argument as method.optimizer.KEY.
+_target_: optax.adam
+_partial_: true
