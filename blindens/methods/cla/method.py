@@ -264,8 +264,9 @@ class CLA(Method[Saved], padding=True, traced=True):
         usual = seen.shares if self.preset == "paper" else seen.indicators
         bernoulli = usual if self.feature_model is None else self.feature_model == "bernoulli"
         xp = np if known else jnp
-        if isinstance(self.network, cla.Network):
-            bernoulli = self.network.likelihood is cla.bernoulli
+        bound = getattr(self.network, "keywords", {}).get("likelihood")
+        if own := getattr(self.network, "likelihood", bound):
+            bernoulli = own is cla.bernoulli
         if known and bernoulli and not seen.shares:
             raise InputError("CLA's feature_model 'bernoulli' needs features from 0 to 1.")
         scale = xp.where(seen.shares & ~xp.asarray(bernoulli) & self.scale, seen.spread, 1)
