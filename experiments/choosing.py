@@ -26,7 +26,8 @@ def choices(runs: pd.DataFrame, metric: str = "accuracy") -> pd.DataFrame:
             "Choosing needs runs with votes held out, and runs with all of them. Add "
             "axis=data.held_out values=[0,0.2]."
         )
-    found = []
+    others = [key for key in varied(runs, "data") if key != "data.held_out"]
+    runs, found = runs.assign(data=named(runs, "data", others)), []
     for (data, label), own in runs.groupby(["data", "label"], sort=False):
         keys = sorted(varied(own, "method"), key=lambda key: -own[key].nunique())
         own = own.assign(setting=named(own, None, keys))

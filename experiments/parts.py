@@ -3,6 +3,7 @@
 A run records that mapping, and not the object, so it can be resumed and replayed.
 """
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -34,9 +35,23 @@ def method_from(cls: type[Method], options: Options, name: str) -> Method:
 
 
 def targets(value: Any) -> Iterator[str]:
-    """The full name of everything that some options are made of."""
+    """`module.name` of everything that some options are made of, once they have been made."""
     for key, inner in value.items() if isinstance(value, dict) else ():
-        yield from [inner] if key == "_target_" else targets(inner)
+        if key != "_target_":
+            yield from targets(inner)
+            continue
+        while "." in (module := inner.rpartition(".")[0]) and module not in sys.modules:
+            inner = module  # a method of a class
+        yield inner
+
+
+def dotted(nested: Options) -> Options:
+    """Nested mappings as one, whose keys are joined by dots."""
+    flat: Options = {}
+    for key, value in nested.items():
+        inner = dotted(value) if isinstance(value, dict) else None
+        flat |= {key: value} if inner is None else {f"{key}.{k}": v for k, v in inner.items()}
+    return flat
 
 
 def shown(value: Any) -> str:

@@ -18,7 +18,7 @@ from blindens.methods.table import METHODS, method_class
 from .config import METRICS, PACKAGE, TRUE_MODEL, Config, Options, locate, plain
 from .custom import Custom
 from .fingerprint import current_state, digest, library_code
-from .parts import method_from, parts_in, shown, targets, with_option
+from .parts import dotted, method_from, parts_in, shown, targets, with_option
 from .sources import Files, Generated, Public, Source, kind_in, sources_of
 from .stats import direction
 from .store import Recipe
@@ -154,16 +154,22 @@ def _choices(config: Config, swept: Sequence[str]) -> Iterator[tuple[str, Source
     unnamed = [key.removeprefix("method.").partition(".")[0] for key in (*swept, config.axis or "")]
     for data, method in _along_axis(config):
         entries = _entries(config, method, unnamed, kind_in(data))
-        entries = [point for entry in entries for point in _on_grid(entry, config.grid)]
+        entries = [point for entry in entries for point in _on_grid(entry, config.grid, method)]
         for name, source in _sources(data):
             yield from ((name, source, entry) for entry in entries)
 
 
-def _on_grid(entry: _Entry, grid: Options) -> Iterator[_Entry]:
-    """The entry at every combination of the values that the grid lists for its label."""
-    listed = grid.get(entry.label, {})
+def _on_grid(entry: _Entry, grid: Options, typed: Options) -> Iterator[_Entry]:
+    """The entry at every combination of the values that the grid lists for its label or name."""
+    listed = dotted(grid.get(entry.label) or grid.get(entry.name) or {})
+    if both := listed.keys() & typed.keys():
+        key = min(both)
+        raise InputError(f"method.{key} is set twice. List it only as grid.{entry.label}.{key}.")
     for values in product(*listed.values()):
-        yield entry._replace(options=entry.options | dict(zip(listed, values, strict=True)))
+        options = entry.options
+        for key, value in zip(listed, values, strict=True):
+            options = with_option(options, key, value)
+        yield entry._replace(options=options)
 
 
 def _sources(data: Options) -> list[tuple[str, Source]]:
@@ -191,7 +197,7 @@ def check(config: Config) -> None:
         raise InputError("axis and values go together, as in axis=data.items values=[100,1000].")
     for label, listed in config.grid.items():
         if not isinstance(listed, dict) or not all(
-            v and isinstance(v, list) for v in listed.values()
+            v and isinstance(v, list) for v in dotted(listed).values()
         ):
             raise InputError(
                 f"grid.{label} must list values, as in grid.{label}.max_iter=[10,100]."
@@ -231,9 +237,9 @@ def _entries(config: Config, chosen: Options, unnamed: list[str], kind: str) -> 
     labels = [entry.label for entry in entries]
     if repeated := [label for label in labels if labels.count(label) > 1]:
         raise InputError(f"Two methods have the label {repeated[0]!r}. Give each its own.")
-    named = [*labels, *([_entry(chosen, list(chosen)).label] if "name" in chosen else [])]
+    named = [*labels, *(e.name for e in entries), *filter(None, map(chosen.get, ("name", "label")))]
     if strays := [label for label in config.grid if label not in named]:
-        raise unknown("grid takes the methods' labels, which lack", strays[0], named)
+        raise unknown("grid takes the methods' labels or names, which lack", strays[0], named)
     if config.only:
         known = [*labels, *(entry.name for entry in entries)]
         if strays := [word for word in config.only if word not in known]:
@@ -289,6 +295,10 @@ def _task(config: Config, data: str, source: Source, entry: _Entry) -> Task:
         method = method_from(class_of(name), options, name)
     elif options or not isinstance(source, Generated):
         raise InputError(f"{TRUE_MODEL} takes no options, and exists for data=synthetic only.")
+    if getattr(source, "text", None) and getattr(method, "scale", True) is False:
+        raise InputError(
+            "data.text scales the features. With scale=false, use method.text instead."
+        )
     if config.record and _takes_draws(config.record) and not isinstance(source, Generated):
         raise InputError(f"{config.record} needs the true model, which only data=synthetic has.")
     if type(runs) is not int or runs < 1 or not 0 <= config.seed <= 2**32 - runs:

@@ -43,6 +43,11 @@ class ListedVotes:
 
     def gather(self, table: Float[Array, "M K C"]) -> Float[Array, "N C"]:
         """Multiply the paper's label vectors with a weight matrix, as `Panel.gather` does."""
+        if table.shape[:2] != (self.annotators, self.classes):
+            raise InputError(
+                f"A table for these votes needs {self.annotators:,} annotators x "
+                f"{self.classes:,} classes x any width, and this has the shape {table.shape}."
+            )
         rows = table.reshape(-1, table.shape[-1])[self.code]
         return jax.ops.segment_sum(rows, self.item, self.items, indices_are_sorted=True)
 
@@ -100,13 +105,17 @@ class Data(Batch):
 
         Args:
             panel: A `core.DensePanel` or a `core.SparsePanel`.
-            features: Finite numbers, with a row or an image for each item.
+            features: Finite numbers, with a row or an image for each item. An item whose
+                features are all zero is taken to have none.
             gold: The class of each item whose truth is known, and -1 elsewhere.
             batch_size: The most items in a step. None takes them all.
             rows: The items to keep, each once. By default all are, even those without a vote.
         """
         _check(panel, features, gold, batch_size)
         rows = np.arange(panel.items) if rows is None else np.asarray(rows)
+        known = rows.dtype.kind in "iu" and len(np.intersect1d(rows, np.arange(panel.items)))
+        if not len(rows) or known != len(rows):
+            raise InputError("rows must hold the positions of one item or more, each of them once.")
         items, place = len(rows), np.full(panel.items, len(rows), np.int32)
         place[rows] = np.arange(items)
         size = -(-items // -(-items // (batch_size or items)))
@@ -121,8 +130,8 @@ class Data(Batch):
         placed: Any = jax.device_put((item, code, offsets))
         return cls(
             votes=ListedVotes(*placed[:2], items, panel.annotators, panel.classes),  # type: ignore[call-arg]
-            features=_on_device(features, float, rows),
-            gold=None if gold is None else _on_device(gold, int, rows),
+            features=_on_device(features, rows),
+            gold=None if gold is None else _on_device(gold, rows).astype(int),
             offsets=placed[2],
             size=size,
             slots=min(len(item), _slots(panel, offsets, size)),
@@ -180,10 +189,9 @@ def has_features(features: Float[Array, "B *F"]) -> Bool[Array, " B"]:
 _flat = jax.jit(lambda panel: panel.flat())
 
 
-def _on_device(x: Any, kind: type, rows: np.ndarray) -> Array:
+def _on_device(x: Any, rows: np.ndarray) -> Array:
     x = x if traced(x) else to_host(x)
-    x = x if np.array_equal(rows, np.arange(len(x))) else x[rows]
-    return jax.device_put(x.astype(jax.dtypes.canonicalize_dtype(kind), copy=False))
+    return jax.device_put(x if np.array_equal(rows, np.arange(len(x))) else x[rows])
 
 
 def _slots(panel: Panel, offsets: Any, size: int) -> int:

@@ -47,3 +47,11 @@ class gumbel:
             return relaxed
         drawn = jax.nn.one_hot(scores.argmax(-1), q.shape[-1])
         return drawn + (relaxed - lax.stop_gradient(relaxed))
+
+
+def check_estimator(estimator: object) -> None:
+    """Refuse what is no estimator, such as its class or its name."""
+    if isinstance(estimator, type) or not callable(estimator):
+        raise InputError(
+            f"The estimator must be one like cla.gumbel(0.5), with brackets. It is {estimator!r}."
+        )

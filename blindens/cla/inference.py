@@ -8,6 +8,7 @@ from jaxtyping import Array, Float, Int
 
 from blindens._kernels.arrays import einsum, log, softmax
 from blindens._kernels.blocks import over_items
+from blindens._util.errors import InputError
 from blindens.cla.data import Batch, has_features
 from blindens.cla.modules import assemble, take_apart
 from blindens.cla.networks import Network
@@ -46,6 +47,9 @@ def infer(network: Network, batch: Batch, noise: Float[Array, "T J"] | None = No
         noise: Standard normal draws for h, which all items share so that none depends on another.
             Left out, h is its mean.
     """
+    if not isinstance(network, Network):
+        raise InputError("infer takes a Network. Give it state.network.")
+    network.check_votes(batch.votes)
     parts = take_apart(network)
     network = assemble(*parts)
     draws = jnp.zeros((1, network.clusters.mean.shape[1])) if noise is None else noise

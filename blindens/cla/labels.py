@@ -1,6 +1,9 @@
-"""The label encoder and decoder, which CLA shares with the label-aware autoencoder."""
+"""The label encoder and decoder, which CLA shares with the label-aware autoencoder.
 
-from typing import Literal
+Both start at zero. They take `rngs` only so that `Network` builds them as it does any other class.
+"""
+
+from typing import Literal, get_args
 
 import jax
 import jax.numpy as jnp
@@ -9,6 +12,7 @@ from flax import nnx
 from jaxtyping import Array, Float
 
 from blindens._kernels.arrays import log
+from blindens._util.errors import unknown
 from blindens.cla.data import Gathers
 from blindens.cla.modules import minimise
 from blindens.core.em import confusion_from
@@ -22,7 +26,7 @@ PRETRAIN_RATE = 0.01
 class LabelEncoder(nnx.Module):
     """Equation (10): q(y | l) = Cat(π̃(l)), by one softmax layer on the one-hot votes."""
 
-    def __init__(self, annotators: int, classes: int) -> None:
+    def __init__(self, annotators: int, classes: int, *, rngs: nnx.Rngs | None = None) -> None:
         self.kernel = nnx.Param(jnp.zeros((annotators, classes, classes)))
         self.bias = nnx.Param(jnp.zeros(classes))
 
@@ -34,7 +38,16 @@ class LabelEncoder(nnx.Module):
 class LabelDecoder(nnx.Module):
     """Equation (4): p(l | y) = ∏ₙ Cat(lₙ; πⁿ(y)), with a matrix or K coins for each annotator n."""
 
-    def __init__(self, annotators: int, classes: int, model: AnnotatorModel = "confusion") -> None:
+    def __init__(
+        self,
+        annotators: int,
+        classes: int,
+        model: AnnotatorModel = "confusion",
+        *,
+        rngs: nnx.Rngs | None = None,
+    ) -> None:
+        if model not in get_args(AnnotatorModel):
+            raise unknown("There is no annotator_model", model, get_args(AnnotatorModel))
         shape = (annotators, classes, classes) if model == "confusion" else (annotators, 1, classes)
         self.kernel = nnx.Param(jnp.zeros(shape))
 

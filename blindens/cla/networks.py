@@ -10,9 +10,9 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Float
 
-from blindens._kernels.arrays import einsum
+from blindens._kernels.arrays import einsum, to_host, traced
 from blindens._util.errors import InputError
-from blindens.cla.data import Batch
+from blindens.cla.data import Batch, Gathers
 from blindens.cla.labels import AnnotatorModel, LabelDecoder, LabelEncoder
 from blindens.cla.modules import assemble, take_apart
 
@@ -55,12 +55,13 @@ class Hidden(nnx.Module):
 class Encoder(nnx.Module):
     """Equation (11): q(h | x) = N(mean(x), diag variance(x)), by two heads on one perceptron.
 
-    With no `hidden` widths it is linear.
+    `hidden` has the widths of its hidden layers. With `hidden=()` it is linear.
     """
 
     def __init__(
-        self, features: int, embedding: int, *, hidden: Sequence[int], rngs: nnx.Rngs
+        self, features: int, embedding: int, *, rngs: nnx.Rngs, hidden: Sequence[int] | None = None
     ) -> None:
+        hidden = usual_widths(features) if hidden is None else hidden
         widths = (features, *hidden)
         self.hidden = Hidden(widths, rngs) if hidden else None
         self.mean = _Glorot(widths[-1], embedding, rngs=rngs)
@@ -78,8 +79,9 @@ class Decoder(nnx.Module):
     """The perceptron of equation (6), which mirrors an `Encoder` of the same arguments."""
 
     def __init__(
-        self, features: int, embedding: int, *, hidden: Sequence[int], rngs: nnx.Rngs
+        self, features: int, embedding: int, *, rngs: nnx.Rngs, hidden: Sequence[int] | None = None
     ) -> None:
+        hidden = usual_widths(features) if hidden is None else hidden
         widths = (embedding, *reversed(hidden))
         self.hidden = Hidden(widths, rngs) if hidden else None
         self.output = _Glorot(widths[-1], features, rngs=rngs)
@@ -164,21 +166,31 @@ class Network(nnx.Module):
     ) -> None:
         if clusters < 1:
             raise InputError(f"A Network needs at least 1 cluster, not {clusters}.")
-        features, sizes = prod(data.features.shape[1:]), (data.votes.annotators, data.votes.classes)
-        hidden = usual_widths(features) if hidden is None else hidden
+        self.sizes = sizes = data.votes.annotators, data.votes.classes
+        features = prod(data.features.shape[1:])
         embedding = embedding or min(features, 40)
-        self.encoder = _built(encoder or partial(Encoder, hidden=hidden), features, embedding, rngs)
+        # The ready modules are copied together, so that any weights that they share stay shared.
+        given = encoder, decoder, label_encoder, label_decoder
+        ready = nnx.List([part if isinstance(part, nnx.Module) else None for part in given])
+        copies = assemble(*take_apart(ready))
+
+        def built(place: int, usual: Callable, *sizes: int) -> Any:
+            if copies[place] is not None:
+                return copies[place]
+            make: Any = given[place] or usual
+            return make(*sizes, rngs=rngs)
+
+        self.encoder = built(0, partial(Encoder, hidden=hidden), features, embedding)
         if encoder is not None:
-            embedding = jax.tree.leaves(_output("encoder", self.encoder, data.features))[0].shape[
-                -1
-            ]
-        self.decoder = _built(decoder or partial(Decoder, hidden=hidden), features, embedding, rngs)
-        self.label_encoder = _built(label_encoder or LabelEncoder(*sizes), *sizes, rngs)
-        label_decoder = label_decoder or LabelDecoder(*sizes, annotator_model)
-        self.label_decoder = _built(label_decoder, *sizes, rngs)
+            mean, *_ = jax.tree.leaves(_output("encoder", self.encoder, data.features))
+            embedding = mean.shape[-1]
+        self.decoder = built(1, partial(Decoder, hidden=hidden), features, embedding)
+        self.label_encoder = built(2, LabelEncoder, *sizes)
+        self.label_decoder = built(3, partial(LabelDecoder, model=annotator_model), *sizes)
         self.clusters = Clusters(clusters, sizes[1], embedding)
         self.likelihood = likelihood
         self.scale = nnx.Variable(jnp.ones(()))  # of h, against the encoder's and decoder's own
+        self.eval()
 
     def encode(self, x: Float[Array, "B *F"]) -> tuple[Float[Array, "B J"], Float[Array, "B J"]]:
         """Equation (11): the mean and the log-variance of q(h | x)."""
@@ -190,18 +202,37 @@ class Network(nnx.Module):
     ) -> Float[Array, "B T"]:
         """Equation (6): log p(x | h), for each draw of h."""
         output = self.decoder(h.reshape(-1, h.shape[-1]) / self.scale[...])
-        return self.likelihood(x.reshape(len(x), 1, -1), output.reshape(*h.shape[:2], -1)).sum(-1)
+        output = output.reshape(*h.shape[:2], -1)
+        each = self.likelihood(x.reshape(len(x), 1, -1), output)
+        if each.shape != output.shape:
+            raise InputError(
+                "The likelihood must give a number for each feature, and not their sum."
+            )
+        return each.sum(-1)
+
+    def check_votes(self, votes: Gathers) -> None:
+        """Refuse votes of another panel, or a stack of networks."""
+        if self.clusters.mean.ndim != 2:
+            raise InputError(
+                "This network is a stack of several runs. Use it under vmap, or take one run with "
+                "jax.tree.map(lambda x: x[0], states)."
+            )
+        if (votes.annotators, votes.classes) != self.sizes:
+            raise InputError(
+                f"The network was made for {self.sizes[0]:,} annotators and {self.sizes[1]:,} "
+                f"classes, and these votes have {votes.annotators:,} and {votes.classes:,}. Give "
+                "it votes of the same panel."
+            )
 
     def check(self, data: Batch) -> None:
         """Refuse data that the modules were not made for, or a module with the wrong call."""
-        items, annotators, classes = len(data.features), data.votes.annotators, data.votes.classes
-        for own in self.label_encoder, self.label_decoder:
-            if isinstance(own, LabelEncoder | LabelDecoder) and len(own.kernel[...]) != annotators:
-                raise InputError(
-                    f"The network was made for {len(own.kernel[...]):,} annotators, and these "
-                    f"votes have {annotators:,}. Build it from the same votes."
-                )
-        h = jax.ShapeDtypeStruct((items, self.clusters.mean.shape[1]), data.features.dtype)
+        self.check_votes(data.votes)
+        if self.likelihood is bernoulli and not traced(data.features):
+            x = to_host(data.features)
+            if not 0 <= x.min() <= x.max() <= 1:
+                raise InputError("The likelihood bernoulli needs features from 0 to 1. Scale them.")
+        items, classes = len(data.features), data.votes.classes
+        h = jax.ShapeDtypeStruct((items, self.clusters.mean.shape[1]), self.clusters.mean.dtype)
         flat = (items, prod(data.features.shape[1:]))
         calls: dict[str, tuple[Any, list[Any], str]] = {
             "encoder": (data.features, [[h.shape] * 2], "the mean and the log-variance of h"),
@@ -216,12 +247,6 @@ class Network(nnx.Module):
                     f"The {name} must give {meaning}, of shape {_shapes(allowed[0])}. It gave "
                     f"{_shapes(found)}."
                 )
-
-
-def _built(part: Part, first: int, second: int, rngs: nnx.Rngs) -> Any:
-    if isinstance(part, nnx.Module):
-        return assemble(*take_apart(part))
-    return part(first, second, rngs=rngs)
 
 
 def _output(name: str, module: nnx.Module, given: Any) -> Any:

@@ -11,7 +11,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from blindens._kernels.arrays import einsum
 from blindens.cla.data import Batch, has_features
-from blindens.cla.estimators import Estimator, enumeration
+from blindens.cla.estimators import Estimator, check_estimator, enumeration
 from blindens.cla.modules import take_apart
 from blindens.cla.networks import LOG_2PI, Clusters, Network
 from blindens.core.em import pin
@@ -102,7 +102,7 @@ def elbo(
     The integrals over h are exact, but for log p(x | h) and (15), which are sampled.
 
     Args:
-        network: `State.network` is in `eval()` mode, in which this changes nothing in it.
+        network: A new one and `State.network` are in `eval()` mode, and so are left unchanged.
         batch: Some items, or all the `Data`.
         key: For every draw.
         estimator: How to take the expectations over y and z: `enumeration()` or `gumbel(τ)`.
@@ -110,9 +110,11 @@ def elbo(
         blur: The standard deviation of noise on the features that the encoder sees. The result is
             still a lower bound.
     """
+    network.check_votes(batch.votes)
+    check_estimator(estimator)
     clusters, x, described = network.clusters, batch.features, has_features(batch.features)
     width = draws * clusters.mean.shape[1]
-    noise = jax.random.normal(key, (len(x), width + (0 if blur is None else x[0].size)), x.dtype)
+    noise = jax.random.normal(key, (len(x), width + (0 if blur is None else x[0].size)))
     seen = x if blur is None else x + blur * noise[:, width:].reshape(x.shape)
     mean, log_variance = network.encode(seen)
     h = sample(mean, log_variance, noise[:, :width].reshape(len(x), draws, -1))

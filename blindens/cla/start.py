@@ -9,7 +9,7 @@ from flax import nnx
 from jax import lax
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from blindens._kernels.arrays import log, normalise
+from blindens._kernels.arrays import log, normalise, traced
 from blindens._util.errors import InputError, unknown
 from blindens.cla.data import Data, has_features
 from blindens.cla.inference import embed
@@ -35,7 +35,7 @@ def init(
     *,
     steps: int = 400,
     optimizer: optax.GradientTransformation = ADAM,
-    embedding_variance: float | None = None,
+    embedding_variance: float = 0.0,
     start: Start = "modes",
     regulariser: Regulariser = "full",
     shared_lambda: bool = False,
@@ -53,7 +53,7 @@ def init(
         key: For the mini-batches, k-means, and the dropout of the whole run.
         steps: The autoencoder's.
         optimizer: The autoencoder's.
-        embedding_variance: If given, the embedding is scaled to this variance per dimension, and
+        embedding_variance: Unless 0, the embedding is scaled to this variance per dimension, and
             the votes weigh as much as the embedding in k-means. A cluster starts with a variance
             of 1, so the lower this is, the more an item's votes choose its cluster.
         start: Where p(z) and p(y | z) begin: at their priors' "modes", nearly uniform as in the
@@ -66,8 +66,8 @@ def init(
     for name, (given, hint) in {**choices, "reduction": (reduction, Reduction)}.items():
         if given not in get_args(hint):
             raise unknown(f"There is no {name}", given, get_args(hint))
-    if steps < 0:
-        raise InputError(f"steps must be at least 0, not {steps}.")
+    if steps < 0 or (not traced(embedding_variance) and embedding_variance < 0):
+        raise InputError("steps and embedding_variance must be at least 0.")
     network = assemble(*take_apart(network))
     network.check(data)
     keys = jax.random.split(jax.random.fold_in(key, 2**31), 4)  # `train` may get the same key
@@ -80,10 +80,11 @@ def init(
     _pretrain(network, data, keys[1], steps, optimizer)
 
     embedding, votes = embed(network, data.features), shares
-    if embedding_variance is not None:
+    if traced(embedding_variance) or embedding_variance:
         spread = embedding_variance * embedding.shape[1]
-        network.scale[...] *= (factor := _factor(embedding, spread))
-        embedding, votes = embedding * factor, shares * _factor(shares, spread)
+        factor, weight = (jnp.where(spread > 0, _factor(x, spread), 1) for x in (embedding, shares))
+        network.scale[...] *= factor
+        embedding, votes = embedding * factor, shares * weight
     clusters, count = network.clusters, len(network.clusters.mean[...])
     cluster = k_means(jnp.hstack([embedding, votes]), count, keys[2])
     centres, sizes = centroids(embedding, cluster, count)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -22,6 +22,7 @@ STEPS, FEWEST_EPOCHS = 1000, 20
 LONGEST_STEP = 0.1  # of an item's logit
 
 Loss = Callable[[Network, Batch, PRNGKeyArray], ElboTerms | Mapping[str, Array] | Array]
+Optimizer: TypeAlias = optax.GradientTransformation | tuple[optax.GradientTransformation, ...]
 Values = dict[str, Any]
 
 ADAM = optax.adam(0.01)
@@ -55,10 +56,17 @@ class State:
         """A copy of the network, in `eval()` mode."""
         return assemble(self.graph, self.weights, self.statistics)
 
-    def with_optimizer(self, optimizer: optax.GradientTransformation) -> "State":
+    def with_optimizer(self, optimizer: Optimizer) -> "State":
         """Start an optimiser, in place of any other. `step` and `train` start the first."""
-        moments = optimizer.init(self.weights), jax.vmap(optimizer.init)(self.logits)
-        return replace(self, moments=moments)
+        of_weights, of_logits = _pair(optimizer)
+        try:
+            each = jax.vmap(of_logits.init)(self.logits)
+        except (TypeError, ValueError, KeyError, AttributeError) as error:
+            raise InputError(
+                "This optimizer picks weights by name, so it cannot also train each item's logits. "
+                "Give a pair: optimizer=(yours, optax.adam(0.01))."
+            ) from error
+        return replace(self, moments=(of_weights.init(self.weights), each))
 
 
 def step(
@@ -66,7 +74,7 @@ def step(
     data: Data,
     key: PRNGKeyArray,
     *,
-    optimizer: optax.GradientTransformation = ADAM,
+    optimizer: Optimizer = ADAM,
     loss: Loss = elbo,
     rows: Int[Array, " B"] | None = None,
 ) -> tuple[State, Values]:
@@ -80,7 +88,7 @@ def step(
         state: From `init`, or an earlier step.
         data: The items that `init` was given.
         key: For the loss and the mini-batch. Give each step its own.
-        optimizer: Any of Optax's.
+        optimizer: Any of Optax's, or a pair: one for the weights, and one for the items' logits.
         loss: A function of the network, the batch and a key. If it gives `ElboTerms`, the loss is
             minus their sum. Otherwise it gives the loss itself: an array, or a dict of its parts.
         rows: The distinct items of the mini-batch. By default they are drawn at random.
@@ -92,6 +100,7 @@ def step(
     assert state.moments is not None
     if rows is None:
         key, rows = jax.random.split(key)[0], data.shuffled(jax.random.split(key)[1])[0]
+    of_weights, of_logits = _pair(optimizer)
     batch, (shared, each) = data.take(rows), state.moments
     logits, own = jax.tree.map(lambda x: data.sharded(x[rows]), (state.logits, each))
 
@@ -108,12 +117,12 @@ def step(
     def of_item(logits: Array, moments: PyTree, slope: Array) -> tuple[Array, PyTree]:
         # A line search cannot afford the whole loss for each item, and gets its tangent.
         update, moments = updated(
-            optimizer, logits, moments, value, slope, lambda x: value + (slope * (x - logits)).sum()
+            of_logits, logits, moments, value, slope, lambda x: value + (slope * (x - logits)).sum()
         )
         return logits + jnp.clip(data.steps * update, -LONGEST_STEP, LONGEST_STEP), moments
 
     updates, shared = updated(
-        optimizer, state.weights, shared, value, slopes[0], lambda w: objective(w, logits)[0]
+        of_weights, state.weights, shared, value, slopes[0], lambda w: objective(w, logits)[0]
     )
     all_logits, each = jax.tree.map(
         lambda whole, part: whole.at[rows].set(part, unique_indices=True),
@@ -137,7 +146,7 @@ def train(
     key: PRNGKeyArray,
     *,
     epochs: int | None = None,
-    optimizer: optax.GradientTransformation = ADAM,
+    optimizer: Optimizer = ADAM,
     loss: Loss = elbo,
     monitor: Callable[[State], Any] | None = None,
     batches: Int[Array, "epochs steps B"] | None = None,
@@ -152,7 +161,7 @@ def train(
         data: The items that `init` was given.
         key: For every draw.
         epochs: Passes over the items. By default they make about 1,000 steps, and at least 20.
-        optimizer: Any of Optax's.
+        optimizer: As in `step`.
         loss: As in `step`.
         monitor: A function of the state, called after each epoch. It gives a dict of arrays, or
             one array. It has no effect on training, so it may read the truth.
@@ -173,6 +182,8 @@ def train(
         state, values = lax.scan(one_step, state, rows)
         seen = {} if monitor is None else monitor(state)
         named = seen if isinstance(seen, Mapping) else {"monitor": seen}
+        if taken := named.keys() & values.keys():
+            raise InputError(f"The loss already has a curve {min(taken)!r}. Rename the monitor's.")
         return state, {**jax.tree.map(jnp.mean, values), **named}
 
     if epochs is None and batches is None:
@@ -185,6 +196,14 @@ def usual_epochs(data: Data) -> int:
     return max(STEPS // data.steps, FEWEST_EPOCHS)
 
 
+def _pair(optimizer: Optimizer) -> tuple[Any, Any]:
+    """The optimiser of the weights, and that of the items' logits."""
+    pair = (optimizer,) * 2 if isinstance(optimizer, optax.GradientTransformation) else optimizer
+    if not isinstance(pair, tuple) or [hasattr(one, "update") for one in pair] != [True] * 2:
+        raise InputError("The optimizer must be a ready one, such as optax.adam(0.01), or a pair.")
+    return pair[0], pair[1]
+
+
 def _summed(found: ElboTerms | Mapping[str, Array] | Array) -> tuple[Array, Values]:
     """The number to minimise, and the mean of each of its terms."""
     if isinstance(found, ElboTerms):
@@ -195,7 +214,7 @@ def _summed(found: ElboTerms | Mapping[str, Array] | Array) -> tuple[Array, Valu
     return sum(values.values(), jnp.zeros(())), values
 
 
-def _ready(state: State, data: Data, optimizer: optax.GradientTransformation) -> State:
+def _ready(state: State, data: Data, optimizer: Optimizer) -> State:
     """The state, with the optimiser started."""
     if state.logits.shape[:-1] != (data.items,):
         raise InputError(
@@ -203,9 +222,10 @@ def _ready(state: State, data: Data, optimizer: optax.GradientTransformation) ->
             f"{data.items:,} items. Train on the data that init was given, and a stack of states "
             "under vmap."
         )
+    state.network.check_votes(data.votes)
     if state.moments is None:
         return state.with_optimizer(optimizer)
-    expected: Any = jax.tree.structure(jax.eval_shape(optimizer.init, state.weights))
+    expected: Any = jax.tree.structure(jax.eval_shape(_pair(optimizer)[0].init, state.weights))
     if expected != jax.tree.structure(state.moments[0]):
         raise InputError(
             "The state was trained with another optimizer. Give the same one, or change it with "

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from blindens._util.errors import InputError
-from blindens._util.wording import few
+from blindens._util.wording import counted, few
 from blindens.features import categories, numbers, text
 
 ID_FROM = 20  # items; among fewer, any column may be distinct by chance
@@ -86,7 +86,7 @@ def fit_encoder(
     scaled = getattr(method, "scale", True) is not False
     for name, column in rows.items():
         kind = _kind_of(cells := column.dropna(), len(rows))
-        if not scaled and kind != "id" and len(cells) and pd.api.types.is_numeric_dtype(cells):
+        if not scaled and len(cells) and pd.api.types.is_numeric_dtype(cells):
             kind = "numbers"
         columns.setdefault(kind, []).append(str(name))
     notices = [
@@ -110,7 +110,10 @@ def fit_encoder(
         notices.append("No feature column can be used, so the labels rest on the votes alone.")
     encoder = FeatureEncoder(blocks, [name for names in columns.values() for name in names])
     encoded = encoder.transform(table)
-    if blocks and "text" not in blocks and (described & ~encoded.any(1)).any():
+    blank = (described & ~encoded.any(1)).sum() if blocks and "text" not in blocks else 0
+    if blank and not scaled:
+        notices.append(f"Took {counted(blank, 'item')} whose features are all zero to have none.")
+    elif blank:
         encoder = replace(encoder, marked=True)
         encoded = encoder.transform(table)
     if "text" in blocks:

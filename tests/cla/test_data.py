@@ -51,6 +51,8 @@ def test_more_items_than_a_mini_batch_keep_all_their_votes():
         ({"features": np.full((3, 1), np.nan)}, "not finite"),
         ({"gold": [0]}, "gold must"),
         ({"gold": [0, 1, 2]}, "gold must"),
+        ({"rows": [0, 0, 1]}, "each of them once"),
+        ({"rows": [True, False, True]}, "positions"),
         ({"batch_size": 0}, "None for all"),
     ],
 )

@@ -140,6 +140,51 @@ def test_misuse_of_a_state_is_refused():
     fewer = cla.Data.of(core.DensePanel(VOTES, 3), FEATURES, rows=np.arange(9))
     with pytest.raises(InputError, match="the data that init was given"):
         cla.train(started(), fewer, KEY)
+    with pytest.raises(InputError, match="Give a pair"):
+        started().with_optimizer(optax.adamw(0.1, mask=dict.fromkeys(started().weights, True)))
+    with pytest.raises(InputError, match="Rename the monitor's"):
+        cla.train(started(), DATA, KEY, monitor=lambda state: {"votes": 0})
+    with pytest.raises(InputError, match=r"state\.network"):
+        cla.infer(started(), DATA)
+    with pytest.raises(InputError, match="stack of several"):
+        cla.infer(jax.tree.map(lambda x: x[None], started()).network, DATA)
+    with pytest.raises(InputError, match="one like"):
+        cla.elbo(started().network, DATA, KEY, estimator=cla.gumbel)
+
+
+@pytest.mark.parametrize("panel", [core.DensePanel(VOTES[:, :2], 3), core.DensePanel(VOTES, 4)])
+def test_votes_of_another_panel_are_refused(panel):
+    with pytest.raises(InputError, match="made for 3 annotators and 3 classes"):
+        cla.infer(started().network, cla.Batch(votes=panel, features=FEATURES))
+    with pytest.raises(InputError, match="made for 3 annotators and 3 classes"):
+        cla.train(started(), cla.Data.of(panel, FEATURES), KEY)
+
+
+def test_the_elbo_leaves_a_new_network_unchanged_and_runs_under_vmap():
+    classes = {"encoder": cla.Encoder, "label_encoder": cla.LabelEncoder}
+    network = network_of(**classes, decoder=cla.Decoder, label_decoder=cla.LabelDecoder)
+    terms = jax.jit(jax.vmap(lambda key: cla.elbo(network, DATA, key)))(jax.random.split(KEY))
+    assert terms.features.shape == (2, 240) and not network.encoder.hidden.norm.mean[...].any()
+
+
+def test_tied_weights_stay_tied_and_whole_numbers_stay_whole():
+    class Tokens(nnx.Module):
+        def __init__(self, table, decodes):
+            self.table, self.decodes = table, decodes
+
+        def __call__(self, x):
+            if self.decodes:
+                return self.table.attend(x)[:, :6]
+            return self.table(x).mean(1), jnp.zeros((len(x), 4))
+
+    table = nnx.Embed(9, 4, rngs=nnx.Rngs(0))
+    data = cla.Data.of(core.DensePanel(VOTES, 3), FEATURES.astype(int).clip(0, 8))
+    pair = {"encoder": Tokens(table, False), "decoder": Tokens(table, True)}
+    network = cla.Network(data, clusters=4, rngs=nnx.Rngs(0), **pair)
+    run = jax.jit(lambda: cla.step(cla.init(network, data, KEY, steps=3), data, KEY)[0])
+    trained = run().network
+    assert trained.encoder.table is trained.decoder.table
+    assert (trained.encoder.table.embedding[...] != table.embedding[...]).any()
 
 
 @pytest.mark.parametrize(
@@ -151,7 +196,10 @@ def test_misuse_of_a_state_is_refused():
             r"encoder cannot be called on .*\(240, 6\)",
         ),
         ({"decoder": Mirror(5, 6, rngs=nnx.Rngs(0))}, r"of shape \(240, 6\). It gave \(240, 5\)"),
-        ({"label_decoder": cla.LabelDecoder(4, 3)}, "made for 4 annotators"),
+        ({"label_decoder": cla.LabelDecoder(4, 3)}, "needs 3 annotators"),
+        ({"annotator_model": "coin"}, "no annotator_model"),
+        ({"likelihood": cla.bernoulli}, "from 0 to 1"),
+        ({"likelihood": lambda x, y: (x * y).sum(-1)}, "not their sum"),
     ],
 )
 def test_a_module_with_the_wrong_call_is_refused(options, message):

@@ -39,6 +39,9 @@ def test_config_groups_make_the_methods_parts():
     assert set(task.modules) == {"tests.cla.outside"}
     line = f"{FILES} method=cla estimator=gumbel axis=method.estimator.temperature values=[0.1,1]"
     assert [task.method.estimator for task in tasks_of(line)] == [cla.gumbel(0.1), cla.gumbel(1)]
+    grid = f"{FILES} methods=[majority] method=cla estimator=gumbel"
+    grid += " grid.cla.estimator.hard=[true,false]"
+    assert [task.method.estimator.hard for task in tasks_of(grid)[1:]] == [True, False]
     assert [t.identity for t in tasks_of(line)] == [t.identity for t in tasks_of(line)]
 
 
@@ -47,7 +50,7 @@ def test_config_groups_make_the_methods_parts():
     [p for group in ("optimizer", "estimator", "network") for p in ROOT.glob(f"conf/{group}/*")],
 )
 def test_every_shipped_part_can_be_made(choice):
-    if choice.stem != "custom":
+    if "custom" not in choice.stem:
         (task,) = tasks_of(f"{FILES} method=cla {choice.parent.name}={choice.stem}")
         assert callable(getattr(task.method, choice.parent.name))
 
@@ -63,6 +66,9 @@ def test_every_shipped_part_can_be_made(choice):
         ("method=majority optimizer=lion", "no option 'optimizer'"),
         ("methods=[lfc] grid.LC.variance=[1,2]", "grid takes the methods' labels"),
         ("methods=[lfc] grid.lfc.variance=1", "must list values"),
+        ("methods=[lfc] method.variance=3 grid.lfc.variance=[1,2]", "set twice"),
+        ("method=cla method.scale=false data.text=svd", "use method.text"),
+        ("method=cla network=mlp method.network.hiden=[3]", "hiden"),
     ],
 )
 def test_a_bad_part_or_grid_stops_the_sweep_before_any_run(words, message, capsys):
@@ -121,5 +127,7 @@ def test_the_choice_of_a_setting_follows_the_held_out_votes_and_never_the_truth(
     runs = load("out")
     for table in runs, runs.assign(accuracy=1 - runs["accuracy"]):
         assert choosing.choices(table).query("chosen")["value"].tolist() == [5, ""]
+    both = pd.concat([runs, runs.assign(**{"data.use_features": "noise"})], ignore_index=True)
+    assert choosing.choices(both)["chosen"].sum() == 4
     with pytest.raises(InputError, match="held_out"):
         choosing.choices(runs[runs["data.held_out"] == 0])

@@ -194,6 +194,43 @@ def test_unscaled_features_reach_the_network_as_they_are(scale):
     assert (text.var(0).sum() <= 1) != scale
 
 
+def test_unscaled_features_gain_and_lose_no_column():
+    raw = (
+        pd.DataFrame(world()[1]).assign(counter=np.arange(ITEMS)).mul(np.arange(ITEMS) > 0, axis=0)
+    )
+    _, encoded, notices = fit_encoder(raw, CLA(scale=False), 0)
+    assert np.array_equal(encoded, raw.to_numpy("f")) and "1 item whose" in notices[0]
+
+
+def test_a_checkpoint_tells_ready_optimisers_apart():
+    def optimisers():
+        return (
+            optax.adam(0.1),
+            optax.adam(0.2),
+            optax.sgd(0.1),
+            optax.adam(optax.linear_schedule(1, 0, 9)),
+        )
+
+    names = [checkpoint.described(optimizer) for optimizer in optimisers()]
+    assert len(set(names)) == 4 and names == [*map(checkpoint.described, optimisers())]
+
+
+def test_the_trained_network_has_the_likelihood_of_its_features():
+    votes, features, _ = world()
+    for given, likelihood in (features, cla.gaussian), ((features > 3) * 1.0, cla.bernoulli):
+        batch = cla.Batch(votes=panels.dense(votes, 3), features=given)
+        assert METHOD.network_of(fitted().model.params, batch).likelihood is likelihood
+
+
+def test_features_stay_within_0_and_1_for_a_network_that_chooses_bernoulli():
+    def network(data, **options):
+        return cla.Network(data, **options | {"likelihood": cla.bernoulli})
+
+    data = cla.Data.of(panels.dense(world()[0], 3), softmax(world()[1], 1))
+    scales = [CLA(network=own)._plan(data, survey(data.features))[1] for own in (network, None)]
+    assert scales[0] == 1 > scales[1]
+
+
 def test_tiny_features_count_only_if_they_are_scaled():
     votes, features, truth = world()
     scaled, tiny = (
@@ -209,7 +246,9 @@ def test_tiny_features_count_only_if_they_are_scaled():
 def test_a_users_network_and_optimiser_fit_predict_and_resume(tmp_path):
     votes, features, truth = world()
     network = partial(cla.Network, encoder=Dropping, clusters=9)
-    own = replace(METHOD, network=network, optimizer=optax.adamw, estimator=cla.gumbel())
+    own = replace(
+        METHOD, clusters=None, network=network, optimizer=optax.adamw, estimator=cla.gumbel()
+    )
     result = run(own)
     assert (
         len(result.diagnostics["cluster_sizes"]) == 9
@@ -234,6 +273,9 @@ def test_a_ready_network_keeps_its_sizes_and_a_model_of_any_optimiser_is_saved(t
     result = run(replace(METHOD, clusters=None, network=network))
     assert result.model.params["weights"]["clusters"]["mean"].shape == (7, 3)
     assert (result.model.predict(features=features).labels == truth).mean() > 0.9
+    network.encoder.mean.kernel[...] *= 0.5
+    changed = run(replace(METHOD, clusters=None, network=network))
+    assert not changed.probabilities.equals(result.probabilities)
     with pytest.raises(InputError, match="has its own clusters"):
         replace(METHOD, network=network)
     still = run(replace(METHOD, optimizer=optax.sgd(0.0)))
@@ -252,7 +294,10 @@ def test_a_ready_network_keeps_its_sizes_and_a_model_of_any_optimiser_is_saved(t
         {"optimizer": "adm"},
         {"optimizer": 3},
         {"estimator": "reinforce"},
+        {"estimator": cla.gumbel},
         {"network": "conv"},
+        {"network": partial(cla.Network, encodr=Dropping)},
+        {"hidden": (3,), "network": partial(cla.Network, hidden=())},
         {"learning_rate": 0.1, "optimizer": optax.sgd(0.1)},
     ],
 )

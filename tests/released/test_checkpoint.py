@@ -1,4 +1,4 @@
-"""A checkpoint that the release wrote after 5 epochs goes on as the release's own run did."""
+"""A checkpoint that a release wrote after 5 epochs goes on as that release's own run did."""
 
 import json
 import shutil
@@ -34,6 +34,32 @@ def test_a_checkpoint_of_the_release_resumes(tmp_path):
     np.testing.assert_allclose(
         result.probabilities, pd.DataFrame(expected["probabilities"]), atol=1e-3
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "own"), [("v2_paper", {"preset": "paper"}), ("v2_shares", {"batch_size": 24})]
+)
+def test_a_checkpoint_of_version_2_resumes_also_once_it_is_rewritten(name, own, tmp_path):
+    items, path = pd.read_csv(FOLDER / "items.csv"), shutil.copy(FOLDER / f"{name}.npz", tmp_path)
+    angles = items[["x", "y"]].to_numpy() @ np.arange(1, 33).reshape(2, 16) / 40
+    shares, sizes = abs(np.sin(angles)).round(3), {"clusters": 4, "embedding": 2, "hidden": (5, 4)}
+
+    def train(**options):
+        method = CLA(
+            checkpoint=path, pretrain_steps=20, readout="clusters", **sizes | own | options
+        )
+        return blindens.aggregate(items[list("abcdef")], features=shares, method=method)
+
+    for other in {"optimizer": "lion"}, {"reduction": "sum"}, {"learning_rate": 0.5}:
+        with pytest.raises(blindens.InputError, match="other votes, features, options"):
+            train(epochs=8, **other)
+    train(epochs=6)
+    assert np.load(path)["version"] == 3
+    result, expected = train(epochs=8), json.loads((FOLDER / f"{name}.json").read_text())
+    for term, values in expected["history"].items():
+        np.testing.assert_allclose(result.diagnostics["history"][term], values, 1e-3, 1e-4)
+    np.testing.assert_allclose(result.probabilities, expected["probabilities"], atol=1e-3)
 
 
 def test_a_checkpoint_of_the_release_gets_the_topics_that_it_was_trained_on():

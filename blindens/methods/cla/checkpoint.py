@@ -7,16 +7,19 @@ from contextlib import contextmanager
 from dataclasses import is_dataclass
 from functools import partial
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 from zipfile import BadZipFile
 
 import jax
 import numpy as np
+from flax import nnx
 from jaxtyping import PyTree
 
 from blindens import cla
 from blindens._util.errors import InputError
 from blindens._util.files import atomic
+from blindens.cla.modules import take_apart
 from blindens.methods.cla import migrations
 
 VERSION = 3  # a file that states none has version 1
@@ -45,12 +48,21 @@ def digest_of(settings: str, arrays: PyTree) -> str:
 
 
 def described(value: Any) -> str:
-    """Settings as text that is the same in every process. Code is known only by its name."""
+    """Settings as text that is the same in every process.
+
+    Code is known by its name, a module by its weights, and an optimiser by what it closes over.
+    """
     if isinstance(value, partial):
         return described((value.func, value.args, sorted(value.keywords.items())))
-    if isinstance(value, list | tuple):
-        return f"({', '.join(map(described, value))})"
-    if callable(value) and not is_dataclass(value):
+    if isinstance(value, list | tuple | dict):
+        parts = value.items() if isinstance(value, dict) else value
+        return f"({', '.join(map(described, parts))})"
+    if isinstance(value, nnx.Module):
+        return digest_of(type(value).__qualname__, take_apart(value)[1])
+    if isinstance(value, FunctionType) and value.__module__.startswith("optax."):
+        held = [cell.cell_contents for cell in value.__closure__ or ()]
+        return value.__qualname__ + described([x for x in held if x is not value])
+    if (callable(value) and not is_dataclass(value)) or " at 0x" in repr(value):
         return getattr(value, "__qualname__", type(value).__qualname__)
     return repr(value)
 

@@ -72,7 +72,9 @@ def run(
             )
     else:
         with bar("Pre-training and clustering"):
-            state, history = _begin(plan, data, draws.key), np.empty((0, len(HISTORY)), np.float32)
+            # A user's modules may have changed since a program was compiled with their weights.
+            begin = _begin if plan.shape.network is None else jit(partial(Plan.begin))
+            state, history = begin(plan, data, draws.key), np.empty((0, len(HISTORY)), np.float32)
             _check_finite(state.priors.centres, "in pre-training", "pretrain_rate")
     with bar("Training", epochs) as advance:
         advance(len(history))

@@ -10,7 +10,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from flax import nnx
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens import cla
@@ -19,6 +18,7 @@ from blindens._kernels.compiling import jit
 from blindens._kernels.platforms import outermost
 from blindens._util.errors import InputError, unknown
 from blindens._util.options import code_option, option
+from blindens.cla.estimators import check_estimator
 from blindens.cla.labels import AnnotatorModel
 from blindens.cla.networks import usual_widths
 from blindens.cla.objective import Reduction
@@ -38,11 +38,11 @@ from blindens.methods.cla.settings import (
     Shape,
     Survey,
     optimizer_of,
+    settled_by,
     survey,
 )
 
 READOUT_DRAWS = 8
-SIZES = "clusters", "embedding", "hidden", "annotator_model", "feature_model"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -200,8 +200,13 @@ class CLA(Method[Saved], padding=True, traced=True):
         return saved.predict(params, batch, how=self._settings.readout, shape=shape)
 
     def network_of(self, params: Saved, batch: cla.Batch) -> cla.Network:
-        """The trained network, for items like these. It takes features over `params["scale"]`."""
-        return saved.network_of(params, batch, self._trained_shape(params, batch))
+        """The trained network, for a batch of encoded features divided by `params["scale"]`.
+
+        It has the likelihood that a fit would choose for them.
+        """
+        bernoulli = params["scale"] == 1 and self._is_bernoulli(survey(batch.features))
+        likelihood = cla.bernoulli if bernoulli else cla.gaussian
+        return saved.network_of(params, batch, self._trained_shape(params, batch), likelihood)
 
     def memory(self, size: Size) -> int:
         shape = self._shape(size)
@@ -224,23 +229,17 @@ class CLA(Method[Saved], padding=True, traced=True):
 
     def _check_parts(self) -> None:
         optimizer_of(self.optimizer, 1.0)
-        if not callable(name := self.estimator) and name not in [*ESTIMATORS]:
-            raise unknown("There is no estimator", str(name), ESTIMATORS)
-        ready = isinstance(self.network, cla.Network)
-        if not ready and (
-            isinstance(self.network, nnx.Module) or not callable(self.network or int)
-        ):
-            raise InputError(
-                "CLA's network must be a cla.Network, or a function that makes one, such as "
-                f"partial(cla.Network, encoder=MyEncoder). It is a {type(self.network).__name__}."
-            )
-        settled = dict.fromkeys(SIZES * ready, "network")
+        if not isinstance(self.estimator, str):
+            check_estimator(self.estimator)
+        elif self.estimator not in ESTIMATORS:
+            raise unknown("There is no estimator", self.estimator, ESTIMATORS)
+        settled = dict.fromkeys(settled_by(self.network), "network")
         if isinstance(self.optimizer, optax.GradientTransformation):
             settled["learning_rate"] = "optimizer"
         for name, part in settled.items():
             usual = getattr(PAPER, name, None) if self.preset == "paper" else None
             if (value := getattr(self, name)) is not None and (traced(value) or value != usual):
-                raise InputError(f"CLA's {part} is ready, and has its own {name}. Leave that out.")
+                raise InputError(f"CLA's {part} has its own {name}. Leave that out.")
 
     def _shape(self, size: Size) -> Shape:
         usual = max(2 * size.classes, int(np.clip(size.items // 8, 16, 200)))
@@ -258,22 +257,26 @@ class CLA(Method[Saved], padding=True, traced=True):
         size = Size(1, 1, 1, 0, prod(batch.features.shape[1:]))
         return self._shape(size)._replace(clusters=len(params["weights"]["clusters"]["mean"]))
 
+    def _is_bernoulli(self, seen: Survey) -> Any:
+        usual = seen.shares if self.preset == "paper" else seen.indicators
+        return usual if self.feature_model is None else self.feature_model == "bernoulli"
+
     def _plan(self, data: cla.Data, seen: Survey) -> tuple[Plan, Any]:
         """The plan, and what to divide the features by. Shares are scaled if they are Gaussian."""
         settings, votes, known = self._settings, data.votes, not traced(seen)
-        usual = seen.shares if self.preset == "paper" else seen.indicators
-        bernoulli = usual if self.feature_model is None else self.feature_model == "bernoulli"
-        xp = np if known else jnp
-        bound = getattr(self.network, "keywords", {}).get("likelihood")
-        if own := getattr(self.network, "likelihood", bound):
+        size = Size(data.items, votes.annotators, votes.classes, 0, prod(data.features.shape[1:]))
+        shape, xp = self._shape(size), np if known else jnp
+        bernoulli = self._is_bernoulli(seen)
+        if (own := shape.own_likelihood(data)) is not None:
+            if self.feature_model is not None and own is not getattr(cla, self.feature_model):
+                raise InputError("CLA's network has its own likelihood. Leave out feature_model.")
             bernoulli = own is cla.bernoulli
         if known and bernoulli and not seen.shares:
             raise InputError("CLA's feature_model 'bernoulli' needs features from 0 to 1.")
         scale = xp.where(seen.shares & ~xp.asarray(bernoulli) & self.scale, seen.spread, 1)
         scale = xp.where(bernoulli & ~seen.shares, np.nan, scale)  # a program cannot raise
-        size = Size(data.items, votes.annotators, votes.classes, 0, prod(data.features.shape[1:]))
         plan = Plan(
-            shape=self._shape(size),
+            shape=shape,
             bernoulli=not traced(bernoulli) and bool(bernoulli),
             either=bernoulli if traced(bernoulli) else None,  # type: ignore[arg-type]
             pretrain_steps=settings.pretrain_steps * (votes.classes > 1),
@@ -298,7 +301,7 @@ class CLA(Method[Saved], padding=True, traced=True):
         return f"{fell}, which weigh {weight:.0%} beside an item's own votes."
 
     def _notices(self, clusters: int) -> tuple[str, ...]:
-        if self.clusters in (None, clusters) or isinstance(self.network, cla.Network):
+        if self.clusters in (None, clusters) or "clusters" in settled_by(self.network):
             return ()
         return (f"There are too few items for {self.clusters:,} clusters: used {clusters:,}.",)
 

@@ -14,6 +14,7 @@ from blindens._kernels.arrays import normalise
 from blindens._kernels.compiling import jit, light_jit
 from blindens.cla.data import has_features
 from blindens.cla.modules import Tree, assemble
+from blindens.cla.networks import Likelihood
 from blindens.core.em import pin
 from blindens.methods.cla import readout
 from blindens.methods.cla.settings import Either, Readout, Shape
@@ -99,9 +100,11 @@ def predict(params: Saved, batch: cla.Batch, *, how: Readout, shape: Shape) -> F
     return _balanced(_labels(found, how, weight), params["balance"])
 
 
-def network_of(params: Saved, batch: cla.Batch, shape: Shape) -> cla.Network:
+def network_of(
+    params: Saved, batch: cla.Batch, shape: Shape, likelihood: Likelihood = cla.gaussian
+) -> cla.Network:
     """The trained network, for items like these."""
-    blank = nnx.eval_shape(lambda: shape.build(batch, nnx.Rngs(0)))
+    blank = nnx.eval_shape(lambda: shape.build(batch, nnx.Rngs(0), likelihood))
     return assemble(nnx.graphdef(blank), params["weights"], params["statistics"])
 
 

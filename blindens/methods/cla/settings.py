@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from types import FunctionType
 from typing import Any, Literal, NamedTuple
 
 import jax
@@ -132,16 +133,32 @@ class Shape(NamedTuple):
         make, sizes = self.network or cla.Network, self._asdict()
         del sizes["network"]
         options = {**sizes, "likelihood": likelihood, **getattr(make, "keywords", {})}
-        try:
-            inspect.signature(make.__init__ if make is cla.Network else make).bind_partial(
-                **options
-            )
-        except TypeError as error:
-            raise InputError(
-                f"CLA's network must take the arguments of cla.Network, but it {error}. For an "
-                "encoder of your own, give partial(cla.Network, encoder=...)."
-            ) from None
         return make(data, rngs=rngs, **options)
+
+    def own_likelihood(self, data: cla.Batch) -> Any:
+        """The likelihood of a user's network, if it keeps one whatever it is given."""
+        if self.network is None:
+            return None
+        return nnx.eval_shape(lambda: self.build(data, nnx.Rngs(0), None)).likelihood
+
+
+def settled_by(network: Any) -> list[str]:
+    """The sizes that a user's network fixes. Refuse one that is neither ready nor can be made."""
+    if network is None or isinstance(network, cla.Network):
+        return [] if network is None else [*Shape._fields[:-1]]
+    bound, make = getattr(network, "keywords", {}), getattr(network, "func", network)
+    own = isinstance(make, type) and issubclass(make, cla.Network)
+    given = {**dict.fromkeys([*Shape._fields[:-1], "likelihood", "rngs"]), **bound}
+    try:
+        if isinstance(network, nnx.Module):
+            raise TypeError(f"it is a {type(network).__name__}")
+        inspect.signature(make.__init__ if own else make).bind_partial(**given)
+    except TypeError as error:
+        raise InputError(
+            "CLA's network must be a cla.Network, or a function that takes its arguments, such as "
+            f"partial(cla.Network, encoder=MyEncoder). But {error}."
+        ) from None
+    return [name for name in Shape._fields if name in bound]
 
 
 @jax.tree_util.register_dataclass
@@ -178,7 +195,7 @@ class Plan:
             key,
             steps=self.pretrain_steps,
             optimizer=optimizer_of("adam", self.pretrain_rate),
-            embedding_variance=self.embedding_variance,
+            embedding_variance=0 if self.embedding_variance is None else self.embedding_variance,
             start=self.start,
             regulariser=self.regulariser,
             shared_lambda=self.shared_lambda,
@@ -202,13 +219,15 @@ class Plan:
         )
 
 
-def optimizer_of(given: Any, rate: Array | float) -> optax.GradientTransformation:
+def optimizer_of(given: Any, rate: Array | float) -> Any:
     """The optimiser that CLA's option stands for: a name, a function of the rate, or itself."""
+    if type(given) is tuple and len(given) == 2:  # for the weights, and for the items' logits
+        return tuple(optimizer_of(one, rate) for one in given)
     if given == "adam":  # on one vector, which compiles faster than a tree
         return optax.flatten(optax.adam(rate))
     if isinstance(given, str):
-        functions = dict(inspect.getmembers(optax, inspect.isfunction))
-        known = [name for name, f in functions.items() if _first_argument(f) == "learning_rate"]
+        functions = dict(inspect.getmembers(optax, lambda f: isinstance(f, FunctionType | partial)))
+        known = [n for n, f in functions.items() if _first_argument(f).endswith("learning_rate")]
         if given not in known:
             raise unknown("Optax has no optimizer", given, known)
         given = functions[given]
@@ -221,5 +240,5 @@ def optimizer_of(given: Any, rate: Array | float) -> optax.GradientTransformatio
     return made
 
 
-def _first_argument(function: Callable) -> str | None:
-    return next(iter(inspect.signature(function).parameters), None)
+def _first_argument(function: Callable) -> str:
+    return next(iter(inspect.signature(function).parameters), "")
