@@ -18,6 +18,7 @@ from blindens.cla.labels import LabelDecoder, imitate
 from blindens.cla.modules import assemble, minimise, take_apart
 from blindens.cla.networks import Network
 from blindens.cla.objective import Priors, Reduction, prior_weights
+from blindens.cla.skill import cluster_weight
 from blindens.cla.training import State
 from blindens.core.em import pin
 
@@ -53,9 +54,10 @@ def init(
         key: For the mini-batches, k-means, and the dropout of the whole run.
         steps: The autoencoder's.
         optimizer: The autoencoder's.
-        embedding_variance: Unless 0, the embedding is scaled to this variance per dimension, and
-            the votes weigh as much as the embedding in k-means. A cluster starts with a variance
-            of 1, so the lower this is, the more an item's votes choose its cluster.
+        embedding_variance: Unless 0, k-means runs again, and the votes get a say as far as its
+            first clusters fail to predict them. If they fail wholly, the embedding is scaled to
+            this variance per dimension, and the votes weigh as much as it does. A cluster starts
+            with a variance of 1, so the lower this is, the more an item's votes choose its cluster.
         start: Where p(z) and p(y | z) begin: at their priors' "modes", nearly uniform as in the
             authors' "demo", or "uninformed", with random labels and centroids.
         regulariser: The priors from k-means, "uniform" ones, or "none". The start is the same.
@@ -79,14 +81,17 @@ def init(
     _start_labels(network, data, shares)
     _pretrain(network, data, keys[1], steps, optimizer)
 
-    embedding, votes = embed(network, data.features), shares
+    embedding, clusters = embed(network, data.features), network.clusters
+    count = len(clusters.mean[...])
+    cluster = k_means(jnp.hstack([embedding, shares]), count, keys[2])
     if traced(embedding_variance) or embedding_variance:
-        spread = embedding_variance * embedding.shape[1]
-        factor, weight = (jnp.where(spread > 0, _factor(x, spread), 1) for x in (embedding, shares))
+        doubt = 1 - cluster_weight(cluster, tallies * has_features(data.features)[:, None], count)
+        doubt *= embedding_variance > 0
+        factor = _factor(embedding, embedding_variance * embedding.shape[1]) ** doubt
         network.scale[...] *= factor
-        embedding, votes = embedding * factor, shares * weight
-    clusters, count = network.clusters, len(network.clusters.mean[...])
-    cluster = k_means(jnp.hstack([embedding, votes]), count, keys[2])
+        embedding *= factor
+        votes = shares * jnp.maximum(_factor(shares, doubt * embedding.var(0).sum()), factor)
+        cluster = k_means(jnp.hstack([embedding, votes]), count, keys[2])
     centres, sizes = centroids(embedding, cluster, count)
     pooled = jax.ops.segment_sum(shares * tallies.sum(1, keepdims=True), cluster, count)
     beta = normalise(pooled + 0.1 / shares.shape[1])

@@ -11,7 +11,7 @@ methods:
   - {name: cla, label: "full, mean"}
   - {name: cla, label: "uniform, sum", regulariser: uniform, reduction: sum}
   - {name: cla, label: "full, sum", reduction: sum}
-runs: 2
+runs: 1
 metric: accuracy
 record: .cla.record
 reports: [.cla.draw_sizes]

@@ -41,5 +41,5 @@ methods:
     epochs: 300
     exponent_penalty: 1000
     vote_weight: 0.1
-  - {name: cla, label: CLA, preset: paper, embedding_variance: 2}
+  - {name: cla, label: CLA, preset: paper, pretrain_steps: 200}
 record: .cla.record

@@ -10,7 +10,7 @@ grid:
   DLC: {dropout: [0, 0.25, 0.5, 0.75]}
   ML: {variance: [0.5, 5, 50, 1.0e+6], slope_variance: [1, 1.0e+6]}
   CrowdDeepAE: {vote_weight: [0, 0.1, 0.3, 1], exponent_penalty: [1, 1000]}
-  CLA: {embedding_variance: [0, 1, 2, 4], draws: [1]}  # five draws take three times as long
+  CLA: {pretrain_steps: [200, 2000], draws: [1]}  # five draws take three times as long
 axis: data.held_out
 values: [0, 0.2]
 runs: 3

@@ -69,8 +69,8 @@ class CLA(Method[Saved], padding=True, traced=True):
             any features from 0 to 1.
         scale: Whether features are standardised. If not, numbers are taken exactly as they are,
             and text has unit length. The larger the features, the more they count beside the votes.
-        embedding_variance: Before k-means, scale the embedding to this variance per dimension, and
-            give the votes as much weight. 0 leaves both as they are.
+        embedding_variance: If the k-means clusters fail to predict the votes, scale the embedding
+            toward this variance per dimension, and give the votes as much weight. 0 never does.
         start: Where p(z) and p(y | z) begin: at their priors' "modes", nearly uniform as in the
             authors' "demo", or "uninformed", with random labels and centroids.
         regulariser: The priors from k-means, "uniform" ones, or "none".

@@ -15,8 +15,8 @@ from blindens._kernels.compiling import jit, light_jit
 from blindens.cla.data import has_features
 from blindens.cla.modules import Tree, assemble
 from blindens.cla.networks import Likelihood
+from blindens.cla.skill import cluster_weight
 from blindens.core.em import pin
-from blindens.methods.cla import readout
 from blindens.methods.cla.settings import Either, Readout, Shape
 
 
@@ -63,7 +63,7 @@ def finish(
     found = cla.Inference(*(x[-1] for x in passes))
     clusters, described = state.logits.shape[1], has_features(data.features)
     tallies = data.tallies() * described[:, None]
-    weight = readout.cluster_weight(found.cluster_by_features, tallies, clusters)
+    weight = cluster_weight(found.cluster_by_features, tallies, clusters)
     labels, cluster = _labels(found, how, weight * described), found.cluster
     if not trained:
         cluster = state.priors.cluster
@@ -110,8 +110,16 @@ def network_of(
 
 def _labels(found: cla.Inference, how: Readout, weight: Float[Array, " N"]) -> Float[Array, "N K"]:
     if how == "auto":
-        return readout.weighed(found.by_clusters, found.by_votes, weight[:, None])
+        return _weighed(found.by_clusters, found.by_votes, weight[:, None])
     return found.by_clusters if how == "clusters" else found.by_votes
+
+
+def _weighed(
+    by_clusters: Float[Array, "N K"], by_votes: Float[Array, "N K"], weight: Float[Array, "N 1"]
+) -> Float[Array, "N K"]:
+    """Between `by_votes`, which is the cluster's label times the item's votes, and that label
+    squared, in which the cluster takes the place of the votes."""
+    return normalise((by_clusters + 1e-12) ** (2 * weight) * (by_votes + 1e-12) ** (1 - weight))
 
 
 def _balanced(labels: Float[Array, "N K"], balance: Float[Array, " K"]) -> Float[Array, "N K"]:

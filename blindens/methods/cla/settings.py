@@ -55,7 +55,7 @@ class Settings(NamedTuple):
 
 
 # Where the paper is silent this follows its authors' demo, but for a tenth of the pre-training and
-# the embedding's variance. That is the mean of a cluster's variance under (20).
+# the embedding's variance. That is the variance that a cluster starts with.
 PAPER = Settings(
     clusters=200,
     embedding=40,
@@ -67,7 +67,7 @@ PAPER = Settings(
     draws=5,
     blur=0.0,
     annotator_model="k_coin",
-    embedding_variance=2.0,
+    embedding_variance=1.0,
     shared_lambda=True,
     own_prior=True,
     start="demo",

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from blindens.methods.cla.readout import cluster_weight
+from blindens.cla.skill import cluster_weight
 
 
 def hit(counts, vote):

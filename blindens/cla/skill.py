@@ -8,8 +8,6 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
-from blindens._kernels.arrays import normalise
-
 
 def cluster_weight(
     cluster: Int[Array, " N"], tallies: Float[Array, "N K"], clusters: int
@@ -27,14 +25,6 @@ def cluster_weight(
     by_cluster = (_winners(others) * tallies).sum() / votes
     by_votes = jnp.where(several.any(), _hits_of_the_rest(tallies) / votes, 1)
     return jnp.clip((by_cluster - chance) / jnp.maximum(by_votes - chance, 1e-9), 0, 1)
-
-
-def weighed(
-    by_clusters: Float[Array, "N K"], by_votes: Float[Array, "N K"], weight: Float[Array, "N 1"]
-) -> Float[Array, "N K"]:
-    """Between `by_votes`, which is the cluster's label times the item's votes, and that label
-    squared, in which the cluster takes the place of the votes."""
-    return normalise((by_clusters + 1e-12) ** (2 * weight) * (by_votes + 1e-12) ** (1 - weight))
 
 
 def _winners(counts: Float[Array, "N K"]) -> Float[Array, "N K"]:
