@@ -26,7 +26,7 @@ from .grid import as_text
 from .parts import shown
 from .plan import Task, defaults_of
 from .provenance import Origin
-from .sources import Generated
+from .sources import Fixed, Generated, Given
 from .store import (
     ABOUT,
     SETTINGS,
@@ -185,8 +185,9 @@ def frame(runs: Iterable[Run]) -> pd.DataFrame:
 
 
 def _row(run: Run, recipe: Recipe) -> dict[str, object]:
-    # An option that the generator has gained since a run leaves its draws as they were.
-    newer = defaults_of(Generated, "data") if recipe.source == "generated" else {}
+    # An option that a source has gained since a run leaves its votes as they were.
+    source = {"generated": Generated, "custom": Given}.get(recipe.source, Fixed)
+    newer = defaults_of(source, "data")
     settings = {**newer, **recipe.settings}
     return {
         **run.measured,

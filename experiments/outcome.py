@@ -77,8 +77,8 @@ class Outcome:
         return named(rows, "label", [key for key in self.varied if key != besides])
 
     def arrays(self, row: pd.Series) -> dict[str, np.ndarray]:
-        """The arrays that `record` gave for one row of the table."""
-        return Store(self.config.out).arrays(row["key"])
+        """The arrays that were stored with one row of the table."""
+        return Store(self.config.out).arrays(row["key"]) if "key" in row else {}
 
     def write(self, name: str, text: str) -> None:
         """Write a text file into the sweep's folder."""

@@ -32,9 +32,9 @@ def test_k_means_takes_fewer_distinct_points_than_clusters():
     assert len({*cluster[:3]}) == len({*cluster[3:]}) == 1 and cluster[0] != cluster[3]
 
 
-def started(**options):
+def started(useless=False, **options):
     votes, features, _ = world()
-    data = cla.Data.of(core.DensePanel(votes, 3), features)
+    data = cla.Data.of(core.DensePanel(votes, 3), features[::-1] if useless else features)
 
     def start():
         network = cla.Network(data, clusters=12, hidden=(), rngs=nnx.Rngs(0))
@@ -57,16 +57,19 @@ def test_the_start_of_each_items_clusters(start):
     )
 
 
-def test_a_variance_scales_the_embedding_and_gives_the_votes_a_say_in_k_means():
+def test_the_votes_get_a_say_in_k_means_only_if_the_features_fail_to_predict_them():
     def explained(state, tallies):
         """The share of the votes' variance that lies between the clusters."""
         cluster = np.asarray(state.priors.cluster)
         within = sum(tallies[cluster == c].var(0).sum() * (cluster == c).mean() for c in {*cluster})
         return 1 - within / tallies.var(0).sum()
 
-    (drowned, _, tallies), (heard, embedding, _) = started(), started(embedding_variance=2.0)
-    assert embedding.var(0).mean() == pytest.approx(2, rel=1e-4)
+    drowned, wide, tallies = started(useless=True)
+    heard, embedding, _ = started(useless=True, embedding_variance=1.0)
+    assert wide.var(0).mean() > 4 and embedding.var(0).mean() == pytest.approx(1, abs=0.5)
     assert explained(heard, tallies) > explained(drowned, tallies) + 0.25
+    plain, kept = (started(embedding_variance=variance)[0] for variance in (0.0, 1.0))
+    assert kept.network.scale[...] == 1 and (kept.priors.cluster == plain.priors.cluster).all()
 
 
 def test_an_unknown_choice_is_refused():
