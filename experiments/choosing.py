@@ -88,8 +88,12 @@ def _draw(outcome: Outcome, table: pd.DataFrame) -> None:
         ax.scatter(rows.loc[rows["chosen"], "x"], rows.loc[rows["chosen"], "mean"], **ring)
         ax.set(title=literal(label), xlabel=title_of(option), ylabel=title)
         ax.grid(alpha=0.25)
-        if len(rests) > 1 or (len(sets) > 1 and ax is axes[0]):
+        if len(rests) > 1:
             ax.legend(frameon=False, fontsize="small")
+        elif len(sets) > 1 and not figure.legends:
+            figure.legend(
+                *ax.get_legend_handles_labels(), loc="outside right center", frameon=False
+            )
     low, high = zip(*(ax.get_ylim() for ax in axes), strict=True)
     for ax in axes:
         ax.set_ylim(min(low), max(high))

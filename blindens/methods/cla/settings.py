@@ -22,6 +22,7 @@ from blindens.cla.data import has_features
 from blindens.cla.labels import AnnotatorModel
 from blindens.cla.objective import Reduction
 from blindens.cla.start import Regulariser, Start
+from blindens.cla.training import LONGEST_STEP
 from blindens.features import linear
 from blindens.features.text import Style
 
@@ -200,7 +201,7 @@ class Plan:
             regulariser=self.regulariser,
             shared_lambda=self.shared_lambda,
             reduction=self.reduction,
-        ).with_optimizer(optimizer_of(self.optimizer, self.learning_rate))
+        ).with_optimizer(self._optimizer(data))
 
     def advance(
         self,
@@ -213,10 +214,16 @@ class Plan:
         """The state after more epochs, and their curves."""
         estimator = ESTIMATORS[name]() if isinstance(name := self.estimator, str) else name
         loss = partial(cla.elbo, estimator=estimator, draws=self.draws, blur=self.blur)
-        optimizer = optimizer_of(self.optimizer, self.learning_rate)
+        optimizer = self._optimizer(data)
         return cla.train(
             state, data, key, epochs=epochs, optimizer=optimizer, loss=loss, batches=batches
         )
+
+    def _optimizer(self, data: cla.Data) -> Any:
+        """With many steps in an epoch the logits get a lower rate, or all theirs would be cut."""
+        both = self.optimizer if type(self.optimizer) is tuple else (self.optimizer,) * 2
+        rates = self.learning_rate, jnp.minimum(self.learning_rate, LONGEST_STEP / data.steps)
+        return tuple(map(optimizer_of, both, rates))
 
 
 def optimizer_of(given: Any, rate: Array | float) -> Any:
