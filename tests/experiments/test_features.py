@@ -1,5 +1,6 @@
 """Methods that train on features: their parts, their batches, their curves and their settings."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ import pytest
 
 from blindens import InputError, cla
 from experiments import batches, choosing, fixed, load
+from experiments.folder import Folder, frame
+from experiments.grid import varied
 from experiments.sources import Files
 from experiments.sweep import main
 from tests.cla.outside import Dropping, world
@@ -131,3 +134,19 @@ def test_the_choice_of_a_setting_follows_the_held_out_votes_and_never_the_truth(
     assert choosing.choices(both)["chosen"].sum() == 4
     with pytest.raises(InputError, match="held_out"):
         choosing.choices(runs[runs["data.held_out"] == 0])
+
+
+def test_table_1_has_the_settings_that_the_recorded_held_out_votes_chose():
+    chosen = choosing.choices(load(ROOT / "docs/runs/table1_paper_settings")).query("chosen")
+    methods = {task.label: task.method for task in tasks_of("experiment=table1_paper")}
+    assert {*chosen["label"]} == {k for k, v in methods.items() if v.uses_features == "required"}
+    for label, setting in zip(chosen["label"], chosen["setting"], strict=True):
+        for option, value in (pair.split("=") for pair in setting.split(", ")):
+            assert getattr(methods[label], option) == float(value)
+
+
+def test_runs_from_before_a_set_could_hold_out_votes_are_compared_with_later_ones(sweep):
+    sweep(f"{FILES} methods=[majority,dawid_skene] runs=1")
+    old, new = Folder("out").runs
+    settings = {k: v for k, v in old.recipe.settings.items() if k != "data.held_out"}
+    assert not varied(frame([replace(old, recipe=old.recipe._replace(settings=settings)), new]))

@@ -1,12 +1,12 @@
-version: 2
-command: python -m experiments.sweep experiment=cla_clusters data=reuters out=outputs/cla_clusters 'values=[8,30,100,200,400,900]'
+version: 3
+command: python -m experiments.sweep experiment=cla_clusters data=reuters out=outputs/cla_clusters
 directory: .
-started: '2026-12-26T19:59:47+00:00'
+started: '2027-01-02T06:37:07+00:00'
 git:
-  commit: 83830deb0c35c5a01c069fb11868008151dd3db8
+  commit: f9719cb0cbfc7d8037f02d459b3818c83c2a5a65
   dirty: false
 blindens_git:
-  commit: 83830deb0c35c5a01c069fb11868008151dd3db8
+  commit: f9719cb0cbfc7d8037f02d459b3818c83c2a5a65
   dirty: false
 versions:
   blindens: 0.1.0
@@ -48,6 +48,7 @@ jobs:
   - 200
   - 400
   - 900
+  grid: {}
   runs: 5
   seed: 0
   metric: accuracy
@@ -66,7 +67,7 @@ jobs:
   distributed: false
   cluster: {}
 settings:
-  04b9d376c8a87c21:
+  e6c02ed92b7495d9:
     data: reuters
     suite: features
     source: public
@@ -74,6 +75,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: 8
     method.embedding: 40
@@ -87,15 +92,21 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: null
     method.start: null
     method.regulariser: full
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: clusters
     method.text: null
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
-  a0c3fdec72314557:
+  91d0999c0d07e4e5:
     data: reuters
     suite: features
     source: public
@@ -103,8 +114,12 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.give_groups: false
-  9d99f236792647ab:
+  dbe8a38d795b0939:
     data: reuters
     suite: features
     source: public
@@ -112,6 +127,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: 30
     method.embedding: 40
@@ -125,15 +144,21 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: null
     method.start: null
     method.regulariser: full
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: clusters
     method.text: null
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
-  0a3eba4f9897bba8:
+  72f81a232bb197bb:
     data: reuters
     suite: features
     source: public
@@ -141,6 +166,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: 100
     method.embedding: 40
@@ -154,15 +183,21 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: null
     method.start: null
     method.regulariser: full
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: clusters
     method.text: null
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
-  ff3b580e8a93d8c2:
+  d4fd2c839d99b62d:
     data: reuters
     suite: features
     source: public
@@ -170,6 +205,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: 200
     method.embedding: 40
@@ -183,15 +222,21 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: null
     method.start: null
     method.regulariser: full
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: clusters
     method.text: null
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
-  6e535944dccd2e6d:
+  835bbc42f811a305:
     data: reuters
     suite: features
     source: public
@@ -199,6 +244,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: 400
     method.embedding: 40
@@ -212,15 +261,21 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: null
     method.start: null
     method.regulariser: full
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: clusters
     method.text: null
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
-  22ddbe0f3fb9a0bd:
+  62bc3f71699e69f5:
     data: reuters
     suite: features
     source: public
@@ -228,6 +283,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: 900
     method.embedding: 40
@@ -241,12 +300,28 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: null
     method.start: null
     method.regulariser: full
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: clusters
     method.text: null
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
+rows:
+- label: CLA
+  reported: true
+  keys: e6c02ed92b7495d9-0 e6c02ed92b7495d9-1 e6c02ed92b7495d9-2 e6c02ed92b7495d9-3 e6c02ed92b7495d9-4
+- label: majority vote
+  reported: true
+  keys: 91d0999c0d07e4e5-0 91d0999c0d07e4e5-1 91d0999c0d07e4e5-2 91d0999c0d07e4e5-3 91d0999c0d07e4e5-4
+- label: CLA
+  reported: true
+  keys: dbe8a38d795b0939-0 dbe8a38d795b0939-1 dbe8a38d795b0939-2 dbe8a38d795b0939-3 dbe8a38d795b0939-4 72f81a232bb197bb-0 72f81a232bb197bb-1 72f81a232bb197bb-2 72f81a232bb197bb-3 72f81a232bb197bb-4 d4fd2c839d99b62d-0 d4fd2c839d99b62d-1 d4fd2c839d99b62d-2 d4fd2c839d99b62d-3 d4fd2c839d99b62d-4 835bbc42f811a305-0 835bbc42f811a305-1 835bbc42f811a305-2 835bbc42f811a305-3 835bbc42f811a305-4 62bc3f71699e69f5-0 62bc3f71699e69f5-1 62bc3f71699e69f5-2 62bc3f71699e69f5-3 62bc3f71699e69f5-4
 earlier: []

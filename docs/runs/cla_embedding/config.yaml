@@ -1,12 +1,12 @@
-version: 2
+version: 3
 command: python -m experiments.sweep experiment=cla_embedding data=reuters out=outputs/cla_embedding
 directory: .
-started: '2026-12-26T20:05:21+00:00'
+started: '2027-01-02T06:39:52+00:00'
 git:
-  commit: 83830deb0c35c5a01c069fb11868008151dd3db8
+  commit: f9719cb0cbfc7d8037f02d459b3818c83c2a5a65
   dirty: false
 blindens_git:
-  commit: 83830deb0c35c5a01c069fb11868008151dd3db8
+  commit: f9719cb0cbfc7d8037f02d459b3818c83c2a5a65
   dirty: false
 versions:
   blindens: 0.1.0
@@ -45,6 +45,7 @@ jobs:
   - 10
   - 40
   - 100
+  grid: {}
   runs: 5
   seed: 0
   metric: accuracy
@@ -63,7 +64,7 @@ jobs:
   distributed: false
   cluster: {}
 settings:
-  98753d5552cb5834:
+  9d2ac59b5de62270:
     data: reuters
     suite: features
     source: public
@@ -71,6 +72,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: 200
     method.embedding: 10
@@ -84,15 +89,21 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: null
     method.start: null
     method.regulariser: full
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: clusters
     method.text: null
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
-  a0c3fdec72314557:
+  91d0999c0d07e4e5:
     data: reuters
     suite: features
     source: public
@@ -100,8 +111,12 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.give_groups: false
-  ff3b580e8a93d8c2:
+  d4fd2c839d99b62d:
     data: reuters
     suite: features
     source: public
@@ -109,6 +124,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: 200
     method.embedding: 40
@@ -122,15 +141,21 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: null
     method.start: null
     method.regulariser: full
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: clusters
     method.text: null
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
-  f54ef6cd364e2870:
+  8e4fb73b7fb24c7e:
     data: reuters
     suite: features
     source: public
@@ -138,6 +163,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: 200
     method.embedding: 100
@@ -151,12 +180,28 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: null
     method.start: null
     method.regulariser: full
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: clusters
     method.text: null
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
+rows:
+- label: CLA
+  reported: true
+  keys: 9d2ac59b5de62270-0 9d2ac59b5de62270-1 9d2ac59b5de62270-2 9d2ac59b5de62270-3 9d2ac59b5de62270-4
+- label: majority vote
+  reported: true
+  keys: 91d0999c0d07e4e5-0 91d0999c0d07e4e5-1 91d0999c0d07e4e5-2 91d0999c0d07e4e5-3 91d0999c0d07e4e5-4
+- label: CLA
+  reported: true
+  keys: d4fd2c839d99b62d-0 d4fd2c839d99b62d-1 d4fd2c839d99b62d-2 d4fd2c839d99b62d-3 d4fd2c839d99b62d-4 8e4fb73b7fb24c7e-0 8e4fb73b7fb24c7e-1 8e4fb73b7fb24c7e-2 8e4fb73b7fb24c7e-3 8e4fb73b7fb24c7e-4
 earlier: []

@@ -1,12 +1,12 @@
-version: 2
+version: 3
 command: python -m experiments.sweep experiment=cla_regulariser data=reuters out=outputs/cla_regulariser
 directory: .
-started: '2026-12-26T19:55:48+00:00'
+started: '2027-01-02T06:41:07+00:00'
 git:
-  commit: 83830deb0c35c5a01c069fb11868008151dd3db8
+  commit: f9719cb0cbfc7d8037f02d459b3818c83c2a5a65
   dirty: false
 blindens_git:
-  commit: 83830deb0c35c5a01c069fb11868008151dd3db8
+  commit: f9719cb0cbfc7d8037f02d459b3818c83c2a5a65
   dirty: false
 versions:
   blindens: 0.1.0
@@ -58,6 +58,7 @@ jobs:
   only: []
   axis: null
   values: []
+  grid: {}
   runs: 5
   seed: 0
   metric: accuracy
@@ -76,7 +77,7 @@ jobs:
   distributed: false
   cluster: {}
 settings:
-  419484a97c8d1eba:
+  b0e49406e0e81257:
     data: reuters
     suite: features
     source: public
@@ -84,6 +85,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: 200
     method.embedding: 40
@@ -97,15 +102,21 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: null
     method.start: null
     method.regulariser: none
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: clusters
     method.text: null
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
-  6b20808d03d834e9:
+  bb960bda9524bbfc:
     data: reuters
     suite: features
     source: public
@@ -113,6 +124,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: 200
     method.embedding: 40
@@ -126,15 +141,21 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: null
     method.start: null
     method.regulariser: uniform
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: clusters
     method.text: null
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
-  ff3b580e8a93d8c2:
+  d4fd2c839d99b62d:
     data: reuters
     suite: features
     source: public
@@ -142,6 +163,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: 200
     method.embedding: 40
@@ -155,15 +180,21 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: null
     method.start: null
     method.regulariser: full
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: clusters
     method.text: null
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
-  1306285dc56157f9:
+  b89f383ca4ff740a:
     data: reuters
     suite: features
     source: public
@@ -171,6 +202,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: 200
     method.embedding: 40
@@ -184,15 +219,21 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: null
     method.start: uninformed
     method.regulariser: none
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: clusters
     method.text: null
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
-  1015f0aa71c9e2c3:
+  eb008fce576fe1a6:
     data: reuters
     suite: features
     source: public
@@ -200,6 +241,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: 200
     method.embedding: 40
@@ -213,15 +258,21 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: null
     method.start: uninformed
     method.regulariser: uniform
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: clusters
     method.text: null
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
-  ef5bc9f8f6cfa35d:
+  efbc0c17192ad93e:
     data: reuters
     suite: features
     source: public
@@ -229,6 +280,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: 200
     method.embedding: 40
@@ -242,12 +297,37 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: null
     method.start: uninformed
     method.regulariser: full
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: clusters
     method.text: null
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
+rows:
+- label: none, from k-means
+  reported: true
+  keys: b0e49406e0e81257-0 b0e49406e0e81257-1 b0e49406e0e81257-2 b0e49406e0e81257-3 b0e49406e0e81257-4
+- label: uniform, from k-means
+  reported: true
+  keys: bb960bda9524bbfc-0 bb960bda9524bbfc-1 bb960bda9524bbfc-2 bb960bda9524bbfc-3 bb960bda9524bbfc-4
+- label: full, from k-means
+  reported: true
+  keys: d4fd2c839d99b62d-0 d4fd2c839d99b62d-1 d4fd2c839d99b62d-2 d4fd2c839d99b62d-3 d4fd2c839d99b62d-4
+- label: none, uninformed
+  reported: true
+  keys: b89f383ca4ff740a-0 b89f383ca4ff740a-1 b89f383ca4ff740a-2 b89f383ca4ff740a-3 b89f383ca4ff740a-4
+- label: uniform, uninformed
+  reported: true
+  keys: eb008fce576fe1a6-0 eb008fce576fe1a6-1 eb008fce576fe1a6-2 eb008fce576fe1a6-3 eb008fce576fe1a6-4
+- label: full, uninformed
+  reported: true
+  keys: efbc0c17192ad93e-0 efbc0c17192ad93e-1 efbc0c17192ad93e-2 efbc0c17192ad93e-3 efbc0c17192ad93e-4
 earlier: []

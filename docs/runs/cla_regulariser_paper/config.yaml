@@ -1,12 +1,12 @@
-version: 2
-command: python -m experiments.sweep experiment=cla_regulariser data=reuters method.preset=paper runs=1 'only=["none, from k-means","uniform, from k-means"]' name=cla_regulariser_paper out=outputs/cla_regulariser_paper
+version: 3
+command: python -m experiments.sweep experiment=cla_regulariser_paper out=outputs/cla_regulariser_paper
 directory: .
-started: '2026-12-26T20:18:11+00:00'
+started: '2027-01-02T06:32:48+00:00'
 git:
-  commit: 83830deb0c35c5a01c069fb11868008151dd3db8
+  commit: f9719cb0cbfc7d8037f02d459b3818c83c2a5a65
   dirty: false
 blindens_git:
-  commit: 83830deb0c35c5a01c069fb11868008151dd3db8
+  commit: f9719cb0cbfc7d8037f02d459b3818c83c2a5a65
   dirty: false
 versions:
   blindens: 0.1.0
@@ -28,39 +28,30 @@ jobs:
   out: outputs/cla_regulariser_paper
   data:
     name: reuters
-    sets:
-    - reuters
-    - labelme
+    text: lda
   method:
-    readout: clusters
-    clusters: 200
-    embedding: 40
     preset: paper
+    draws: 1
   methods:
   - name: cla
-    label: none, from k-means
+    label: none
     regulariser: none
   - name: cla
-    label: uniform, from k-means
+    label: uniform, mean
     regulariser: uniform
   - name: cla
-    label: full, from k-means
+    label: full, mean
   - name: cla
-    label: none, uninformed
-    regulariser: none
-    start: uninformed
-  - name: cla
-    label: uniform, uninformed
+    label: uniform, sum
     regulariser: uniform
-    start: uninformed
+    reduction: sum
   - name: cla
-    label: full, uninformed
-    start: uninformed
-  only:
-  - none, from k-means
-  - uniform, from k-means
+    label: full, sum
+    reduction: sum
+  only: []
   axis: null
   values: []
+  grid: {}
   runs: 1
   seed: 0
   metric: accuracy
@@ -79,7 +70,7 @@ jobs:
   distributed: false
   cluster: {}
 settings:
-  7aac779bdc8bf30f:
+  4854e603a585afde:
     data: reuters
     suite: features
     source: public
@@ -87,6 +78,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: lda
     method.preset: paper
     method.clusters: 200
     method.embedding: 40
@@ -96,19 +91,25 @@ settings:
     method.learning_rate: 0.001
     method.pretrain_steps: 200
     method.pretrain_rate: 0.02
-    method.draws: 5
+    method.draws: 1
     method.blur: 0.0
     method.annotator_model: k_coin
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: 1.0
     method.start: demo
     method.regulariser: none
     method.shared_lambda: true
+    method.reduction: mean
     method.own_prior: true
     method.readout: clusters
     method.text: lda
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
-  899098454ce916d3:
+  3956560d240a0ad2:
     data: reuters
     suite: features
     source: public
@@ -116,6 +117,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: lda
     method.preset: paper
     method.clusters: 200
     method.embedding: 40
@@ -125,16 +130,155 @@ settings:
     method.learning_rate: 0.001
     method.pretrain_steps: 200
     method.pretrain_rate: 0.02
-    method.draws: 5
+    method.draws: 1
     method.blur: 0.0
     method.annotator_model: k_coin
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: 1.0
     method.start: demo
     method.regulariser: uniform
     method.shared_lambda: true
+    method.reduction: mean
     method.own_prior: true
     method.readout: clusters
     method.text: lda
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
+  9d0c91b62b263917:
+    data: reuters
+    suite: features
+    source: public
+    method: cla
+    record: .cla.record
+    platform: null
+    data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: lda
+    method.preset: paper
+    method.clusters: 200
+    method.embedding: 40
+    method.hidden: null
+    method.epochs: 1500
+    method.batch_size: 0
+    method.learning_rate: 0.001
+    method.pretrain_steps: 200
+    method.pretrain_rate: 0.02
+    method.draws: 1
+    method.blur: 0.0
+    method.annotator_model: k_coin
+    method.feature_model: null
+    method.scale: true
+    method.embedding_variance: 1.0
+    method.start: demo
+    method.regulariser: full
+    method.shared_lambda: true
+    method.reduction: mean
+    method.own_prior: true
+    method.readout: clusters
+    method.text: lda
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
+    method.checkpoint: null
+    method.give_groups: false
+  1af1251309d199bf:
+    data: reuters
+    suite: features
+    source: public
+    method: cla
+    record: .cla.record
+    platform: null
+    data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: lda
+    method.preset: paper
+    method.clusters: 200
+    method.embedding: 40
+    method.hidden: null
+    method.epochs: 1500
+    method.batch_size: 0
+    method.learning_rate: 0.001
+    method.pretrain_steps: 200
+    method.pretrain_rate: 0.02
+    method.draws: 1
+    method.blur: 0.0
+    method.annotator_model: k_coin
+    method.feature_model: null
+    method.scale: true
+    method.embedding_variance: 1.0
+    method.start: demo
+    method.regulariser: uniform
+    method.shared_lambda: true
+    method.reduction: sum
+    method.own_prior: true
+    method.readout: clusters
+    method.text: lda
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
+    method.checkpoint: null
+    method.give_groups: false
+  96dcbdbd2e7d1cb7:
+    data: reuters
+    suite: features
+    source: public
+    method: cla
+    record: .cla.record
+    platform: null
+    data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: lda
+    method.preset: paper
+    method.clusters: 200
+    method.embedding: 40
+    method.hidden: null
+    method.epochs: 1500
+    method.batch_size: 0
+    method.learning_rate: 0.001
+    method.pretrain_steps: 200
+    method.pretrain_rate: 0.02
+    method.draws: 1
+    method.blur: 0.0
+    method.annotator_model: k_coin
+    method.feature_model: null
+    method.scale: true
+    method.embedding_variance: 1.0
+    method.start: demo
+    method.regulariser: full
+    method.shared_lambda: true
+    method.reduction: sum
+    method.own_prior: true
+    method.readout: clusters
+    method.text: lda
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
+    method.checkpoint: null
+    method.give_groups: false
+rows:
+- label: none
+  reported: true
+  keys: 4854e603a585afde-0
+- label: uniform, mean
+  reported: true
+  keys: 3956560d240a0ad2-0
+- label: full, mean
+  reported: true
+  keys: 9d0c91b62b263917-0
+- label: uniform, sum
+  reported: true
+  keys: 1af1251309d199bf-0
+- label: full, sum
+  reported: true
+  keys: 96dcbdbd2e7d1cb7-0
 earlier: []

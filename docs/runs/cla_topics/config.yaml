@@ -1,12 +1,12 @@
-version: 2
-command: python -m experiments.sweep experiment=cla_topics data=reuters out=outputs/cla_topics
+version: 3
+command: python -m experiments.sweep experiment=cla_topics out=outputs/cla_topics
 directory: .
-started: '2026-12-26T20:07:52+00:00'
+started: '2027-01-02T06:43:17+00:00'
 git:
-  commit: 83830deb0c35c5a01c069fb11868008151dd3db8
+  commit: f9719cb0cbfc7d8037f02d459b3818c83c2a5a65
   dirty: false
 blindens_git:
-  commit: 83830deb0c35c5a01c069fb11868008151dd3db8
+  commit: f9719cb0cbfc7d8037f02d459b3818c83c2a5a65
   dirty: false
 versions:
   blindens: 0.1.0
@@ -40,6 +40,7 @@ jobs:
   only: []
   axis: null
   values: []
+  grid: {}
   runs: 5
   seed: 0
   metric: accuracy
@@ -58,7 +59,7 @@ jobs:
   distributed: false
   cluster: {}
 settings:
-  9f8cf6f02498ef8e:
+  077845972aa396ca:
     data: reuters
     suite: features
     source: public
@@ -66,6 +67,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: null
     method.embedding: null
@@ -79,15 +84,21 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: bernoulli
+    method.scale: true
+    method.embedding_variance: null
     method.start: null
     method.regulariser: full
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: clusters
     method.text: lda
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
-  9fac859057084b90:
+  48f6aca48a6e9651:
     data: reuters
     suite: features
     source: public
@@ -95,6 +106,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: null
     method.embedding: null
@@ -108,12 +123,25 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: null
     method.start: null
     method.regulariser: full
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: clusters
     method.text: lda
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
+rows:
+- label: Bernoulli
+  reported: true
+  keys: 077845972aa396ca-0 077845972aa396ca-1 077845972aa396ca-2 077845972aa396ca-3 077845972aa396ca-4
+- label: Gaussian
+  reported: true
+  keys: 48f6aca48a6e9651-0 48f6aca48a6e9651-1 48f6aca48a6e9651-2 48f6aca48a6e9651-3 48f6aca48a6e9651-4
 earlier: []

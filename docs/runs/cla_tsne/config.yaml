@@ -1,12 +1,12 @@
-version: 2
+version: 3
 command: python -m experiments.sweep experiment=cla_tsne data=reuters out=outputs/cla_tsne
 directory: .
-started: '2026-12-26T20:09:19+00:00'
+started: '2027-01-02T06:43:04+00:00'
 git:
-  commit: 83830deb0c35c5a01c069fb11868008151dd3db8
+  commit: f9719cb0cbfc7d8037f02d459b3818c83c2a5a65
   dirty: false
 blindens_git:
-  commit: 83830deb0c35c5a01c069fb11868008151dd3db8
+  commit: f9719cb0cbfc7d8037f02d459b3818c83c2a5a65
   dirty: false
 versions:
   blindens: 0.1.0
@@ -38,6 +38,7 @@ jobs:
   only: []
   axis: null
   values: []
+  grid: {}
   runs: 1
   seed: 0
   metric: accuracy
@@ -56,7 +57,7 @@ jobs:
   distributed: false
   cluster: {}
 settings:
-  9067e79fdfde39fb:
+  8c3264bb91e7436e:
     data: reuters
     suite: features
     source: public
@@ -64,6 +65,10 @@ settings:
     record: .cla.record_embedding
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: null
     method.preset: default
     method.clusters: null
     method.embedding: null
@@ -77,12 +82,22 @@ settings:
     method.blur: null
     method.annotator_model: null
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: null
     method.start: null
     method.regulariser: full
     method.shared_lambda: null
+    method.reduction: null
     method.own_prior: null
     method.readout: null
     method.text: null
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
+rows:
+- label: CLA
+  reported: true
+  keys: 8c3264bb91e7436e-0
 earlier: []

@@ -1,12 +1,12 @@
-version: 2
-command: python -m experiments.sweep experiment=table1_paper data=polarity runs=1 'only=[IBCC,CLA]' name=table1_polarity out=outputs/table1_polarity
+version: 3
+command: python -m experiments.sweep experiment=table1_paper data=polarity 'only=[IBCC,CLA]' runs=2 name=table1_polarity out=outputs/table1_polarity
 directory: .
-started: '2026-12-26T20:25:43+00:00'
+started: '2027-01-02T06:04:43+00:00'
 git:
-  commit: 83830deb0c35c5a01c069fb11868008151dd3db8
+  commit: f9719cb0cbfc7d8037f02d459b3818c83c2a5a65
   dirty: false
 blindens_git:
-  commit: 83830deb0c35c5a01c069fb11868008151dd3db8
+  commit: f9719cb0cbfc7d8037f02d459b3818c83c2a5a65
   dirty: false
 versions:
   blindens: 0.1.0
@@ -28,6 +28,7 @@ jobs:
   out: outputs/table1_polarity
   data:
     name: polarity
+    text: lda
   method: {}
   methods:
   - name: majority
@@ -36,8 +37,10 @@ jobs:
     label: TF
   - name: dawid_skene
     label: DS
+    max_iter: 2000
   - name: ibcc
     label: IBCC
+    max_iter: 2000
   - name: dare
     label: DARE
     discrimination_shape: 100
@@ -48,43 +51,47 @@ jobs:
     learning_rate: 0.005
   - name: momresp
     label: MomResp
-    text: lda
     annotator_model: k_coin
     form: source
-    feature_weight: 1
+    max_iter: 2000
+    feature_weight: 2
   - name: lfc
     label: LC
-    text: lda
     annotator_model: k_coin
     smoothing: 0
+    max_iter: 2000
+    variance: 5
   - name: crowd_layer
     label: DLC
-    text: lda
     annotator_model: k_coin
     form: source
     vote_weight: 0
+    epochs: 3000
+    dropout: 0.5
   - name: multi_labeler
     label: ML
-    text: lda
     annotator_model: k_coin
-    variance: 1000000.0
-    slope_variance: 1000000.0
     offset_variance: 1000000.0
+    max_iter: 2000
+    variance: 5
+    slope_variance: 1000000.0
   - name: crowd_deep_ae
     label: CrowdDeepAE
-    text: lda
     annotator_model: k_coin
-    exponent_penalty: 1
-    vote_weight: 1
+    epochs: 300
+    exponent_penalty: 1000
+    vote_weight: 0.1
   - name: cla
     label: CLA
     preset: paper
+    pretrain_steps: 200
   only:
   - IBCC
   - CLA
   axis: null
   values: []
-  runs: 1
+  grid: {}
+  runs: 2
   seed: 0
   metric: accuracy
   best: null
@@ -103,7 +110,7 @@ jobs:
   distributed: false
   cluster: {}
 settings:
-  50b0872aa93e7fe8:
+  9e99f61c384ad379:
     data: polarity
     suite: features
     source: public
@@ -111,12 +118,16 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
-    method.max_iter: 100
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: lda
+    method.max_iter: 2000
     method.tol: 1.0e-05
     method.right: 4.0
     method.wrong: 1.0
     method.give_groups: false
-  f56c23cc674f251b:
+  f87aeffb3253ce7c:
     data: polarity
     suite: features
     source: public
@@ -124,6 +135,10 @@ settings:
     record: .cla.record
     platform: null
     data.use_features: given
+    data.kind: null
+    data.checks: 0
+    data.held_out: 0.0
+    data.text: lda
     method.preset: paper
     method.clusters: 200
     method.embedding: 40
@@ -137,12 +152,25 @@ settings:
     method.blur: 0.0
     method.annotator_model: k_coin
     method.feature_model: null
+    method.scale: true
+    method.embedding_variance: 1.0
     method.start: demo
     method.regulariser: full
     method.shared_lambda: true
+    method.reduction: mean
     method.own_prior: true
     method.readout: clusters
     method.text: lda
+    method.network: null
+    method.optimizer: adam
+    method.estimator: enumeration
     method.checkpoint: null
     method.give_groups: false
+rows:
+- label: IBCC
+  reported: true
+  keys: 9e99f61c384ad379-0 9e99f61c384ad379-1
+- label: CLA
+  reported: true
+  keys: f87aeffb3253ce7c-0 f87aeffb3253ce7c-1
 earlier: []
