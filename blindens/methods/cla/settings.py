@@ -222,7 +222,7 @@ class Plan:
     def _optimizer(self, data: cla.Data) -> Any:
         """With many steps in an epoch the logits get a lower rate, or all theirs would be cut."""
         both = self.optimizer if type(self.optimizer) is tuple else (self.optimizer,) * 2
-        rates = self.learning_rate, jnp.minimum(self.learning_rate, LONGEST_STEP / data.steps)
+        rates: Any = self.learning_rate, jnp.minimum(self.learning_rate, LONGEST_STEP / data.steps)
         return tuple(map(optimizer_of, both, rates))
 
 
