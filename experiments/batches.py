@@ -1,12 +1,13 @@
 """One function over a batch of runs: sharded over devices, and within a budget of memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
-from jax.sharding import Mesh, PartitionSpec
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jax.stages import Compiled
 from jaxtyping import PyTree
 
@@ -30,6 +31,14 @@ def over_runs(f: OfRun, batch: tuple, *, mesh: Mesh | None, budget: float, size:
     if in_turn(device):
         return _program(f, batch, mesh, 1, size)
     return compiled_within(f, batch, mesh=mesh, budget=budget)[0](f, batch)
+
+
+def placement(devices: Sequence[jax.Device]) -> tuple[Mesh | None, jax.Device | NamedSharding]:
+    """The mesh of the devices that share a batch, if they are several, and where its runs go."""
+    if len(devices) == 1:
+        return None, devices[0]
+    mesh = Mesh(np.array(devices), (RUN_AXIS,))
+    return mesh, NamedSharding(mesh, PartitionSpec(RUN_AXIS))
 
 
 def in_turn(device: jax.Device) -> bool:

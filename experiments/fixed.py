@@ -13,7 +13,6 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 from jax import Device
-from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jax.tree_util import Partial
 
 from blindens._kernels.compiling import SMALL
@@ -27,7 +26,7 @@ from blindens.fit.train import checked_key, labelled
 from blindens.methods.base.method import Method
 from blindens.result import Result
 
-from .batches import RUN_AXIS, in_turn, over_runs
+from .batches import in_turn, over_runs, placement
 from .measure import Measured, failure, measured, stopwatch, through_aggregate
 from .monte_carlo import batch_width
 from .plan import Task
@@ -59,7 +58,7 @@ def run_fixed(
                 wanted = None if _ignores_features(task) else features(seed)
                 yield task, seed, through_aggregate(task, dataset, seed, wanted)
             continue
-        own, width = _batching(task, dataset, len(seeds), batch_gb, devices[:shards], shards)
+        own, width = _batching(task, dataset, len(seeds), batch_gb, devices, shards)
         for start in range(0, len(seeds), width):
             batch, rows = seeds[start : start + width], {}
             if width > 1:
@@ -121,8 +120,7 @@ def _together(
     """The rows of the runs that succeed. A short batch repeats a run, so that all compile once."""
     method = task.method
     assert method is not None
-    mesh = Mesh(np.array(devices), (RUN_AXIS,)) if len(devices) > 1 else None
-    home = devices[0] if mesh is None else NamedSharding(mesh, PartitionSpec(RUN_AXIS))
+    mesh, home = placement(devices)
     given = [SideInformation(features(seed)) for seed in seeds]
     try:
         with stopwatch(width) as times:

@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 from jax import Device
-from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from jax.sharding import Mesh
 from jax.tree_util import Partial
 from jaxtyping import PyTree
 
@@ -30,7 +30,7 @@ from blindens.fit.prepare import check_memory
 from blindens.methods.base.method import Method
 from blindens.methods.majority import Majority
 
-from .batches import RUN_AXIS, even_share, in_turn, over_runs
+from .batches import even_share, in_turn, over_runs, placement
 from .config import locate
 from .measure import Measured, diagnosed, failure, stopwatch, through_aggregate
 from .plan import Task
@@ -101,8 +101,7 @@ def run_generated(
     """
     seeds = sorted({seed for wanted in work.values() for seed in wanted})
     devices, width = batching(source, work, len(seeds), batch_gb, devices, shards)
-    mesh = Mesh(np.array(devices), (RUN_AXIS,)) if len(devices) > 1 else None
-    home = devices[0] if mesh is None else NamedSharding(mesh, PartitionSpec(RUN_AXIS))
+    mesh, home = placement(devices)
     limits: dict[str, Any] = {"mesh": mesh, "budget": batch_gb * GB}
     for start in range(0, len(seeds), width):
         own = seeds[start : start + width]

@@ -138,9 +138,9 @@ def _pretrain(
     def loss(pair: nnx.Dict, rows: Array) -> tuple[Array, None]:
         own, x = assemble(graph, weights, statistics), data.sharded(data.features[rows])
         own.encoder, own.decoder = pair["encoder"], pair["decoder"]
-        return -(
-            own.log_likelihood(x, own.encode(x)[0][:, None])[:, 0] * has_features(x)
-        ).mean(), None
+        mean, _ = own.encode(x)
+        each = own.log_likelihood(x, mean[:, None])[:, 0] * has_features(x)
+        return -each.mean(), None
 
     orders = lax.map(data.shuffled, jax.random.split(key, -(-steps // data.steps)))
     pair = nnx.Dict(encoder=network.encoder, decoder=network.decoder)

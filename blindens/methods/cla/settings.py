@@ -167,7 +167,8 @@ def settled_by(network: Any) -> list[str]:
 class Plan:
     """A fit's settings, with nothing left open. Its numbers are leaves, and so compile once.
 
-    `blur` is in the features' own unit. `bernoulli` is a leaf only if the features are traced.
+    `blur` is in the features' own unit.
+    If the features are traced, `either` stands for `bernoulli`.
     """
 
     shape: Shape = static()
