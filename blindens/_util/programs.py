@@ -1,10 +1,12 @@
 """JAX's compiled programs, kept between runs of the command and the sweep.
 
-JAX's own bound on the size takes a lock, and stores nothing more once a killed run has left half
-an entry. So the folder is trimmed from here, with no lock: at worst, a program is compiled again.
+JAX's own bound on the size needs `filelock`, and stores nothing more once a killed run has left
+half an entry. So the folder is trimmed from here, to the user's bound if there is one, and with no
+lock: at worst, a program is compiled again.
 """
 
 import os
+import re
 import sys
 import warnings
 from contextlib import suppress
@@ -15,6 +17,9 @@ from platformdirs import user_cache_path
 
 MOST_BYTES = 2**28
 CACHE_MODULE = "jax._src.compiler"  # it warns of entries that it cannot read or write
+BOUND = "JAX_COMPILATION_CACHE_MAX_SIZE"  # in bytes; -1 is no bound, and 0 is no cache
+# The entry was read, and could not be unpacked or loaded. zlib's exception is called `error`.
+DAMAGED = r"Error reading .*?': (error|ZstdError|JaxRuntimeError): (?!RESOURCE_EXHAUSTED)"
 
 
 def keep_programs() -> None:
@@ -22,15 +27,22 @@ def keep_programs() -> None:
     wanted = os.environ.get("JAX_ENABLE_COMPILATION_CACHE", "true").lower()
     if "JAX_COMPILATION_CACHE_DIR" in os.environ or wanted in ("0", "f", "false", "n", "no", "off"):
         return
-    with suppress(OSError, RuntimeError):  # there is no home, or it is read-only
+    # There is no home, or it is read-only, or the bound is no number, which JAX will report.
+    with suppress(OSError, RuntimeError, ValueError):
+        room = int(os.environ.get(BOUND, MOST_BYTES))
         folder = user_cache_path("blindens") / "compiled"
         folder.mkdir(0o700, parents=True, exist_ok=True)  # what it holds is executed
-        _trim(folder, MOST_BYTES)
+        if room >= 0:
+            _trim(folder, room)
+        if room == 0:
+            return
         _empty_if_damaged(folder)
+        os.environ.pop(BOUND, None)
         os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder)
         least = os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
         if jax := sys.modules.get("jax"):  # it has read the environment already
             jax.config.update("jax_compilation_cache_dir", str(folder))
+            jax.config.update("jax_compilation_cache_max_size", -1)
             jax.config.update("jax_persistent_cache_min_compile_time_secs", float(least))
 
 
@@ -54,14 +66,14 @@ def _trim(folder: Path, room: int) -> None:
 
 
 def _empty_if_damaged(folder: Path) -> None:
-    """Empty the folder at any warning of JAX's cache, which never writes over a damaged entry."""
+    """Hush JAX's cache, and empty the folder at a damaged entry, which JAX never writes over."""
     show = warnings.showwarning
 
     def handle(message: Warning | str, category: type[Warning], filename: str, *rest: Any) -> None:
-        if filename == getattr(sys.modules.get(CACHE_MODULE), "__file__", None):
-            _trim(folder, 0)
-        else:
+        if filename != getattr(sys.modules.get(CACHE_MODULE), "__file__", None):
             show(message, category, filename, *rest)
+        elif re.match(DAMAGED, str(message)):
+            _trim(folder, 0)
 
     warnings.filterwarnings("always", module=CACHE_MODULE)
     warnings.showwarning = handle  # type: ignore[assignment]

@@ -6,6 +6,7 @@ import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,6 +14,7 @@ from blindens._util import programs
 
 VOTES = Path(__file__).parents[2] / "examples" / "judges_votes.csv"
 COMMAND = "-m", "blindens", "aggregate", VOTES, "--method", "majority", "--quiet"
+BOUND = "JAX_COMPILATION_CACHE_MAX_SIZE"
 
 
 @pytest.fixture
@@ -46,11 +48,54 @@ def test_the_programs_used_longest_ago_go_first(home, monkeypatch):
     assert os.environ["JAX_COMPILATION_CACHE_DIR"] == str(home)
 
 
+@pytest.mark.parametrize(("bound", "left"), [("150", 1), ("300", 3), ("-1", 3), ("0", 0)])
+def test_the_users_bound_is_applied_here_and_not_by_jax(home, monkeypatch, bound, left):
+    home.mkdir(parents=True)
+    for name in "abc":
+        (home / f"{name}-cache").write_bytes(bytes(100))
+    monkeypatch.setattr(programs, "MOST_BYTES", 250)
+    os.environ[BOUND] = bound
+    programs.keep_programs()
+    assert len(contents(home)) == left
+    if bound == "0":
+        assert "JAX_COMPILATION_CACHE_DIR" not in os.environ
+    else:
+        assert "JAX_COMPILATION_CACHE_DIR" in os.environ and BOUND not in os.environ
+
+
+def test_a_bound_that_is_no_number_is_left_for_jax_to_refuse(home):
+    os.environ[BOUND] = "1GB"
+    programs.keep_programs()
+    assert os.environ[BOUND] == "1GB"
+
+
+@pytest.mark.parametrize(
+    ("doing", "error", "damaged"),
+    [
+        ("reading", "error: Error -5 while decompressing data", True),
+        ("reading", "ZstdError: decompression error: did not decompress full frame", True),
+        ("reading", "JaxRuntimeError: INTERNAL: proto deserialization failed", True),
+        ("reading", "JaxRuntimeError: RESOURCE_EXHAUSTED: Out of memory", False),
+        ("reading", "RuntimeError: Please install the `filelock` package", False),
+        ("reading", "FileNotFoundError: [Errno 2] No such file or directory", False),
+        ("writing", "OSError: [Errno 28] No space left on device", False),
+        ("writing", "JaxRuntimeError: UNIMPLEMENTED: cannot be serialized", False),
+    ],
+)
+def test_only_a_damaged_entry_empties_the_folder(home, monkeypatch, doing, error, damaged):
+    monkeypatch.setitem(sys.modules, programs.CACHE_MODULE, SimpleNamespace(__file__="jax.py"))
+    programs.keep_programs()
+    (home / "a-cache").write_bytes(bytes(100))
+    text = f"Error {doing} persistent compilation cache entry for 'jit_f': {error}"
+    warnings.warn_explicit(text, UserWarning, "jax.py", 1, programs.CACHE_MODULE)
+    assert (home / "a-cache").exists() != damaged
+
+
 @pytest.mark.parametrize(
     "setting", [{"JAX_COMPILATION_CACHE_DIR": "mine"}, {"JAX_ENABLE_COMPILATION_CACHE": "False"}]
 )
 def test_the_users_own_setting_wins(home, setting):
-    os.environ.update(setting)
+    os.environ.update({**setting, BOUND: "100"})
     before = dict(os.environ)
     programs.keep_programs()
     assert os.environ == before and not home.parent.exists()
@@ -86,6 +131,26 @@ def test_two_runs_share_the_folder_and_a_third_mends_it(home):
         path.write_bytes(part)
     assert python(*COMMAND) == first
     assert (mended := contents(home)) and not mended.items() & damaged.items()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "keep_programs(); exec(work)",
+        "import jax; keep_programs(); exec(work)",
+        "keep_programs(); subprocess.run([sys.executable, '-c', work], check=True)",
+    ],
+    ids=["before jax", "after jax", "in a child"],
+)
+def test_a_bound_needs_no_filelock(home, steps):
+    home.mkdir(parents=True)
+    (home / "a-cache").write_bytes(bytes(100))
+    os.environ[BOUND] = str(10**8)
+    start = "import subprocess, sys; sys.modules['filelock'] = None"
+    work = f"{start}; import jax; jax.jit(lambda x: x + 1)(1)"
+    python("-c", f"{start}; from {programs.__name__} import *; work = {work!r}; {steps}")
+    assert (home / "a-cache").exists() and list(home.glob("jit_*-cache"))
 
 
 @pytest.mark.slow
