@@ -12,7 +12,8 @@ from blindens._util.wording import few
 from blindens.data.votes import Triples, Votes, code_type
 
 AnyVotes = TypeVar("AnyVotes", bound=Votes)
-WHOLE = r"0|-?[1-9]\d{0,17}"  # the text of an integer id
+# The text of an integer id. Before pandas 2.3.3, `fullmatch` on Arrow strings needs the group.
+WHOLE = r"(?:0|-?[1-9]\d{0,17})"
 
 
 def id_text(ids: pd.Index) -> pd.Index:
