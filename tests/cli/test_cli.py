@@ -183,7 +183,7 @@ def test_inspect_shows_the_reading_without_importing_jax(run):
 
 def test_several_files_are_read_together_and_never_overwritten(run):
     Path("judges").mkdir()
-    for name, column in pd.read_csv("votes.csv", dtype=str, index_col="item").items():
+    for name, column in pd.read_csv("votes.csv", dtype=str).set_index("item").items():
         column.to_csv(f"judges/{name}.csv")
     whole = run("aggregate votes.csv --method majority").out
     assert run("aggregate judges --method majority").out == whole

@@ -128,7 +128,8 @@ def test_sets_give_mean_ranks_and_a_signed_rank_test():
         dict(zip(THREE, stats.rankdata(means[list(THREE)], axis=1).mean(0), strict=True))
     )
     found = compare_sets(runs, focus="mine").set_index("against")
-    p = [stats.wilcoxon(means["mine"], means[name]).pvalue for name in ("near", "far")]
+    differences = [means["mine"] - means[name] for name in ("near", "far")]
+    p = [stats.wilcoxon(gains[gains != 0]).pvalue for gains in differences]
     assert found["p"].tolist() == pytest.approx(p)
     assert found["p_holm"].tolist() == pytest.approx(holm(p))
     assert found.loc["far", ["wins", "ties", "losses"]].tolist() == [10, 0, 0]
