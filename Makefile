@@ -2,12 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 CUDA := .venv-cuda
+LOWEST := .venv-lowest
+INSTALL := -m pip install --quiet --editable ".[dev,joblib,submitit]"
+QUICK := -m pytest -n 2 --dist loadgroup -m "not slow"
 
-.PHONY: demo test test-slow lint bench accelerators
+.PHONY: demo test test-slow test-lowest lint bench accelerators
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[dev,joblib,submitit]"
+	$(BIN)/python $(INSTALL)
 	touch $@
 
 demo: $(READY)
@@ -15,10 +18,23 @@ demo: $(READY)
 		-o outputs/demo/labels.csv --report outputs/demo/report.html
 
 test: $(READY)
-	$(BIN)/python -m pytest -n 2 --dist loadgroup -m "not slow"
+	$(BIN)/python $(QUICK)
 
 test-slow: $(READY)
 	$(BIN)/python -m pytest -n 2 -m slow
+
+# Each `>=` becomes a pin, so that a bound which cannot be installed fails and is not stepped over.
+$(LOWEST)/.ready: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -c "import sys, tomllib; \
+		needs = tomllib.load(sys.stdin.buffer)['project']['dependencies']; \
+		print(*(need.replace('>=', '==', 1) for need in needs), sep='\n')" < $< > $(LOWEST)/pins.txt
+	$(LOWEST)/bin/python $(INSTALL) --constraint $(LOWEST)/pins.txt
+	touch $@
+
+test-lowest: $(LOWEST)/.ready
+	$(LOWEST)/bin/blindens aggregate --help > /dev/null
+	$(LOWEST)/bin/python $(QUICK)
 
 lint: $(READY)
 	$(BIN)/ruff check .
