@@ -166,6 +166,7 @@ class Files(Fixed):
     missing: object = None
     repeats: str | None = None
     classes: tuple[object, ...] | None = None
+    encoding: str | None = None
 
     def checksums(self) -> object:
         if self.votes is None or self.truth is None:
@@ -184,6 +185,7 @@ class Files(Fixed):
             "missing",
             "repeats",
             "classes",
+            "encoding",
         )
         options = {name: value for name in names if (value := getattr(self, name)) is not None}
         votes, features, groups = blindens.read_votes(self.votes, **options), None, None

@@ -18,9 +18,9 @@ from blindens.cli.inspection import describe
 from blindens.cli.options import READING
 from blindens.fit.joins import by_item, join_labels
 from blindens.io import write
-from blindens.io.raw import Options
-from blindens.io.several import paths_in, would_list
 from blindens.io.side import read_mapping
+from blindens.io.sources.several import paths_in, would_list
+from blindens.io.table import Options
 from blindens.kinds.reading import read_for, read_votes
 
 if TYPE_CHECKING:

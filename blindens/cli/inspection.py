@@ -8,11 +8,11 @@ import numpy as np
 
 from blindens._util.wording import counted, listed
 from blindens.data.votes import Votes
-from blindens.io.raw import Long, Options, Reading, Table
+from blindens.io.commands import flags
+from blindens.io.table import Long, Options, Reading
 from blindens.kinds.reading import read_source
 
 WIDTH, MOST_CLASSES, MOST_VOTES = 100, 12, 5
-LONGEST_NAME = 30  # in a flag; a column with a longer one is given by its number
 
 
 def describe(source: object, options: Options) -> str:
@@ -29,8 +29,8 @@ def describe(source: object, options: Options) -> str:
     ]
     wrap = textwrap.TextWrapper(WIDTH, subsequent_indent=" " * 11, break_on_hyphens=False)
     lines = [wrap.fill(f"{title:<11}{text}") for title, text in entries]
-    kind = ["--kind", options.kind] * (options.kind != "labels")
-    return "\n".join([*lines, f"{'Flags':<11}{shlex.join(kind + flags(reading))}"])
+    pinned = shlex.join(flags(reading.raw.table, reading.pins, options))
+    return "\n".join([*lines, f"{'Flags':<11}{pinned}"])
 
 
 def _columns(reading: Reading) -> Iterator[tuple[str, str]]:
@@ -40,13 +40,13 @@ def _columns(reading: Reading) -> Iterator[tuple[str, str]]:
         yield "Annotators", "not named" if raw.annotator is None else str(raw.annotator.name)
         yield (
             "Labels",
-            listed(own) if (own := raw.table.pins.get("label") or ())[1:] else str(raw.label.name),
+            listed(own) if (own := reading.pins.get("label") or ())[1:] else str(raw.label.name),
         )
         if raw.question is not None:
             yield "Questions", listed(raw.question.dropna().unique())
         return
     yield "Items", "the rows' numbers" if raw.items is None else str(raw.items.name or "the keys")
-    columns = raw.table.pins.get("annotator")
+    columns = reading.pins.get("annotator")
     yield "Annotators", "numbered by position" if columns is None else listed(columns)
 
 
@@ -71,20 +71,3 @@ def _first_votes(votes: Votes) -> Iterator[str]:
     for item, annotator, label in zip(*(c[:MOST_VOTES] for c in votes.to_triples()), strict=True):
         who = "" if votes.anonymous else f" by {listed(votes.annotators[[annotator]])}"
         yield f"{listed(votes.classes[[label]])} on {listed(votes.items[[item]])}{who}"
-
-
-def flags(reading: Reading) -> list[str]:
-    """The arguments that give this reading, whatever else might be detected."""
-    table, found = reading.raw.table, ["--format", reading.format]
-    for option in ("item", "annotator", "label", "question"):
-        if isinstance(value := table.pins.get(option), list):
-            value = ",".join(_spelt(table, column) for column in value)
-        if value is not None:
-            found += [f"--{option}", str(value)]
-    return found
-
-
-def _spelt(table: Table, column: object) -> str:
-    name = str(column)
-    awkward = len(name) > LONGEST_NAME or "," in name or not name.isprintable()
-    return str(table.frame.columns.get_loc(column) + 1) if awkward else name

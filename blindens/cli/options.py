@@ -58,6 +58,7 @@ SHARED: dict[str, tuple[object, object]] = {
     "question": (Text, option("NAME", "The question to read, where there are several.")),
     "missing": (Texts, option("A,B", "What marks no vote, in place of -1.")),
     "repeats": (Text, option("POLICY", _REPEATS)),
+    "encoding": (Text, option("NAME", "Of votes that are not in Unicode, such as cp1252.")),
     "annotators": (File, option("FILE", "Write a table of whom to trust.")),
     "report": (File, option("FILE", "Write a self-contained .html report.")),
     "platform": (Text, option("NAME", "Compute on cpu, gpu or tpu. Default: the best there is.")),
@@ -65,7 +66,7 @@ SHARED: dict[str, tuple[object, object]] = {
 }
 DEFAULTS = {"seed": 0, "quiet": False}  # the others' is None
 
-READING = "format", "item", "annotator", "label", "question", "missing", "repeats"
+READING = "format", "item", "annotator", "label", "question", "missing", "repeats", "encoding"
 FITTING = "kind", "method", "settings", "features", "groups", "gold", "classes", "class_prior"
 RUNNING = "platform", "quiet"
 

@@ -18,8 +18,8 @@ from blindens._util.version import __version__
 from blindens.data.seen import Seen
 from blindens.features.encoder import FeatureEncoder
 from blindens.fit import migrations
-from blindens.io import documents, files
-from blindens.io.tables import read_array
+from blindens.io.sources import documents, files
+from blindens.io.sources.opening import read_array
 from blindens.kinds import kind_named
 from blindens.methods.base.fitted import Fitted
 from blindens.methods.base.method import Method
@@ -67,7 +67,7 @@ def load(path: str | PathLike[str]) -> Fitted:
         if HEADER not in archive.namelist():
             raise foreign
         try:
-            (header,), _ = documents.parse(archive.read(HEADER), path.name)
+            (header,), _ = documents.parse(archive.read(HEADER).decode(), path.name)
             if header["format"] != FORMAT:
                 raise foreign
             if header["version"] > VERSION:

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from blindens.data.votes import code_type, extremes
-from blindens.io.raw import Table
+from blindens.data.votes import code_type, extremes, renumbering
+from blindens.io.table import Table
 from blindens.io.values import PADDING, NotOneVote, id_in, is_nested, one_choice, parsed
 
 SPAN = 2**16  # integers within this range of each other are encoded without hashing
@@ -30,7 +30,7 @@ class Coded(NamedTuple):
         new = new if self.signed else np.append(new, -1)
         if np.array_equal(new, np.append(np.arange(len(new) - 1), -1)):
             return Coded(self.codes, values)
-        return Coded(new.astype(code_type(len(values)))[self.codes], values)
+        return Coded(new.astype(code_type(len(values))).take(self.codes), values)
 
     def holds(self, position: int) -> np.ndarray:
         return self.codes == (-1 if self.signed and position == len(self.values) - 1 else position)
@@ -82,10 +82,24 @@ def encode_integers(cells: np.ndarray) -> Coded | None:
     return Coded(coded.codes, [*values, -1], signed=True) if low == -1 and high < SPAN else coded
 
 
+def _factorize(column: Any) -> tuple[np.ndarray, Any]:
+    """`pandas.factorize`, but Arrow's text keeps the 32-bit codes that Arrow gives it."""
+    cells = getattr(column, "array", None)
+    if (
+        not isinstance(cells, pd.arrays.ArrowExtensionArray)
+        or column.dtype.kind not in "OU"
+        or not len(column)
+    ):
+        return pd.factorize(column)
+    coded = cells.__arrow_array__().dictionary_encode()
+    codes = pa.chunked_array([chunk.indices for chunk in coded.chunks]).fill_null(-1)
+    return codes.to_numpy(), pd.Index(pd.array(coded.chunks[-1].dictionary, column.dtype))
+
+
 def encode_labels(column: pd.Series | np.ndarray, table: Table) -> Coded:
     """A flat column's cells, with a list of one choice read as that choice."""
     try:
-        codes, values = pd.factorize(column)
+        codes, values = _factorize(column)
     except (TypeError, pa.ArrowNotImplementedError):
         codes, values = np.arange(len(column)), column
     values = values.tolist()
@@ -108,7 +122,7 @@ def encode_ids(column: pd.Series | pd.Index, table: Table, *, sort: bool) -> Cod
     if sort and (numbered := _encode_numbered(column)):
         return numbered
     try:
-        codes, values = pd.factorize(column)
+        codes, values = _factorize(column)
     except (TypeError, pa.ArrowNotImplementedError):
         if not any(map(is_nested, own := list(map(id_in, column)))):
             return encode_ids(pd.Series(own, dtype=object), table, sort=sort)
@@ -119,11 +133,34 @@ def encode_ids(column: pd.Series | pd.Index, table: Table, *, sort: bool) -> Cod
     coded, ids = Coded(codes, values), clean_ids(pd.Index(values), table)
     if not sort and ids.is_unique and not ids.hasnans:
         return Coded(codes, ids)
+    if (
+        isinstance(ids.dtype, pd.StringDtype)
+        and sort
+        and ids.equals(pd.Index(values).astype(ids.dtype))
+    ):
+        order = _order(ids)  # cleaning has merged none, so they need no second hashing
+        return coded.recoded(renumbering(order, len(order))[:-1], ids[order])
     if ids.inferred_type.startswith("mixed"):  # 7 and "7" are one id
         new, _ = pd.factorize(ids.map(str, na_action="ignore"), sort=sort)
         first = np.unique(new, return_index=True)[1][int((new < 0).any()) :]
         return coded.recoded(new, ids[first])
     return coded.recoded(*pd.factorize(ids, sort=sort))
+
+
+def _order(ids: pd.Index) -> np.ndarray:
+    """`argsort` of text, ten times as fast where eight bytes tell the ids apart."""
+    text = pa.table({"ids": ids.array})[0].cast(pa.large_string())
+    if 0 < (width := pc.max(pc.binary_length(text)).as_py() or 0) <= 64 and not text.null_count:
+        padded = pc.ascii_rpad(text, width, "\0").cast(pa.binary(width))
+        cells = np.frombuffer(padded.combine_chunks().buffers()[1], np.uint8, len(ids) * width)
+        low, high = (end.as_py().encode() for end in pc.min_max(text).values())
+        start = next(k for k in range(width) if low[k : k + 1] != high[k : k + 1] or k == width - 1)
+        keys = np.zeros((len(ids), 8), np.uint8)
+        keys[:, : width - start] = cells.reshape(-1, width)[:, start : start + 8]
+        order = np.argsort(keys := keys.view(">u8")[:, 0].astype(np.uint64))
+        if np.diff(keys[order]).all():
+            return order
+    return ids.argsort()
 
 
 def _encode_numbered(column: pd.Series | pd.Index) -> Coded | None:

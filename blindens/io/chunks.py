@@ -1,6 +1,9 @@
 """Votes from a file that is larger than memory, a chunk at a time."""
 
+import json
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -15,14 +18,17 @@ import pyarrow.parquet
 from blindens._util.errors import InputError
 from blindens._util.wording import listed
 from blindens.data.votes import Votes
-from blindens.io import delimited, documents, files
 from blindens.io.cells import encode_ids
-from blindens.io.formats import FORMATS, format_of
+from blindens.io.layouts.layout import Layout
 from blindens.io.normalise import normalise
-from blindens.io.raw import Options, Table
-from blindens.io.tables import arrow_frame, from_frame, tidied
+from blindens.io.reader import Reader
+from blindens.io.sources import delimited, documents, files
+from blindens.io.sources.opening import arrow_frame, from_frame
+from blindens.io.sources.rows import tidied
+from blindens.io.table import Options, Table
 
-CHUNK_CELLS, MOST_ROWS = 2**24, 2**20
+CHUNK_CELLS, MOST_ROWS, FIRST_ROWS = 2**24, 2**20, 2**14
+_ROW = "(row)"
 _CODECS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2"}
 
 
@@ -32,7 +38,7 @@ def read_chunks(
     """Read a Parquet or CSV file, wide or long, `rows` rows at a time.
 
     No item is split over chunks, so a long file must keep each item's rows together. Each chunk has
-    its own annotators, classes and notices. The first chunk settles what the columns mean. A CSV's
+    its own annotators, classes and notices. The first rows settle what the columns mean. A CSV's
     item ids are always text, since no chunk can tell that all of them are numbers.
 
     Args:
@@ -40,43 +46,53 @@ def read_chunks(
         rows: The rows in a chunk. By default, those of about 16 million cells.
         reading: The options of `read_votes`.
     """
-    options, source = Options(**reading), _Source(Path(path).expanduser())
+    options = Options(**reading)
+    source = _Source(Path(path).expanduser(), options.encoding)
     if rows is not None and rows < 1:
         raise InputError(f"A chunk must have at least one row, not {rows}.")
-    rows = rows or min(MOST_ROWS, max(1, CHUNK_CELLS // source.width))
+    most = min(MOST_ROWS, max(1, CHUNK_CELLS // source.width))
+    layout, rows = _layout(source, min(most, FIRST_ROWS), options), rows or most
     start, seen, held = 0, _Seen(), None
-    notices: tuple[str, ...] = ()
     for cells, last in _blocks(source.batches(rows), rows):
         cells = cells if held is None else pa.concat_tables([held, cells])
-        table = source.table(cells, start)
-        if not len(table.frame):
-            start, held = start + len(cells), None
-            continue
-        if not options.partial:
-            options, found = _settled(table, options)
-            notices += found
-        end = start + len(cells)
-        if options.format == "long":
-            table, end = _whole_items(table, options, seen, end, last)
-        elif options.item is None and table.ids is None:
-            table = replace(table, ids=source.row_ids(table.frame.index))
+        table, end = source.table(cells, start), start + len(cells)
+        own = replace(layout, table=table)
+        if layout.format == "long":
+            table, end = _whole_items(table, layout, seen, end, last)
+        elif not layout.item:
+            table = table.with_columns({_ROW: source.row_ids(table.frame.index)})
+            own = replace(own, item=(_ROW,))
         held, start = cells.slice(end - start), end
         if len(table.frame):
-            layout = FORMATS[str(options.format)]
-            votes = normalise(layout.read(table.noted(*notices), options), options, layout.title)
-            if options.format == "wide":
+            found = replace(own, table=table).read(table)
+            votes = normalise(found, options)
+            if layout.format == "wide":
                 seen.add(votes.items, table)
             yield votes if table.typed else replace(votes, items=votes.items.astype(str))
-            options, notices = replace(options, partial=True), ()
-    if not options.partial:
+            options = replace(options, partial=True)
+
+
+def _layout(source: "_Source", rows: int, options: Options) -> Layout:
+    """How the first rows are laid out. No later chunk is read in another way."""
+    cells = next((cells for cells, _ in _blocks(source.batches(rows), rows)), None)
+    if cells is None or (table := source.table(cells, 0)).frame.empty:
         raise InputError(f"{source.path.name} has no votes, since the table is empty.")
+    reader = Reader()
+    layout = None if reader.tool(table, options) else reader.layout(table, options)
+    if layout is None or layout.format not in ("long", "wide") or layout.across == "class":
+        raise table.error(
+            "this cannot be streamed, since it is no plain long or wide table. "
+            "Read it whole, without --stream."
+        )
+    return layout
 
 
 class _Source:
     """A Parquet or CSV file as Arrow batches."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.dialect, self.numbering = path, None, (0, 1)
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.path, self.numbering = path, (0, 1)
+        self.dialect: delimited.Dialect | None = None
         if path.exists() and not (path.is_file() or path.is_dir()):
             raise InputError(f"Streaming reads the votes more than once, so {path} must be a file.")
         with files.opened(path) as file:
@@ -91,31 +107,52 @@ class _Source:
                 if isinstance(index, dict):
                     self.numbering = index["start"], index["step"]
             return
-        self.encoding = files.encoding_of(head)
-        text = head.decode(self.encoding, "ignore").removeprefix("\ufeff").encode()
-        if b"\0" in text or documents.is_json(text):
+        self.encoding = encoding or json.detect_encoding(head)
+        if len(head) == delimited.HEAD_BYTES:  # which may end within a character
+            with suppress(LookupError):  # which is reported next
+                head = head.decode(self.encoding, "ignore").encode(self.encoding)
+        text = files.as_text(head, path, encoding, files.NAME_IT)
+        if "\0" in text or documents.is_json(text):
             raise InputError(f"Streaming reads Parquet and CSV, and {path.name} is neither.")
-        self.dialect = delimited.sniff(text, path)
-        if self.dialect.padded:
+        self.dialect, self.header = delimited.sniff(head := text.encode(), path)
+        if delimited.unpadded(head, self.dialect.separator) != head:
             raise InputError(f"{path.name} pads its cells with spaces. To stream it, remove them.")
-        self.width = len(self.dialect.header.columns)
+        self.width = self.dialect.width
 
     def batches(self, rows: int) -> Iterator[pa.RecordBatch]:
         try:
             if self.dialect is None:
                 yield from self.parquet.iter_batches(rows)
                 return
-            with self.path.open("rb") as file:
-                magic = file.read(4)
-            codec = next((c for start, c in _CODECS.items() if magic.startswith(start)), None)
-            arguments = delimited.arrow_options(self.dialect, self.encoding)
-            with pa.csv.open_csv(pa.input_stream(self.path, codec), **arguments) as reader:
-                yield from reader
+            doubtful = True
+            for batch in self._parsed(self.dialect):
+                if doubtful and delimited.spans_lines(batch):
+                    self._check_quotes(self.dialect._replace(quoted=False))
+                    doubtful = False
+                yield batch
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise InputError(
                 f"{self.path.name} cannot be streamed: {str(error)[:200]}. The file must be whole "
-                "and, if it is text, in one encoding, with the same number of cells in every row."
+                "and, if it is text, in one encoding, with the same number of cells in every row. "
+                "--encoding names one other than UTF-8."
             ) from None
+
+    def _parsed(self, dialect: delimited.Dialect) -> Iterator[pa.RecordBatch]:
+        with self.path.open("rb") as file:
+            magic = file.read(4)
+        codec = next((c for start, c in _CODECS.items() if magic.startswith(start)), None)
+        arguments = dialect.arguments(encoding=self.encoding.removesuffix("-sig"))
+        with pa.csv.open_csv(pa.input_stream(self.path, codec), **arguments) as reader:
+            yield from reader
+
+    def _check_quotes(self, plain: delimited.Dialect) -> None:
+        """If every line is a whole row, a cell of several lines has swallowed some."""
+        with suppress(pa.ArrowInvalid):
+            deque(self._parsed(plain), maxlen=0)
+            raise InputError(
+                f"{self.path.name} has a stray quote, which joins several rows. Write it twice "
+                "within quotes, or read the file whole, without --stream."
+            )
 
     def table(self, cells: pa.Table, start: int) -> Table:
         """The cells, with their rows numbered as in the whole file."""
@@ -124,11 +161,10 @@ class _Source:
             if isinstance(table.ids, pd.RangeIndex):
                 table = replace(table, ids=None)
         else:
-            header = self.dialect.header
-            frame = delimited.as_frame(cells, header)
-            table = Table(frame=frame, path=self.path, typed=False, headed=header.present)
+            frame, headed = delimited.as_frame(cells, self.header), self.header.present
+            table = Table(frame=frame, path=self.path, typed=False, headed=headed)
         table.frame.index = pd.RangeIndex(start, start + len(cells))
-        return tidied(table)
+        return tidied(table).with_index()
 
     def row_ids(self, rows: pd.Index) -> pd.Index:
         first, step = self.numbering
@@ -148,22 +184,11 @@ def _blocks(batches: Iterator[pa.RecordBatch], rows: int) -> Iterator[tuple[pa.T
         yield waiting, True
 
 
-def _settled(table: Table, options: Options) -> tuple[Options, tuple[str, ...]]:
-    """Options that name every column, so that no later chunk is read in another way."""
-    if (name := format_of(table, options)) not in ("long", "wide"):
-        raise table.error(
-            f"this cannot be streamed ({FORMATS[name].title}). Read it whole, without --stream."
-        )
-    read = FORMATS[name].read(table, options).table
-    return replace(options, format=name, **read.pins), read.notices[len(table.notices) :]
-
-
 def _whole_items(
-    table: Table, options: Options, seen: "_Seen", end: int, last: bool
+    table: Table, layout: Layout, seen: "_Seen", end: int, last: bool
 ) -> tuple[Table, int]:
     """The rows of a long table less those of its last item, which may go on, and where they end."""
-    table = replace(table.with_index(), ids=None)
-    item = encode_ids(table.ids_in(table.named(options.item, "--item")), table, sort=False)
+    item = encode_ids(table.ids_in(layout.item), table, sort=False)
     codes, rows = item.codes[item.codes >= 0], table.frame.index[item.codes >= 0]
     if len(back := np.flatnonzero(codes[1:] < codes[:-1]) + 1):
         raise _apart(table, item.values[codes[back[:1]]], rows[back[0]])

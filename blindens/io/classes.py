@@ -13,7 +13,8 @@ from blindens.data.ids import with_classes
 from blindens.data.votes import Votes
 from blindens.io import limits
 from blindens.io.cells import Coded
-from blindens.io.raw import Options, Table
+from blindens.io.sample import MOST_FRACTIONS
+from blindens.io.table import Options, Table
 from blindens.io.values import (
     NEVER_A_CLASS,
     NOT_A_NUMBER,
@@ -23,7 +24,7 @@ from blindens.io.values import (
     several_choices,
 )
 
-MOST_FRACTIONS = 25  # more distinct fractions than this are scores, not classes
+RowOf = Callable[[int], int]
 
 
 def to_classes(
@@ -32,7 +33,7 @@ def to_classes(
     options: Options,
     *,
     wide: bool,
-    row_of: Callable[[int], int],
+    row_of: RowOf,
     notices: list[str],
 ) -> Coded:
     """Merge spellings, drop what marks no vote, and put the classes in order.
@@ -49,42 +50,56 @@ def to_classes(
         if count := int(labels.counts()[marked].sum()):
             marks = listed(sorted({str(labels.values[k]).strip() for k in np.flatnonzero(marked)}))
             notices.append(f"Read {counted(count, 'cell')} of {marks} as no vote.")
-    kept = [k for k, key in enumerate(keys) if key is not None and key not in gaps]
-    spellings: dict[Any, list[int]] = defaultdict(list)
+    kept = {k: key for k, key in enumerate(keys) if key is not None and key not in gaps}
     if options.classes is None:
-        for k in kept:
-            spellings[keys[k]].append(k)
-        order = sorted(spellings, key=_order)
-        classes = _names(order, spellings, labels, table)
+        classes, spellings = _found(labels, kept, table, row_of, notices)
         if not options.partial:
-            _refuse_free_text(classes, labels, kept, table)
-        if (joined := _joined_choices(order)) is not None:
-            place = spellings[joined][0]
-            raise table.error(
-                f"{several_choices(labels.values[place])} If it is one class, give --classes.",
-                row_of(np.argwhere(labels.holds(place))[0, 0]),
-            )
-        notices.extend(_doubts(order, classes))
+            _refuse_free_text(classes, labels, list(kept), table)
     else:
-        classes = _declared(options.classes)
-        order = list(range(len(classes)))
-        by_text = {str(name).strip(): place for place, name in enumerate(classes.tolist())}
-        by_key = {label_key(classes[place : place + 1].item()): place for place in order[::-1]}
-        for k in kept:
-            spellings[by_text.get(str(labels.values[k]).strip(), by_key.get(keys[k]))].append(k)
-        if strays := spellings.get(None):
-            first = min(np.argwhere(labels.holds(k))[0, 0] for k in strays[:4])
-            raise table.error(
-                f"the votes hold {listed([labels.values[k] for k in strays], 4)}, but the classes "
-                f"are {listed(classes)}. If that marks no vote, say so with --missing; if it is a "
-                "class, it must be among the classes that were declared or fitted.",
-                row_of(first),
-            )
+        classes, spellings = _matched(labels, kept, _declared(options.classes), table, row_of)
     new = np.full(len(keys), -1)
-    for place, key in enumerate(order):
-        new[spellings.get(key, [])] = place
-    notices.extend(_merged(spellings.values(), labels))
+    for place, own in enumerate(spellings):
+        new[own] = place
+    notices.extend(_merged(spellings, labels))
     return labels.recoded(new, classes)
+
+
+def _found(
+    labels: Coded, keys: dict[int, Any], table: Table, row_of: RowOf, notices: list[str]
+) -> tuple[pd.Index, list[list[int]]]:
+    """The classes in the votes, and the positions of each one's spellings."""
+    spellings = defaultdict(list)
+    for place, key in keys.items():
+        spellings[key].append(place)
+    order = sorted(spellings, key=_order)
+    classes = _names(order, spellings, labels, table)
+    if len(order) <= limits.CLASSES and (joined := _joined_choices(order)) is not None:
+        place = spellings[joined][0]
+        raise table.error(
+            f"{several_choices(labels.values[place])} If it is one class, give --classes.",
+            row_of(np.argwhere(labels.holds(place))[0, 0]),
+        )
+    notices.extend(_doubts(order, classes))
+    return classes, [spellings[key] for key in order]
+
+
+def _matched(
+    labels: Coded, keys: dict[int, Any], classes: pd.Index, table: Table, row_of: RowOf
+) -> tuple[pd.Index, list[list[int]]]:
+    """The positions of each declared class's spellings. The exact one counts before any other."""
+    by_text = {str(name).strip(): place for place, name in enumerate(classes.tolist())}
+    by_key = {label_key(name): place for place, name in [*enumerate(classes.tolist())][::-1]}
+    spellings = defaultdict(list)
+    for k, key in keys.items():
+        spellings[by_text.get(str(labels.values[k]).strip(), by_key.get(key))].append(k)
+    if strays := spellings[None]:
+        raise table.error(
+            f"the votes hold {listed([labels.values[k] for k in strays], 4)}, but the classes "
+            f"are {listed(classes)}. If that marks no vote, say so with --missing; if it is a "
+            "class, it must be among the classes that were declared or fitted.",
+            row_of(min(np.argwhere(labels.holds(k))[0, 0] for k in strays[:4])),
+        )
+    return classes, [spellings[place] for place in range(len(classes))]
 
 
 def _declared(classes: list[Any]) -> pd.Index:
@@ -109,31 +124,36 @@ def _gaps(keys: set[Any], table: Table, options: Options, wide: bool, notices: l
             f"Read {listed(sorted(word.upper() for word in words))} as a class. "
             "If it marks no vote, say so with --missing."
         )
-    negative = any(number is not None and number < 0 and number != -1 for number in numbers)
-    if options.kind == "ordered" and -1 in keys:
-        if negative:
-            return gaps
-        if wide and keys - gaps == {-1, 0, 1}:
-            raise table.error(
-                "-1 may be the low end of the scale, or no vote. Give --classes=-1,0,1 or "
-                "--missing=-1."
-            )
-    if -1 in keys and wide:
-        if keys - gaps == {-1, 1} and not options.partial:
-            raise table.error(
-                "votes of only -1 and 1 are ambiguous. If they are two classes, give "
-                "--classes=-1,1 (classes=[-1, 1]). If -1 is no vote, give --missing=-1 "
-                "(missing=-1)."
-            )
-        if negative:
-            raise table.error(
-                "-1 usually marks no vote, but other votes are negative too. If -1 is a class, "
-                "list the classes with --classes; if not, name what marks no vote with --missing."
-            )
-        return gaps | {-1}
-    if -1 in keys and keys - gaps - {-1, 1}:
-        notices.append("Read -1 as a class. If it marks no vote, say so with --missing=-1.")
-    return gaps
+    minus = -1 in keys and _minus_one_is_gap(keys - gaps, table, options, wide, notices)
+    return gaps | {-1} if minus else gaps
+
+
+def _minus_one_is_gap(
+    keys: set[Any], table: Table, options: Options, wide: bool, notices: list[str]
+) -> bool:
+    negative = any((number_of(key) or 0) < 0 for key in keys - {-1})
+    if options.kind == "ordered" and negative:
+        return False
+    if not wide:
+        notices += ["Read -1 as a class. If it marks no vote, say so with --missing=-1."] * bool(
+            keys - {-1, 1}
+        )
+        return False
+    if options.kind == "ordered" and keys == {-1, 0, 1}:
+        raise table.error(
+            "-1 may be the low end of the scale, or no vote. Give --classes=-1,0,1 or --missing=-1."
+        )
+    if keys == {-1, 1} and not options.partial:
+        raise table.error(
+            "votes of only -1 and 1 are ambiguous. If they are two classes, give --classes=-1,1 "
+            "(classes=[-1, 1]). If -1 is no vote, give --missing=-1 (missing=-1)."
+        )
+    if negative:
+        raise table.error(
+            "-1 usually marks no vote, but other votes are negative too. If -1 is a class, "
+            "list the classes with --classes; if not, name what marks no vote with --missing."
+        )
+    return True
 
 
 def _order(key: Any) -> tuple[bool, float, str]:

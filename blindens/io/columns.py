@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from blindens.io.raw import Table
+from blindens.io.table import Table
 from blindens.io.values import NOT_A_NUMBER, PADDING, blanks
 
-GAPS = ["", "?", "-", ".", "none", "#div/0!", "#value!", "#num!", "#ref!", *sorted(NOT_A_NUMBER)]
+GAPS = ["", "?", "-", ".", "none", *sorted(NOT_A_NUMBER)]
 MOSTLY = 0.9  # a column with this share of numbers is one of numbers, with slips
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _DECIMAL_COMMA = r"^\s*[+-]?(\d+,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+|\d{1,3}(\.\d{3})+,\d+)\s*$"

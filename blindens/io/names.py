@@ -1,4 +1,4 @@
-"""What columns' names suggest. A name proposes a reading, and the cells must bear it out."""
+"""What a column's name suggests. A name only tips the scale that the cells weigh on."""
 
 import re
 from collections import defaultdict
@@ -6,81 +6,57 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-# Whole names. Within a role, an earlier tier wins over a later one.
-_TIERS = {
-    "item": (
-        "item",
-        "task question id",
-        "example sample instance object subject unit doc document image img file filename uid "
-        "uuid key idx index row sentence tweet prompt hit qid",
-    ),
-    "annotator": (
-        "annotator",
-        "worker rater judge model",
-        "labeler labeller coder reviewer voter user classifier contributor grader evaluator "
-        "assessor expert participant respondent observer reader llm lf rule",
-    ),
-    "label": (
-        "label",
-        "answer rating response",
-        "vote class category annotation prediction pred verdict judgment judgement choice "
-        "decision grade tag",
-        "score value",
-    ),
-    "truth": (
-        "truth gold groundtruth truelabel goldlabel trueclass golden ytrue gt target targetlabel y",
-    ),
-    "group": ("group", "family team cluster"),
-    "remark": (
-        "text note notes comment comments remark remarks description url timestamp time date "
-        "createdat updatedat created updated split batch duration seconds confidence",
-    ),
+# The points that a name gives a reading in which its column has the role.
+_POINTS = {
+    "item": {
+        2.0: "item",
+        1.6: "task question id",
+        1.4: "example sample instance subject doc document image file filename sentence prompt "
+        "uid uuid key index idx",
+        1.0: "text photo video case",
+    },
+    "annotator": {
+        2.2: "annotator",
+        2.0: "worker rater judge coder grader labeler labeled labelled annotated respondent",
+        1.5: "model user reviewer expert reader participant evaluator classifier rule lf llm gpt "
+        "claude",
+    },
+    "label": {
+        3.0: "label",
+        2.0: "answer rating response vote prediction pred verdict annotation judgment choice "
+        "class category grade winner",
+        1.0: "score value",
+    },
 }
-_RANKS = {
-    role: {name: rank for rank, tier in enumerate(tiers) for name in tier.split()}
-    for role, tiers in _TIERS.items()
+_ROLES = {
+    word: (role, points)
+    for role, tiers in _POINTS.items()
+    for points, tier in tiers.items()
+    for word in tier.split()
 }
-# Words within names.
+# Columns that the cells cannot tell from an annotator's votes, or from a part of the item.
 _VOCABULARY = {
-    "id": "id ids uid uuid key idx index row no nr number name code hash email initials url path",
-    "content": "item image img photo picture video audio clip file filename text sentence tweet "
-    "doc document passage review post story article case pair stimulus example query segment "
-    "sent utterance paragraph",
-    "shown": "item question task image img photo picture video audio clip text sentence tweet "
-    "stimulus example",
-    "part": "system turn candidate",
-    "question": "question criterion criteria aspect dimension metric attribute facet rubric trait",
-    "quality": "fluency coherence relevance consistency adequacy accuracy grammar helpfulness "
-    "correctness clarity faithfulness factuality naturalness safety toxicity tone quality",
-    "rater": "annotator worker rater judge labeler labeller coder voter grader evaluator assessor "
-    "contributor respondent turker annot annotated labeled labelled rated",
-    "voter": "model user classifier clf expert participant reader observer reviewer llm lf rule "
-    "human gpt baseline random agent",
-    "model": "claude gemini llama mistral qwen deepseek chatgpt bert roberta svm",
-    "vote": "label vote class annotation answer rating response score judgment judgement grade "
-    "verdict decision prediction pred choice category result outcome winner preference",
-    "truth": "gold golden truth ground true correct expected reference actual solution",
-    "summary": "majority maj mv consensus final agreed adjudicated resolved reconciled aggregate "
-    "aggregated agg plurality mode median mean avg average sum min std stdev stddev sd variance "
-    "entropy agreement agree disagreement unanimous overall",
-    "check": "match same conflict differ different discrepancy ensemble combined most common top",
-    "split": "train training dev val valid validation test batch",
-    "count": "n num number count counter freq frequency total tally",
-    "repeat": "round run trial seed rep repeat repetition replicate attempt retry pass sample "
-    "session batch wave phase day reading occasion version revision assignment hit temperature",
-    "measure": "time timestamp date at duration second sec ms latency elapsed confidence conf "
-    "certainty prob probability logprob token cost comment note remark reason reasoning "
-    "rationale explanation feedback ip",
-    "detail": "difficulty fold split year month age gender length len size width height level "
-    "page order position priority group source topic domain lang language country status flag "
-    "flagged weight type condition set finished progress template words chars",
-    "class": "positive negative neutral pos neg yes no true false unsure other neither none "
-    "agree disagree entailment contradiction spam ham",
+    "truth": "gold truth groundtruth true correct expected actual reference gt solution "
+    "majority consensus adjudicated reconciled",
+    "summary": "final mode mean average avg median ensemble common top maj mv resolved "
+    "aggregate agreement agree",
+    "count": "n num number count freq frequency total",
+    "detail": "time seconds ms duration latency tokens cost confidence conf difficulty fold split "
+    "batch version length age rank",
+    "remark": "comment remark note reason reasoning explanation justification rationale",
+    "question": "question criterion criteria aspect dimension metric",
+    "quality": "fluency coherence relevance accuracy helpfulness clarity tone",
+    "part": "system turn model candidate",
+    "repeat": "round run trial seed repeat attempt sample",
 }
 _WORDS = {kind: set(text.split()) for kind, text in _VOCABULARY.items()}
-_FILLERS = ("by", "of", "grand")
-_COUNTER = re.compile(r"\d+|(?<=[ _.-])[A-Za-z]$|(?<=[a-z])[A-Z]$")
-_PROBABILITY = "(?:p|probs?|proba|probability|probabilities)"
+_COUNTABLE = {word for word, (role, _) in _ROLES.items() if role != "label"}
+_KNOWN = set(_ROLES).union(*_WORDS.values())
+OTHER_ROLE, NO_ROLE = -1.0, -3.0  # for a name of another role, and for one of a detail
+_COUNTER = re.compile(
+    r"\d+|(?<=[ _.-])[A-Za-z](?=[_.-]|$)|(?<=[a-z])[A-Z]$|^(?i:first|second|third|fourth)(?=[ _.-])"
+)
+_COUNTED = re.compile(r"(?i)(n|num|counts?|votes)[ _.].+|.+[ _.](n|count)")
 _QUESTION_OR_FILE = re.compile(
     r"(?i)[?\uff1f]|\S \[.+\]$|^q(id)?\d+([._]\d+)*$"
     r"|\S \S+ \S+ \S+[.!]$|\.(jpe?g|png|gif|tiff?|webp|mp[34]|wav)$"
@@ -92,26 +68,6 @@ def plain(name: Any) -> str:
     return re.sub(r"[\W_]+", "", str(name).casefold())
 
 
-@lru_cache(2**14, typed=True)
-def rank(name: Any, role: str) -> int | None:
-    """The tier in which a column's name stands for the role, or None. `Worker ID` is `worker`."""
-    word, ranks = plain(name), _RANKS[role]
-    stems = (word, word.removesuffix("id"), word.removesuffix("name"), word.removesuffix("s"))
-    return next((ranks[stem] for stem in stems if stem in ranks), None)
-
-
-def candidates(columns: Iterable[Any], role: str) -> list[Any]:
-    """The columns whose names stand best for the role."""
-    ranks = {column: tier for column in columns if (tier := rank(column, role)) is not None}
-    best = min(ranks.values(), default=None)
-    return [column for column, tier in ranks.items() if tier == best]
-
-
-def is_usual(name: Any) -> bool:
-    """Whether a column's name stands for any role."""
-    return any(rank(name, role) is not None for role in _RANKS)
-
-
 def is_unnamed(name: Any) -> bool:
     """Whether this is what a column with an empty header is called."""
     return isinstance(name, str) and bool(re.fullmatch(r"Unnamed: \d+|", name))
@@ -119,107 +75,137 @@ def is_unnamed(name: Any) -> bool:
 
 @lru_cache(2**14, typed=True)
 def words(name: Any) -> tuple[str, ...]:
-    """The words of a name, without its numbers. `pairID_2` has pair and id."""
+    """The words of a name, with known ones in the singular. `WorkerID_2` has worker and id."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
     spaced = re.sub(r"(?i)\bann(?=[ _]?(\d|id))", "annotator", spaced)
-    return tuple(re.findall(r"[^\W\d_]+", spaced.casefold()))
+    found = [part for word in re.findall(r"[^\W\d_]+", spaced.casefold()) for part in _split(word)]
+    numbered = "number", "num", "nr", "no" if len(found) > 1 and found[-2] in _COUNTABLE else ""
+    return (*found[:-1], "id") if found[1:] and found[-1] in numbered else tuple(found)
 
 
-@lru_cache(2**14)
-def _is(word: str, kinds: tuple[str, ...]) -> bool:
-    return any(word in _WORDS[kind] or word.removesuffix("s") in _WORDS[kind] for kind in kinds)
+def _split(word: str) -> tuple[str, ...]:
+    for end in "", "s", "id", "name":
+        if (start := word.removesuffix(end)) in _KNOWN and start[1:]:
+            return (start, end) if end[1:] else (start,)
+    return (word,)
+
+
+def _head(name: Any) -> list[str]:
+    """The words that say what a column holds: those before any `id`, `name` or counter."""
+    own = list(words(name))
+    while own[1:] and (own[-1] in ("id", "name", "by") or len(own[-1]) == 1):
+        own.pop()
+    return own
 
 
 def mentions(name: Any, *kinds: str) -> bool:
     """Whether any word of the name is of these kinds."""
-    return any(_is(word, kinds) for word in words(name))
-
-
-def ends_in(name: Any, *kinds: str) -> bool:
-    """Whether the last word, which says what a column holds, is of these kinds."""
-    return any(_is(word, kinds) for word in words(name)[-1:])
+    return any(not _WORDS[kind].isdisjoint(words(name)) for kind in kinds)
 
 
 def means(name: Any, *kinds: str) -> bool:
-    """Whether the name has a word of these kinds and no others, but for the likes of `id`."""
-    rest = [word for word in words(name) if not _is(word, kinds)]
-    return len(rest) < len(words(name)) and all(w in _FILLERS or _is(w, ("id",)) for w in rest)
+    """Whether the word that says what the column holds is of these kinds."""
+    return any(word in _WORDS[kind] for word in _head(name)[-1:] for kind in kinds)
 
 
 def is_id(name: Any) -> bool:
-    """Whether it may name items: `review_id` and `photo` may, `worker_id` and `run_id` not."""
-    if rank(name, "item") is not None or means(name, "content"):
-        return True
-    others = mentions(name, "rater", "voter", "repeat", "detail", "part")
-    return words(name)[-1:] in [("id",), ("uid",), ("uuid",)] and not others
+    return words(name)[-1:] == ("id",)
 
 
-def is_part(name: Any) -> bool:
-    """Whether it names what is judged within a prompt, as `system` and `model_a` do."""
-    return means(name, "part") or bool(re.fullmatch(r"(model|system)[ab12]", plain(name)))
+def is_truth(name: Any) -> bool:
+    """Whether it names the truth or a majority. `target` and `y` do, spelt as in scikit-learn."""
+    usual = name in ("target", "y") or words(name)[:1] == ("ref",)
+    return (
+        usual
+        or plain(name) in ("targetlabel", "targetclass", "hardlabel", "answerkey")
+        or mentions(name, "truth")
+    )
 
 
-def is_derived(name: Any) -> bool:
-    """Whether it says that the column is the truth, or was worked out from the votes."""
-    rest = [w for w in words(name) if w not in ("of", "y") and not _is(w, ("vote", "rater"))]
-    if plain(name) in ("hardlabel", "softlabel", "goldstandard"):
-        return True
-    outright = {*rest[:2], *rest[-1:]} & {"truth", "consensus"} or "gold" in rest[:1] + rest[-1:]
-    if (outright or rest[:1] in (["true"], ["majority"])) and not mentions(name, "voter"):
-        return True
-    initials = len(plain(name)) < 4 and plain(name) not in ("avg", "std")  # such as MV, or Max
-    return bool(rest) and not initials and all(_is(w, ("truth", "summary", "count")) for w in rest)
+@lru_cache(2**14, typed=True)
+def role_of(name: Any) -> tuple[str | None, float]:
+    """The role that a name stands for, and its points. A longer name has fewer."""
+    head = _head(name)
+    if not head or is_truth(name):
+        return None, 0
+    role, points = _ROLES.get(head[-1], (None, 0))
+    if mentions(name, "count"):
+        return None, 0
+    if role is None and is_id(name):
+        return "item", 1.2
+    points *= 0.75 if head[1:] and _ROLES.get(head[0], (None,))[0] != role else 1
+    return role, points + (role != "label") * 0.05 * is_id(name)
 
 
-def class_in(name: Any) -> str | None:
-    """The class whose probability a column holds, if it is called `p_cat`, `prob 1` or `P(a)`."""
-    match = re.fullmatch(rf"(?i)\s*{_PROBABILITY}(?:[_ .:](.+?)|\((.+)\))\s*", str(name))
-    return None if match is None else match[1] or match[2]
+def tip(name: Any, role: str) -> float:
+    """The points for giving a column of this name the role."""
+    own, points = role_of(name)
+    if own == role:
+        return points
+    if own is not None:
+        return 1.0 if (own, role) == ("label", "item") and is_id(name) else OTHER_ROLE
+    return NO_ROLE if is_truth(name) or is_detail(name) else 0
 
 
-def probability_columns(columns: Iterable[Any]) -> list[Any]:
-    return [column for column in columns if class_in(column) not in (None, "value", "id")]
+def is_extra(name: Any) -> bool:
+    """Whether the name says that the column holds no votes."""
+    return is_truth(name) or is_detail(name) or is_unnamed(name)
 
 
-def without_probability(name: Any) -> str:
-    """`svm` for `svm_prob`."""
-    return re.sub(rf"(?i)(^|[_ .:]){_PROBABILITY}($|[_ .:])", " ", str(name)).strip()
+def is_detail(name: Any) -> bool:
+    """Whether it names a measurement, a tally or a remark, which may go with any vote."""
+    tally = mentions(name, "count") and len(str(name)) > 1
+    return tally or means(name, "detail", "remark")
 
 
-def owner(name: Any) -> str:
-    """`svm` for `svm_pred`."""
-    return str(name).rpartition("_")[0]
+def named_for(columns: Iterable[Any], role: str) -> list[Any]:
+    """The columns whose names stand for the role, the best first."""
+    return sorted((c for c in columns if role_of(c)[0] == role), key=lambda c: -role_of(c)[1])
 
 
-def is_plural(name: Any) -> bool:
-    return any(word.endswith("s") and not word.endswith("ss") for word in words(name))
+def is_usual(name: Any) -> bool:
+    """Whether all of a name's words are ones that headers have."""
+    bare = len(str(name)) > 1 and stem(name) == name
+    return bare and bool(words(name)) and _KNOWN.issuperset(_head(name))
 
 
-def is_numbered(name: Any) -> bool:
-    return bool(re.search(r"\d", str(name)))
+def stem(name: Any) -> str:
+    """What the names of a series such as `rater_1` and `rater_2`, or `A` and `B`, share."""
+    return _COUNTER.sub("", str(name))
 
 
 def series(columns: Iterable[Any]) -> dict[str, list[Any]]:
-    """Names that differ only in a number or a last letter, by what they share."""
+    """Names that differ only in a number or a letter, by what they share."""
     found = defaultdict(list)
     for column in columns:
-        if (stem := _COUNTER.sub("", str(column))) != str(column):
-            found[" ".join(words(stem))].append(column)
-    return {stem: members for stem, members in found.items() if len(members) > 1}
+        if stem(column) != str(column):
+            found[" ".join(words(stem(column)))].append(column)
+    return {shared: members for shared, members in found.items() if len(members) > 1}
 
 
-def like_annotators(labels: Sequence[Any]) -> bool:
-    """Whether most of these headers or ids read as `rater_1` and `gpt4` do."""
-    short = (label for label in labels if len(words(label)) < 4 and "?" not in str(label))
-    return sum(mentions(label, "rater", "voter") for label in short) > len(labels) / 2
+def like(labels: Sequence[Any]) -> str | None:
+    """Whether most of these headers or ids read as an `item`, an `annotator` or a `class` does."""
+    looks = list(map(_look, labels[:50]))
+    return next((look for look in set(looks) if looks.count(look) > len(looks) / 2), None)
 
 
-def like_items(labels: Sequence[Any]) -> bool:
-    """Whether most of these headers or ids read as questions, files, `Q1` or `item_1` do."""
+@lru_cache(2**14, typed=True)
+def _look(label: Any) -> str | None:
+    roles = {_ROLES.get(word, (None,))[0] for word in words(stem(label))}
+    if _QUESTION_OR_FILE.search(str(label)) or (roles == {"item"} and stem(label) != str(label)):
+        return "item"
+    if _COUNTED.fullmatch(str(label)) and not is_usual(label):
+        return "class"
+    voting = "label" in roles and "vote" not in words(label)  # `cat_votes` may count them
+    named = voting or "annotator" in roles or "annotator" in words(label)
+    return "annotator" if named and len(words(label)) < 4 else None
 
-    def like_item(label: str) -> bool:
-        stem = _COUNTER.sub("", label)
-        numbered = stem != label and "".join(words(stem)) in _WORDS["shown"]
-        return numbered or bool(_QUESTION_OR_FILE.search(label))
 
-    return sum(like_item(str(label)) for label in labels) > len(labels) / 2
+def without_shared(columns: Sequence[Any]) -> tuple[list[str], str]:
+    """The names less the words that all start or end with, and those words."""
+    parts, shared = [re.split(r"([\s_.:()]+)", str(c).rstrip(")")) for c in columns], []
+    for end, rest in (0, slice(2, None)), (-1, slice(-2)):
+        while min(map(len, parts)) > 2 and len({own[end] for own in parts}) == 1:
+            shared.append(parts[0][end])
+            parts = [own[rest] for own in parts]
+    return ["".join(own) for own in parts] if shared else list(map(str, columns)), " ".join(shared)

@@ -1,6 +1,6 @@
 """The one step that turns what any format found into `Votes`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -20,7 +20,7 @@ from blindens.io.cells import (
 )
 from blindens.io.classes import to_classes
 from blindens.io.names import is_unnamed
-from blindens.io.raw import ROLES, Long, Options, Table, Wide
+from blindens.io.table import ROLES, Long, Options, Reading, Table, Wide
 from blindens.io.values import blanks
 
 MOST_NAMELESS = 0.1  # a larger share of votes without an id is a misread file, not stray rows
@@ -50,15 +50,15 @@ def _classes(raw: Long | Wide, options: Options, notices: list[str]) -> Coded:
     return to_classes(spelt, table, options, wide=grid, row_of=rows.__getitem__, notices=notices)
 
 
-def normalise(raw: Long | Wide, options: Options, title: str, coder: Coder = _classes) -> Votes:
+def normalise(reading: Reading, options: Options, coder: Coder = _classes) -> Votes:
     """Clean the ids and labels, apply the policy on repeats, and count all that was dropped."""
-    notices = list(raw.table.notices)
+    raw, notices = reading.raw, list(reading.raw.table.notices)
     place: Any = _long if isinstance(raw, Long) else _wide
     votes = place(raw, coder(raw, options, notices), options, notices)
-    return replace(votes, notices=tuple(notices), source=_source(raw, title))
+    return replace(votes, notices=tuple(notices), source=_source(*reading))
 
 
-def _source(raw: Long | Wide, title: str) -> str:
+def _source(title: str, raw: Long | Wide, pins: Mapping[str, Any]) -> str:
     """The reading in a few words, with the columns and the question where their names tell."""
     table = raw.table
     source = f"{title} in memory" if table.path is None else f"{table.name}, {title}"
@@ -66,7 +66,7 @@ def _source(raw: Long | Wide, title: str) -> str:
         return source
     named = [part for each in raw[1:4] if each is not None for part in str(each.name).split("|")]
     used = [name for name in named if name in table.frame and name not in ROLES]
-    used += [str(table.pins["question"])] if "question" in table.pins else []
+    used += [str(pins["question"])] if "question" in pins else []
     return f"{source} ({', '.join(dict.fromkeys(used))})" if used else source
 
 
@@ -101,9 +101,10 @@ def _long(raw: Long, label: Coded, options: Options, notices: list[str]) -> Vote
     votes = Votes.from_triples(
         *codes, items=range(len(item.values)), annotators=annotator.values, classes=label.values
     )
-    votes = _settle_repeats(
-        replace(votes, items=item.values), rows, table, options.repeats, notices
-    )
+    votes, time = replace(votes, items=item.values), raw.time
+    if time is not None and options.repeats in ("first", "last"):
+        time = time[keep]
+    votes = _settle_repeats(votes, rows, table, options.repeats, notices, time)
     votes = votes if raw.annotator is not None else replace(votes, anonymous=True)
     if raw.gold is None or not (known := ~blanks(raw.gold) & (item.codes >= 0)).any():
         return votes
@@ -137,7 +138,7 @@ def _namesakes(annotators: pd.Index) -> list[str]:
 
 
 def _settle_repeats(
-    votes: Votes, rows: pd.Index, table: Table, policy: str, notices: list[str]
+    votes: Votes, rows: pd.Index, table: Table, policy: str, notices: list[str], time: Any = None
 ) -> Votes:
     if not votes.has_repeats:
         return votes
@@ -146,6 +147,8 @@ def _settle_repeats(
     ordered, troubled = np.sort(cells), np.zeros(len(votes.items), bool)
     troubled[ordered[1:][ordered[1:] == ordered[:-1]] // len(votes.annotators)] = True
     involved = np.flatnonzero(troubled[item])
+    if time is not None and policy in ("first", "last"):
+        involved = involved[_in_time(time.iloc[involved])]
     pairs = pd.DataFrame({"cell": cells[involved], "label": label[involved]})
     again = involved[pairs.duplicated("cell")]
     if policy == "error":
@@ -173,6 +176,15 @@ def _settle_repeats(
     return votes._with_codes(Triples(*(np.delete(column, dropped) for column in codes)))
 
 
+def _in_time(stamps: pd.Series) -> np.ndarray:
+    """The order of some time stamps, or that of their rows if any cannot be read."""
+    moments = pd.to_numeric(text := stamps.astype(str), errors="coerce")
+    if moments.isna().any():  # Mechanical Turk gives Pacific time
+        text = text.str.replace(" PST ", " -0800 ").str.replace(" PDT ", " -0700 ")
+        moments = pd.to_datetime(text, errors="coerce", format="mixed", utc=True)
+    return np.arange(len(stamps)) if moments.isna().any() else moments.array.argsort(kind="stable")
+
+
 def _rows(raw: Wide) -> pd.Index:
     cells = raw.cells
     return cells.index if isinstance(cells, pd.DataFrame) else pd.RangeIndex(len(cells))
@@ -198,6 +210,11 @@ def _wide(raw: Wide, label: Coded, options: Options, notices: list[str]) -> Vote
             rows[~nameless],
         )
     ids: dict[str, Any] = {"annotators": annotators, "classes": label.values}
+    if len(item.values) < len(codes) and raw.items.name == "index" in table.indexed:
+        raise table.error(
+            f"the index lists the item {listed(raw.items[raw.items.duplicated()], 1)} twice. "
+            "Give each row its own id, as reset_index(drop=True) does."
+        )
     if len(item.values) == len(codes):
         saved_index = is_unnamed(raw.items.name) and item.values.equals(pd.RangeIndex(len(codes)))
         return Votes.from_matrix(codes, items=None if saved_index else item.values, **ids)

@@ -8,8 +8,8 @@ import pandas as pd
 from blindens.data.ids import id_text, match_ids
 from blindens.io import names
 from blindens.io.cells import clean_ids
-from blindens.io.raw import Table
-from blindens.io.tables import open_source
+from blindens.io.sources.opening import open_source
+from blindens.io.table import Table
 from blindens.io.values import blanks
 
 ANSWER = "true_label"
@@ -29,7 +29,7 @@ def sheet(items: pd.Index, classes: pd.Index, aim: str, shown: pd.DataFrame | No
         rows = match_ids(items, shown.index)
         for name, column in shown.items():
             # The answers are found by their column's name, so no other may look like it.
-            taken = names.rank(name, "truth") is not None or names.plain(name) in (
+            taken = names.is_truth(name) or names.plain(name) in (
                 "picked",
                 "choices",
                 *table.columns[1:2],
@@ -45,8 +45,7 @@ def by_item(source: Any) -> pd.DataFrame | None:
     table = open_source(source)
     if not isinstance(table, Table):
         return None
-    keys = [column for column in table.frame if names.rank(column, "item") in (0, 1)]
-    if keys := names.candidates(keys, "item"):
+    if keys := [c for c in names.named_for(table.columns, "item") if names.tip(c, "item") > 1.5]:
         ids, frame = pd.Index(table.frame[keys[0]]), table.frame.drop(columns=keys[0])
         return frame.set_axis(clean_ids(ids, table))
     return None if table.ids is None else table.frame.set_axis(table.ids)

@@ -9,14 +9,17 @@ import numpy as np
 import pandas as pd
 
 from blindens._util.errors import InputError
-from blindens.io import files, limits, names
+from blindens.io import limits, names
 from blindens.io.cells import clean_ids, encode_labels
 from blindens.io.columns import typed_columns
-from blindens.io.formats import arrays, wrench
-from blindens.io.raw import Table
+from blindens.io.exports import wrench
 from blindens.io.sample import distinct
-from blindens.io.tables import from_frame, open_source, path_of
+from blindens.io.sources import files
+from blindens.io.sources.opening import array_in, from_frame, open_source, path_of
+from blindens.io.table import Table
 from blindens.io.values import NEVER_A_CLASS, NOT_A_NUMBER, PADDING, blanks, label_key, number_of
+
+_WEAK_TRUTHS = "correct", "reference", "ref"  # alone, these may be a flag or a citation
 
 
 def _id_column(table: Table, kind: str) -> Any:
@@ -24,9 +27,13 @@ def _id_column(table: Table, kind: str) -> Any:
     columns = [c for c in table.frame.columns if isinstance(c, str) and len(c) > 1]
     if table.ids is not None and (table.ids.name is not None or table.ids.dtype.kind not in "iu"):
         return None
-    rivals = names.candidates(columns, kind) or [c for c in columns if names.plain(c) == "id"]
-    rivals = [c for c in rivals if "id" in names.plain(c)] or rivals
-    return next(iter(rivals), None)
+    rivals = [c for c in names.named_for(columns, kind) if names.tip(c, kind) > 1.3]
+    first = table.columns[0]
+    if names.is_id(first) and names.tip(first, kind) > 0 and table.sample[first].unique:
+        rivals = [*(column for column in rivals if names.tip(column, kind) > 1.5), first] * bool(
+            rivals
+        )
+    return next(iter(rivals), table.find("id"))
 
 
 def _index(table: Table, column: Any) -> pd.Index:
@@ -39,8 +46,8 @@ def _open(source: Any, array: str, from_wrench: Callable[[Table], Table]) -> Tab
     """The source or, in a file that also holds votes, the part of it that is wanted."""
     found = open_source(source)
     if isinstance(found, dict):
-        return arrays.array_in(found, array, path_of(source))
-    return from_wrench(found) if isinstance(found, Table) and wrench.is_wrench(found) else found
+        return array_in(found, array, path_of(source))
+    return from_wrench(found) if isinstance(found, Table) and wrench.signs(found) else found
 
 
 def read_mapping(source: Any, *, kind: str, as_written: bool = False) -> pd.Series | np.ndarray:
@@ -55,21 +62,7 @@ def read_mapping(source: Any, *, kind: str, as_written: bool = False) -> pd.Seri
         return table.ravel()
     if table.frame.empty:
         raise table.error(f"the table is empty. Give a row per {kind}.")
-    columns, key = list(table.frame.columns), _id_column(table, kind)
-    rest = [column for column in columns if column != key]
-    true = [c for c in rest if names.mentions(c, "truth") and names.ends_in(c, "vote")]
-    values = names.candidates(rest, "truth") or true or names.candidates(rest, "label")
-    values = values if kind == "item" else names.candidates(rest, "group")
-    rest = [c for c in rest if c not in values and not blanks(table.frame[c]).all()]
-    rest = [c for c in rest if names.rank(c, "remark") is None] or rest
-    if key is None and table.ids is None and len(rest) > (not values):
-        key = rest.pop(0)
-    if len(values := values or rest) != 1:
-        wanted = "label" if kind == "item" else "group"
-        raise table.error(
-            f"cannot tell which column holds the {wanted}. {table.describe_columns()} "
-            f"Keep two columns, or call them {kind} and {wanted}."
-        )
+    key, values = _key_and_value(table, kind)
     table.check_single([key, *values])
     in_order = key is None and table.ids is None and table.path is not None
     column = (table.by_position() if in_order else table.frame)[values[0]]
@@ -78,6 +71,45 @@ def read_mapping(source: Any, *, kind: str, as_written: bool = False) -> pd.Seri
         return cells
     mapping = pd.Series(cells, _index(table, key), object)
     return mapping[mapping.notna().to_numpy() & mapping.index.notna()]
+
+
+def _key_and_value(table: Table, kind: str) -> tuple[Any, list[Any]]:
+    """The column of ids, if there is one, and that of the labels or the groups."""
+    key, wanted = _id_column(table, kind), "label" if kind == "item" else "group"
+    rest = [c for c in table.columns if c != key and not blanks(table.frame[c]).all()]
+    rest = rest or [column for column in table.columns if column != key]
+    named = _named(table, [column for column in table.columns if column != key], wanted)
+    rest = [c for c in rest if c not in named and not names.is_detail(c) and c != "text"] or rest
+    if (
+        key is None
+        and table.ids is None
+        and (rest := [c for c in rest if c not in named])[not named :]
+    ):
+        key = rest.pop(0)
+    if len(values := named or rest) != 1:
+        raise table.error(
+            f"cannot tell which column holds the {wanted}. {table.described} "
+            f"Keep two columns, or call them {kind} and {wanted}."
+        )
+    return key, values
+
+
+def _named(table: Table, columns: list[Any], wanted: str) -> list[Any]:
+    """The columns whose names say most plainly that they hold the true labels, or the groups."""
+    if wanted == "group":
+        return list(filter(None, [table.find("group", "family", "team", "cluster")]))
+
+    def points(column: Any) -> float:
+        made = names.mentions(column, "summary") or "majority" in names.words(column)
+        if not names.is_truth(column):
+            return names.tip(column, "label")
+        flag = table.sample[column].values.keys() <= {"true", "false"}
+        if names.is_detail(column) or names.words(column)[0] == "is" or made:
+            return 0.5
+        return (0.5 if flag else 2.5) if names.plain(column) in _WEAK_TRUTHS else 5
+
+    best = max(map(points, columns), default=0)
+    return [column for column in columns if points(column) == best > 0]
 
 
 def _values(column: pd.Series, table: Table) -> np.ndarray:
@@ -126,7 +158,7 @@ def read_features(source: Any) -> pd.DataFrame | np.ndarray:
 def _feature_ids(table: Table, indexed: bool) -> Any:
     """The column of ids: by its name, or the first if it can hardly be a feature."""
     frame, key = table.frame, _id_column(table, "item")
-    if key is not None and names.rank(key, "item") != 2 and names.plain(key) != "question":
+    if key is not None and names.tip(key, "item") > 1.5 and names.plain(key) != "question":
         return key
     if key is not None and frame.shape[1] > 1 and distinct(frame[key]) == len(frame):
         return key
@@ -147,7 +179,9 @@ def _lines_of_text(source: Any) -> np.ndarray | None:
     """A .txt file of sentences, one per item."""
     if (path := path_of(source)) is None or path.suffix.lower() != ".txt":
         return None
-    lines = [line.decode() for line in files.as_utf8(files.contents(path), path).splitlines()]
+    lines = re.split(
+        r"\r\n?|\n", re.sub(r"(\r\n?|\n)\Z", "", files.as_text(files.contents(path), path))
+    )
     head = lines[:100]
     if not head or "\t" in head[0] or any(map(names.is_usual, re.split("[,;|]", head[0]))):
         return None

@@ -12,7 +12,7 @@ import pandas as pd
 
 from blindens.io import names
 
-PADDING = " \0\t\r\n\x0b\x0c\xa0\u2007\u202f\u3000\u200b\ufeff"
+PADDING = " \0\t\r\n\x0b\x0c\x1a\xa0\u2007\u202f\u3000\u200b\ufeff"
 # Full-width letters and digits, the minus sign and the no-break space.
 _PLAIN_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: 45, 0xA0: 32}
 _WHOLE = re.compile(r"([+-]?(?:0|[1-9][0-9]{0,17}))(?:[.,]0{1,2}|\.0*)?")
@@ -20,9 +20,12 @@ _SCIENTIFIC = re.compile(r"-?[0-9](\.[0-9]+[eE][+-]?|[eE][+-])[0-9]{1,2}")
 _DECIMAL = re.compile(r"[+-]?[0-9]*[.,][0-9]+(?:[eE][+-]?[0-9]+)?")
 _ENTRY = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++\.?+\d*+|None|nan|True|False"""
 _PRINTED_ARRAY = re.compile(rf"\[\s*+(?:(?:{_ENTRY})\s*+,?\s*+)*+\]")
+_TIME = re.compile(r"(?i)\d{1,4}([-/.])\d\d?\1\d{2,4}\b|\d{4}-\d\d-\d\dt|.{0,20}\d:\d\d:\d\d")
 
-NEVER_A_CLASS = {"nan", "<na>"}  # what Python prints for a gap
-NOT_A_NUMBER = {"na", "n/a", "#n/a", "null", *NEVER_A_CLASS}
+# What Python prints for a gap, and a spreadsheet for a formula that failed.
+NEVER_A_CLASS = {"nan", "<na>", "#n/a", "#ref!", "#value!", "#div/0!", "#name?", "#num!", "#null!"}
+TICKS = {1, "true", "x"}
+NOT_A_NUMBER = {"na", "n/a", "null", *NEVER_A_CLASS}
 CHOICE_KEYS = ("choice", "choices", "label", "rating", "number", "selected", "taxonomy")
 REGION_KEYS = (
     {"start", "end"},
@@ -78,6 +81,10 @@ def number_of(key: Any) -> float | None:
     if isinstance(key, str):
         return float(key.replace(",", ".")) if _DECIMAL.fullmatch(key) else None
     return key
+
+
+def is_time(text: str) -> bool:
+    return bool(_TIME.match(text))
 
 
 def is_list(value: Any) -> bool:
@@ -150,7 +157,7 @@ def choices_in(value: Any) -> list[Any]:
 def _unwrapped(vote: dict[Any, Any]) -> Any:
     keys = [key for key in CHOICE_KEYS if key in vote]
     if not keys and not any(map(names.is_id, vote)):  # a judge's `verdict`, beside its reasons
-        named = [key for key in vote if names.rank(key, "label") is not None]
+        named = names.named_for(vote, "label")
         keys = [] if named[1:] else named
     if vote and not keys:
         raise NotOneVote(

@@ -11,9 +11,9 @@ from scipy.sparse import csr_array
 
 from blindens.data.labels import TIE
 from blindens.data.votes import Votes
-from blindens.io.readers.answers import AnswerReader, keys_of
 from blindens.kinds.base import Kind, Layout
 from blindens.kinds.labelling import FLOOR, Labelling, Traits
+from blindens.kinds.readers.answers import AnswerReader, keys_of
 from blindens.stats import accuracy, metrics
 from blindens.stats.agreement import Agreement, within_strata
 from blindens.stats.evidence import Evidence

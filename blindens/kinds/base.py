@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from blindens._util.errors import InputError
 from blindens.data.selection import Selection, in_use, is_everything
 from blindens.data.votes import Votes
-from blindens.io.readers.labels import Reader
+from blindens.io.reader import Reader
 from blindens.kinds.labelling import Labelling
 from blindens.methods.table import METHODS, build, method_class, name_of
 

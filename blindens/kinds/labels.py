@@ -1,7 +1,7 @@
 """Hard labels: a vote is one class. `Kind` and `Labelling` behave this way unless overridden."""
 
-from blindens.io.readers.labels import LabelReader
 from blindens.kinds.base import Kind
+from blindens.kinds.readers.labels import LabelReader
 
 
 class Labels(Kind):

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from blindens.data.labels import TIE
-from blindens.io.readers.ordered import OrderedReader
 from blindens.kinds.base import Kind
 from blindens.kinds.labelling import Labelling, Traits
+from blindens.kinds.readers.ordered import OrderedReader
 from blindens.methods.table import build
 from blindens.stats import metrics
 from blindens.stats.agreement import Agreement, on_a_scale

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from blindens.data.votes import Votes
-from blindens.io.readers.probabilities import ProbabilityReader
 from blindens.kinds.base import Kind, Layout, placed
 from blindens.kinds.labelling import Labelling, Traits
+from blindens.kinds.readers.probabilities import ProbabilityReader
 from blindens.stats.accuracy import LEAST_VOTES
 from blindens.stats.agreement import Agreement, on_a_scale
 from blindens.stats.evidence import Evidence

@@ -13,9 +13,9 @@ from blindens._util.wording import counted, few
 from blindens.data.ids import match_classes, match_ids, noted, with_classes
 from blindens.data.selection import Selection
 from blindens.data.votes import QuestionVotes, Votes
-from blindens.io.readers.questions import QuestionReader
 from blindens.kinds.base import Kind, Layout
 from blindens.kinds.labelling import Labelling
+from blindens.kinds.readers.questions import QuestionReader
 from blindens.stats.agreement import Agreement, within_strata
 
 if TYPE_CHECKING:

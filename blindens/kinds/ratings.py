@@ -8,9 +8,9 @@ import pandas as pd
 
 from blindens._util.errors import InputError
 from blindens.data.votes import Votes
-from blindens.io.readers.ratings import RatingReader
 from blindens.kinds.base import Kind, Layout, placed
 from blindens.kinds.labelling import Labelling, Traits
+from blindens.kinds.readers.ratings import RatingReader
 from blindens.stats.agreement import Agreement, on_a_scale
 from blindens.stats.evidence import Evidence
 from blindens.stats.intervals import mean_by

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from blindens._util.errors import InputError
 from blindens.data.votes import Votes
-from blindens.io.raw import Options, Reading
 from blindens.io.read import read
+from blindens.io.table import Options, Reading
 from blindens.kinds import kind_named
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ def read_votes(
     missing: object = None,
     repeats: str = "distinct",
     classes: Iterable[Hashable] | None = None,
+    encoding: str | None = None,
 ) -> Votes:
     """Read votes from a file, a frame or an array. The options settle what cannot be detected.
 
@@ -44,8 +45,9 @@ def read_votes(
         question: The question to read, where there are several.
         missing: The value or values that mark no vote, in place of -1. An empty cell always does.
         repeats: What to keep of an annotator's repeated votes on an item: `distinct` votes, `all`,
-            the `first` or the `last`. `error` refuses them.
+            the `first` or the `last` by their time stamps or else their rows. `error` refuses them.
         classes: Every class, in order. Left out, they are the labels found, sorted.
+        encoding: That of a text file which is not in Unicode, such as `cp1252`.
 
     Raises:
         InputError: If the votes cannot be read, or could be read in two ways.
@@ -64,6 +66,7 @@ def read_votes(
         missing=missing,
         repeats=repeats,
         classes=classes,
+        encoding=encoding,
     )
     return read_with(source, options)
 

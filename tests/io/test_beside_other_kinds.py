@@ -100,7 +100,7 @@ def test_a_saved_index_is_no_annotator(read):
 
 
 def test_ratings_of_two_qualities_are_not_pooled(read):
-    with pytest.raises(InputError, match="several questions"):
+    with pytest.raises(InputError, match="--annotator bert_tone,gpt4_tone,svm_tone"):
         read(STARS.add_suffix("_tone").join(STARS.add_suffix("_fluency")), "ratings")
 
 
@@ -179,9 +179,9 @@ def test_token_counts_in_a_file_per_judge(read):
 def test_a_column_of_questions_under_any_name(read):
     parts = {"tone": stacked(STARS, "value"), "style": stacked(6 - STARS, "value")}
     frame = pd.concat(parts, names=["field"])
-    with pytest.raises(InputError, match="--question"):
-        read(frame, "questions")
-    assert len(read(frame, "questions", question="field")) == len(frame)
+    for named in {}, {"question": "field"}:
+        votes = read(frame, "questions", **named)
+        assert len(votes) == len(frame) and {*votes.items.levels[1]} == {"tone", "style"}
 
 
 def test_the_final_answers_to_questions_are_no_annotator(read):

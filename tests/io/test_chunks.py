@@ -53,6 +53,23 @@ def test_a_messy_csv(file):
         assert sorted(v for chunk in chunks for v in triples(chunk)) == triples(read_votes(LONG))
 
 
+def test_a_code_page_must_be_named(file):
+    path = file("item,a,b\n1,да,да\n2,нет,да\n".encode("cp1251"))
+    with pytest.raises(InputError, match="--encoding"):
+        next(read_chunks(path))
+    assert next(read_chunks(path, encoding="cp1251")).classes.tolist() == ["да", "нет"]
+    with pytest.raises(InputError, match="no encoding 'ansi2'"):
+        next(read_chunks(file("item,a,b\n" + "1,x,y\n" * 2**18), encoding="ansi2"))
+
+
+def test_a_stray_quote_is_told_from_a_cell_of_several_lines(file):
+    rows = [f"{k}\t{'ab'[k % 2]}\t{'ab'[k % 2]}\tsome text" for k in range(30)]
+    text = "\n".join(["item\tann\tbo\tcomment", *rows, ""])
+    assert len(next(read_chunks(file(text.replace("some text", '"some\ntext"'))))) == 60
+    with pytest.raises(InputError, match="stray quote"):
+        next(read_chunks(file(text.replace("\tsome", '\t"some', 2))))
+
+
 def test_a_later_chunk_is_read_as_the_first_was(file):
     chunks = list(read_chunks(file("a,b\n0,1\n1,-1\n1,-1\n-1,1\n"), rows=2))
     assert chunks[1].classes.tolist() == [1] and len(chunks[1]) == 2

@@ -46,21 +46,19 @@ def test_a_row_number_called_id_is_not_the_item():
 
 def test_unusual_names_need_flags(file):
     path = file(LONG.set_axis(["pic", "who", "said"], axis=1).to_csv(index=False))
-    with pytest.raises(InputError, match=r"'pic', 'who', 'said'.*--item"):
+    with pytest.raises(InputError, match=r"(?s)'pic', 'who', 'said'.*--item"):
         read_votes(path)
     assert triples(read_votes(path, item="PIC", annotator="who", label=3)) == VOTES
     with pytest.raises(InputError, match="--item names 'photo'"):
         read_votes(path, item="photo", annotator="who", label="said")
 
 
-def test_a_judge_beside_a_model_is_ambiguous_and_two_columns_can_make_the_item():
+def test_a_model_beside_a_judge_is_a_part_of_the_item():
     rows = [(q, m, j, "good") for q in (1, 2) for m in "ab" for j in "xyz"]
     frame = pd.DataFrame(rows, columns=["question_id", "model", "judge", "rating"])
-    with pytest.raises(InputError, match="--annotator"):
-        read_votes(frame)
-    votes = read_votes(frame, item="question_id,model")
-    assert votes.items.tolist() == ["1|a", "1|b", "2|a", "2|b"]
-    assert votes.annotators.tolist() == ["x", "y", "z"]
+    for votes in read_votes(frame), read_votes(frame, item="question_id,model"):
+        assert votes.items.tolist() == ["1|a", "1|b", "2|a", "2|b"]
+        assert votes.annotators.tolist() == ["x", "y", "z"]
 
 
 def test_several_questions_in_a_long_table():
@@ -72,14 +70,24 @@ def test_several_questions_in_a_long_table():
 
 
 def test_headerless_triples(file):
-    rows = [(w, i, (i + w // 2) % 2) for i in range(20) for w in range(3)]
+    rows = [(w, i, (i + (i % 7 == w)) % 2) for i in range(20) for w in range(3)]
     votes = read_votes(file("".join(f"P{w},Q{i},A{k}\n" for w, i, k in rows)))
     assert triples(votes) == sorted((f"Q{i}", f"P{w}", f"A{k}") for w, i, k in rows)
     path = file("".join(f"{w}\t{i}\t{k}\n" for w, i, k in rows))
-    with pytest.raises(InputError, match="by number"):
-        read_votes(path)
-    votes = read_votes(path, item=2, annotator=1, label=3)
-    assert triples(votes) == sorted((i, w, k) for w, i, k in rows)
+    for options in {}, {"item": 2, "annotator": 1, "label": 3}:
+        assert triples(read_votes(path, **options)) == sorted((i, w, k) for w, i, k in rows)
+
+
+@pytest.mark.parametrize("make", [list, np.array, pd.DataFrame])
+def test_column_numbers_count_from_one_in_memory_too(make):
+    rows = [(label, who, item) for item, who, label in VOTES]
+    assert triples(read_votes(make(rows), item=3, annotator=2, label=1)) == VOTES
+
+
+def test_a_frame_s_own_numbers_are_names():
+    assert triples(read_votes(pd.DataFrame(VOTES), item=0, annotator=1, label=2)) == VOTES
+    with pytest.raises(InputError, match="by number, 1 to 3"):
+        read_votes(VOTES, item=0, annotator=1, label=2)
 
 
 def test_a_wide_table_keeps_its_order_and_a_long_one_is_sorted():
@@ -132,7 +140,7 @@ def test_spellings_of_a_class_are_merged_under_the_most_common(file):
 
 def test_likely_slips_are_kept_with_a_notice():
     assert noticed(read_votes(long(["yes", "Yes.", "no"])), "'Yes.'", "punctuation")
-    assert noticed(read_votes(long(["1", "2", "#REF!"])), "'#REF!'", "--missing")
+    assert noticed(read_votes(long(["1", "2", "skip"])), "'skip'", "--missing")
     assert noticed(read_votes(long(["x", "y"]).assign(annotator=["Ann", "ann"])), "'Ann', 'ann'")
 
 
@@ -201,6 +209,19 @@ def test_repeats(policy, kept):
     assert noticed(votes, "2 repeated votes", policy)
 
 
+def test_the_first_and_the_last_repeat_go_by_time_stamps():
+    frame = long(list("xyz")).assign(item=1, at=[f"2024-03-0{day} 09:00" for day in (5, 7, 4)])
+    for policy, kept in ("first", "z"), ("last", "y"):
+        assert triples(read_votes(frame, repeats=policy)) == [(1, "a", kept)]
+
+
+@given(st.sets(st.text("ab0é", min_size=1, max_size=12), min_size=1), st.sampled_from(["", "img_"]))
+def test_text_ids_come_back_sorted(ids, prefix):
+    ids = [prefix + own for own in ids]
+    votes = read_votes(long(["x"] * len(ids)).assign(item=ids))
+    assert votes.items.tolist() == sorted(ids) and votes.to_frame()["item"].tolist() == ids
+
+
 def test_repeats_can_be_refused(file):
     with pytest.raises(InputError, match=r"line 4: the annotator 'a' .* item 1\."):
         read_votes(file("item,worker,label\n1,a,x\n2,a,x\n1,a,y\n"), repeats="error")
@@ -234,7 +255,7 @@ def test_rows_with_gaps_are_counted_and_their_items_kept(file):
         (long([["a", "b"], ["a"]]), {}, "several choices"),
         (scipy.sparse.eye(3), {}, "sparse"),
         (pd.DataFrame([[0, 1], [1, 1]], index=["x", "x"]), {}, "twice"),
-        (VOTES, {}, "--item, --annotator and --label"),
+        (VOTES, {}, "do not settle"),
         (pd.DataFrame(), {}, "empty"),
         (None, {}, "Give a path"),
         (LONG, {"format": "excel"}, "The formats are"),

@@ -1,8 +1,12 @@
 """A list, a pattern or a folder of files: one for each batch, or one for each annotator."""
 
+import zipfile
+
+import pandas as pd
 import pytest
 
 from blindens import InputError, read_votes
+from tests.io import writers
 from tests.io.samples import LONG, VOTES, WIDE, noticed, triples
 
 OWN = {name: rows.drop(columns="annotator") for name, rows in LONG.groupby("annotator")}
@@ -45,8 +49,8 @@ def test_a_file_per_annotator(tmp_path, dress):
 def test_wide_files_with_other_annotators_on_the_same_items(tmp_path):
     save(tmp_path, {"people": WIDE[["item", "ann", "bob"]], "more": WIDE[["item", "zoë", "bob"]]})
     assert triples(read_votes(tmp_path)) == VOTES
-    with pytest.raises(InputError, match=r"same columns and the same items.*--label"):
-        read_votes(save(tmp_path, {"people": WIDE, "more": WIDE}))
+    twice = read_votes(save(tmp_path, {"people": WIDE, "more": WIDE}))
+    assert triples(twice) == VOTES and noticed(twice, "Pooled the votes on 3 items")
 
 
 def test_exports_that_overlap_still_have_their_vote_ids_seen_through(tmp_path):
@@ -67,10 +71,28 @@ def test_ids_that_do_not_line_up_are_reported(tmp_path, file):
     paths = [file(f"id,worker,label\n1,{w},x\n2,{w},y\n", f"{w}.csv") for w in "ab"]
     assert noticed(read_votes(paths), "Pooled", "--item file,id")
     assert read_votes(paths, item="file,id").items.tolist() == ["a|1", "a|2", "b|1", "b|2"]
-    texts = {"a": "0,p,x\n1,q,y\n2,r,x\n", "b": "0,r,x\n1,p,x\n2,q,y\n"}
-    paths = [file(f"id,text,label\n{rows}", f"{name}.csv") for name, rows in texts.items()]
-    with pytest.raises(InputError, match="same 'id' differ in 'text'"):
-        read_votes(paths)
+
+
+def test_files_that_number_the_same_texts_in_their_own_orders(tmp_path):
+    draw = writers.Draw(0, full=True, items=40, annotators=4, classes=["cat", "dog", "owl"])
+    own = {
+        who: rows.sample(frac=1, random_state=draw.rng)
+        for who, rows in draw.long.groupby("annotator")
+    }
+    own = {
+        who: {"id": range(40), "text": "On " + rows["item"], "label": rows["label"]}
+        for who, rows in own.items()
+    }
+    votes = read_votes(save(tmp_path, {who: pd.DataFrame(rows) for who, rows in own.items()}))
+    assert writers.outline(votes.to_frame()) == writers.outline(draw.long)
+
+
+def test_a_zip_with_a_file_per_member(tmp_path):
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as packed:
+        for name, rows in {**OWN, "admin": OWN["ann"].assign(label=None)}.items():
+            lists = rows.assign(label=[[] if cell is None else [cell] for cell in rows["label"]])
+            packed.writestr(f"{name}.jsonl", lists.to_json(orient="records", lines=True))
+    assert triples(read_votes(tmp_path / "all.zip")) == VOTES
 
 
 def test_files_with_no_header_or_no_ids(file):
@@ -88,7 +110,7 @@ def test_an_error_names_its_own_file(tmp_path, file):
     with pytest.raises(InputError, match=r"^b\.csv, line 3: .*'odd'"):
         read_votes([first, file("item,worker,label\n2,a,x\n3,a,odd\n", "b.csv")], classes=["x"])
     with pytest.raises(InputError, match=r"^c\.csv: there is no column 'label'"):
-        read_votes([first, file("item,worker,said\n2,a,x\n", "c.csv")])
+        read_votes([first, file("item,worker,said\n1,b,x\n2,a,y\n2,b,y\n", "c.csv")])
     with pytest.raises(InputError, match="no file"):
         read_votes(str(tmp_path / "*.tsv"))
 
@@ -98,7 +120,7 @@ def test_files_that_hold_no_votes_among_those_that_do(tmp_path, file):
     file({"accuracy": 0.8, "n": 3}, "metrics.json")
     assert triples(read_votes(tmp_path)) == VOTES
     save(tmp_path, {"texts": OWN["ann"].assign(label=["one", "two", "three"])})
-    with pytest.raises(InputError, match=r"^texts\.csv: no other file has any of these labels"):
+    with pytest.raises(InputError, match=r"^texts\.csv, line 2: no other file has any"):
         read_votes(tmp_path)
 
 

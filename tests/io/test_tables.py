@@ -46,7 +46,6 @@ SAVED = {
     "bom": lambda f: text(f).encode("utf-8-sig"),
     "utf-16": lambda f: text(f, sep="\t").encode("utf-16"),
     "utf-16 with no mark": lambda f: text(f).encode("utf-16-be"),
-    "windows-1252": lambda f: text(f).encode("cp1252"),
     "crlf": lambda f: text(f, lineterminator="\r\n"),
     "cr": lambda f: text(f, lineterminator="\r"),
     "no last line end": lambda f: text(f).rstrip(),
@@ -56,8 +55,8 @@ SAVED = {
     "title with a comma": lambda f: "Exported on 3 May, 2024\r\n\r\n" + text(f),
     "title from a sheet": lambda f: "Pilot study" + "," * (f.shape[1] - 1) + "\n" + text(f),
     "comments": lambda f: "# made by a script\n" + text(f) + "# end\n",
-    "fenced": lambda f: f"```csv\n{text(f)}```\n",
     "trailing separators": lambda f: text(f).replace("\n", ",\n"),
+    "arrow stream": lambda f: pl.from_pandas(f).write_ipc_stream(None).getvalue(),
     "row numbers": lambda f: f.to_csv(),
     "extra columns": lambda f: text(
         f.assign(notes="ok", when=range(1900, 1900 + len(f)))
@@ -173,7 +172,7 @@ def test_an_empty_row_keeps_its_place_where_rows_have_no_ids(file):
         ('{"item": 1}\n[2]', "line 2: expected a record"),
         ("item,a,a\n1,x,y\n", "two columns are called 'a'"),
         ("[" * 100_000, "nests"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "not a table"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "not UTF-8 text"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "old or locked Excel"),
         (gzip.compress(text(LONG).encode())[:-12], "damaged"),
         (LONG.to_parquet()[:-12], "damaged"),
@@ -226,7 +225,7 @@ ids = st.text('ab07 ,;"\t|é\n', min_size=1, max_size=5).map(lambda s: f"i{s}d")
     st.dictionaries(st.tuples(ids, ids), st.sampled_from(["x", "y, z", 'w"']), min_size=1),
     st.sampled_from(",;\t|"),
     st.sampled_from(["\n", "\r\n"]),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, cells, sep, end, encoding):
     path = tmp_path_factory.getbasetemp() / "round.csv"
@@ -302,3 +301,70 @@ def test_sheets_of_other_items_are_not_annotators(tmp_path):
                 rows = pd.DataFrame({"id": [1, 2], "text": list(text), "label": ["x", "y"]})
                 rows.to_excel(writer, sheet_name=title, index=False)
         assert noticed(read_votes(tmp_path / "t.xlsx"), f"and not {titles[1]!r}")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "classes"),
+    [("cp1252", ["café", "thé"]), ("cp1251", ["норма", "спам"]), ("gb18030", ["好", "差"])],
+)
+def test_a_code_page_is_refused_until_it_is_named(file, encoding, classes):
+    path = file("item;worker;label\n1;a;{}\n1;b;{}\n".format(*classes).encode(encoding))
+    with pytest.raises(InputError, match=r"line 2: this is not UTF-8 text.*--encoding"):
+        read_votes(path)
+    assert read_votes(path, encoding=encoding).classes.tolist() == classes
+    with pytest.raises(InputError, match="no encoding 'ansi2'"):
+        read_votes(path, encoding="ansi2")
+
+
+@pytest.mark.parametrize("separator", "\t,|")
+@pytest.mark.parametrize("later", ['he said "fine', 'it measures 12"', "nothing"])
+def test_a_stray_quote_swallows_no_rows(file, separator, later):
+    texts = ["so so", '"Never again she wrote', "so so", later, "the end"]
+    rows = [("id", "text", "ann", "bo"), *((f"t{k}", t, "pos", "pos") for k, t in enumerate(texts))]
+    votes = read_votes(file("".join(separator.join(row) + "\n" for row in rows)))
+    assert votes.shape == (5, 2, 1)
+
+
+def test_a_stray_quote_beside_proper_ones_is_refused(file):
+    text = 'id,text,a,b\n1,"so, so",x,x\n2,"Never again,x,y\n3,"Fine",y,y\n'
+    with pytest.raises(InputError, match="line 3: a quote is opened"):
+        read_votes(file(text))
+
+
+SCORES = pd.DataFrame({"ann": [1, 2, 3, 1, 2], "bo": [1, 2, 3, 2, 2]}, [f"e{k}" for k in range(5)])
+
+
+@pytest.mark.parametrize("units", [",1-3,1-3", "id,score,score", "(text),(points),(points)"])
+def test_a_row_of_units_is_no_item(file, units):
+    votes = read_votes(file(f"essay,ann,bo\n{units}\n{SCORES.to_csv(header=False)}"))
+    assert votes.shape == (5, 2, 3) and noticed(votes, "1 row under the header")
+
+
+def test_a_first_item_with_a_class_of_its_own_is_no_row_of_units(file):
+    rows = SCORES.map(["", "cat", "dog", "owl"].__getitem__).to_csv(header=False)
+    for item in "e9", "practice":
+        assert read_votes(file(f"essay,ann,bo\n{item},fox,fox\n{rows}")).shape == (6, 2, 4)
+
+
+@pytest.mark.parametrize("name", ["pivot.csv", "pivot.xlsx"])
+@pytest.mark.parametrize("swap", [False, True])
+def test_a_header_of_fields_and_annotators(tmp_path, name, swap):
+    pivot = pd.concat({"label": SCORES, "seconds": SCORES * 17 + 4}, axis=1).rename_axis("item")
+    pivot = pivot.swaplevel(axis=1).sort_index(axis=1) if swap else pivot
+    (pivot.to_csv if name.endswith("csv") else pivot.to_excel)(tmp_path / name)
+    for source in pivot, tmp_path / name:
+        assert triples(read_votes(source)) == triples(read_votes(SCORES))
+
+
+def test_merged_cells_and_failed_formulas(tmp_path):
+    LONG.replace("NA", "#N/A").set_index(["item", "annotator"]).to_excel(tmp_path / "v.xlsx")
+    votes = read_votes(tmp_path / "v.xlsx")
+    assert triples(votes) == [v for v in VOTES if v[2] != "NA"] and noticed(votes, "'#N/A'")
+
+
+def test_a_column_of_comments_after_each_rater(file):
+    rows = "".join(
+        f"u{k},{v},{'no' * (k == 2)},{v},{'hm' * (k < 2)}\n"
+        for k, v in enumerate(["yes", "no"] * 4)
+    )
+    assert read_votes(file("id,ann,Comment,bo,Comment\n" + rows)).shape == (8, 2, 2)

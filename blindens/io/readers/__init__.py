@@ -1,1 +1,0 @@
-"""The readers of the layouts that each kind of vote comes in. A `Kind` names its own."""
