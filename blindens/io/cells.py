@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from blindens.data.ids import WHOLE
 from blindens.data.votes import code_type, extremes, renumbering
 from blindens.io.table import Table
 from blindens.io.values import PADDING, NotOneVote, id_in, is_nested, one_choice, parsed
@@ -191,10 +192,7 @@ def clean_ids(ids: pd.Index, table: Table) -> pd.Index:
     if ids.inferred_type != "string" and not isinstance(ids.dtype, pd.StringDtype):
         return ids
     text = pc.utf8_trim(pa.array(ids.array, pa.large_string(), from_pandas=True), PADDING)
-    if (
-        not table.typed
-        and pc.all(pc.match_substring_regex(text, r"^(0|-?[1-9]\d{0,17}|)$")).as_py()
-    ):
+    if not table.typed and pc.all(pc.match_substring_regex(text, f"^{WHOLE}?$")).as_py():
         numbers = pc.cast(pc.if_else(pc.equal(text, ""), None, text), pa.int64())
         return pd.Index(numbers.to_pandas(integer_object_nulls=True))
     return pd.Index(pc.if_else(pc.equal(text, ""), None, text).to_pandas())

@@ -183,6 +183,11 @@ def series(columns: Iterable[Any]) -> dict[str, list[Any]]:
     return {shared: members for shared, members in found.items() if len(members) > 1}
 
 
+def in_series(columns: Iterable[Any], least: int = 2) -> set[Any]:
+    """The columns that belong to a series of at least so many."""
+    return {column for own in series(columns).values() if len(own) >= least for column in own}
+
+
 def like(labels: Sequence[Any]) -> str | None:
     """Whether most of these headers or ids read as an `item`, an `annotator` or a `class` does."""
     looks = list(map(_look, labels[:50]))

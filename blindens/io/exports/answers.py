@@ -119,6 +119,13 @@ def annotators(table: Table, options: Options, *usual: str) -> pd.Series:
     return column(table, *usual, given=options.annotator, flag="--annotator")
 
 
+def signed_as_asked(table: Table, options: Options, found: pd.DataFrame) -> pd.DataFrame:
+    """Answers that name their own annotators, under those of --annotator if it is given."""
+    if options.annotator is None:
+        return found
+    return found.assign(annotator=annotators(table, options).loc[found.index].array)
+
+
 def prefixed(table: Table, prefix: str) -> pd.DataFrame:
     """The columns that start with a prefix, in any letter case, under the rest of their names."""
     own = [c for c in table.columns if str(c).casefold().startswith(prefix.casefold())]

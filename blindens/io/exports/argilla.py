@@ -80,8 +80,7 @@ def read(table: Table, options: Options) -> Export:
     columns = {*_columns(table), *(c for c in frame if ".responses" in str(c) or c == "responses")}
     records = frame[[column for column in frame if column in columns]].to_dict("records")
     table, found = answers.by_row(table, records or [{}] * len(frame), _responses, Answer._fields)
-    if options.annotator is not None:
-        found["annotator"] = answers.annotators(table, options).loc[found.index].array
+    found = answers.signed_as_asked(table, options, found)
     ids = min(
         (answers.column(table, c) for c in ("external_id", "id")), key=lambda c: blanks(c).sum()
     )

@@ -61,8 +61,7 @@ def read(table: Table, options: Options) -> Export:
     inputs = shown.fields_in(tasks, "data", *["meta"] * (options.item is not None))
     table, items = shown.items_in(table, options, answers.column(tasks, "id"), inputs)
     table, found = answers.by_row(table, cells, partial(_answers, options), Answer._fields)
-    if options.annotator is not None:
-        found["annotator"] = answers.annotators(table, options).loc[found.index].array
+    found = answers.signed_as_asked(table, options, found)
     if tasks_with_gold := found.index[found["gold"].notna()].nunique():
         table = table.noted(f"Took the ground truth of {counted(tasks_with_gold, 'task')} as gold.")
     first = found.dropna(subset="label").drop_duplicates("question")

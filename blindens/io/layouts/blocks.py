@@ -30,15 +30,18 @@ def blocks(table: Table, columns: list[Any], values: Values) -> list[list[Any]]:
     return [[column for column in columns if column in block] for block in found if len(block) > 1]
 
 
-def _unseen(table: Table, blank: set[Any], family: list[Any]) -> Iterator[Any]:
+def _unseen(table: Table, blank: set[Any], family: list[Any]) -> set[Any]:
     """Columns with no cell in the sample, unless they are few and their cells are no votes."""
+    if not blank or len(blank) > FEW or table.sample[family[0]].fractional:
+        return blank
     known = table.sample.values_in(family)
-    for column in blank:
+
+    def may_be_votes(column: Any) -> bool:
         cells = table.frame[[column]]
-        own = {} if len(blank) > FEW else Sample(cells[~blanks(cells[column])])[column].values
-        yield from [column] * bool(
-            not own or own.keys() & known or table.sample[family[0]].fractional
-        )
+        own = Sample(cells[~blanks(cells[column])])[column].values
+        return not own or not known.isdisjoint(own)
+
+    return set(filter(may_be_votes, blank))
 
 
 def _unless_truth(sample: Sample, columns: list[Any]) -> list[Any]:

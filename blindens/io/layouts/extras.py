@@ -129,7 +129,8 @@ def _off_the_scale(sample: Sample, columns: list[Any], values: Values) -> set[An
         for c, off in zip(full, odd, strict=True)
         if off and sample[c].full and names.like([c]) != "annotator"
     }
-    found -= {c for own in names.series(full).values() if own[2:] and not values.near for c in own}
+    if not values.near:
+        found -= names.in_series(full, 3)
     return found if len(found) < len(full) / 2 else set()
 
 

@@ -63,7 +63,7 @@ def _patterns(search: Search, wide: Layout) -> Iterator[Layout]:
     named = named or plural
     ends = search.free[:1] + search.free[-1:]
     ends = [c for c in ends if (np.diff(search.sample.tallies([c])[:, 0]) != 1).any()]
-    numbered = [column for own in names.series(search.free).values() for column in own]
+    numbered = names.in_series(search.free)
     ends = [c for c in ends if c not in numbered and not search.table.tip(c, "item")]
     for times in named or ends:
         votes = tuple(column for column in wide.votes if column != times)

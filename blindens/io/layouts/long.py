@@ -28,9 +28,8 @@ def layouts(search: Search) -> Iterator[Layout]:
     points = {item: _item_tip(search, item, items) for item in items}
     points |= {(side,): SIDE for side in keys.sides(search.table)[:1] if "item" not in search.given}
     labels: list[Any] = [(own, None, search.tip(own, "label")) for own in search.shortlist("label")]
-    if (
-        search.outright("annotator") and len(search.table.columns) == 3
-    ):  # the one that is left, by any name
+    if search.outright("annotator") and len(search.table.columns) == 3:
+        # The column that is left holds the votes, whatever its name.
         labels = [(own, None, max(tip, 0)) for own, _, tip in labels]
     labels += [(own, "class", GIVEN) for own in _ticks(search)]
     for item, who, (votes, across, tip) in product(points, _annotators(search), labels):
@@ -163,7 +162,8 @@ def _anonymous(layout: Layout) -> Iterator[Layout]:
     voting = (
         sample.values_in(key) <= sample.values_in(layout.votes) and table.tip(key[0], "item") <= 0
     )
-    recurring = (sample.count(*key) < len(sample) and not voting) or keys.sides(table)
+    compared = keys.sides(table)
+    recurring = (sample.count(*key) < len(sample) and not voting) or compared
     if once and tallies and not (sample[layout.votes[0]].unique and len(sample) > 8):
         yield replace(layout, times=(tallies[0],), tip=layout.tip + 1)
     elif once and value and "value" in layout.spare:  # a mapping from item to class to count
@@ -172,7 +172,7 @@ def _anonymous(layout: Layout) -> Iterator[Layout]:
         # Any grouping of items agrees somewhat, so with no annotators it takes names to be sure.
         unnamed = names.tip(key[0], "item") <= 0 >= names.tip(layout.votes[0], "label")
         doubt = (table.tip(key[0], "item") == 0) + 3 * (unnamed and bool(layout.spare))
-        yield replace(layout, tip=layout.tip - doubt * (form is None and not keys.sides(table)))
+        yield replace(layout, tip=layout.tip - doubt * (form is None and not compared))
 
 
 def as_counts(layout: Layout) -> Iterator[Layout]:

@@ -123,8 +123,7 @@ class Search:
     def plain(self) -> list[Any]:
         """The columns that could be one of a block: no ids, and none that reading has added."""
         table = self.table
-        numbered = names.series(self.free if table.headed else ()).values()
-        series = {column for own in numbered if own[2:] for column in own}
+        series = names.in_series(self.free, 3) if table.headed else set()
         added = ({*table.indexed, *table.tips} - {*table.folded}) | {*self.signing}
         return [c for c in self.free if c not in added and (c in series or not self._is_key(c))]
 
@@ -136,9 +135,10 @@ class Search:
         if names.tip(column, "item") > 1.5 or names.is_id(column) or names.is_unnamed(column):
             return sample[column].filled > len(sample) / 2
         shared = sample[column].values.keys() & sample.values_in(self.table.columns[1:20])
-        steps = np.diff(sample.tallies([column])[:, 0])
+        numbers = sample.tallies([column])[:, 0]
+        steps = np.diff(numbers)
         counting = len(sample) > 4 and (steps > 0 if first else steps == 1).all()
-        small = sample[column].numeric and max(abs(sample.tallies([column]))) <= 10
+        small = sample[column].numeric and abs(numbers).max() <= 10
         apart = first and len(sample) > 1 and not shared and not small
         return bool(counting or apart) and not sample[column].fractional
 
@@ -170,9 +170,8 @@ class Search:
             whole = next(keys.completed(replace(own, across="annotator")))
             key = whole.sample.key([*whole.item, *whole.question, *whole.rounds])
             own = own if layout.across == "annotator" else replace(own, item=whole.item)
-            return whole.tip - evidence.REPEATING * (
-                1 - (key.max(initial=-1) + 1) / max(1, len(key))
-            ), own
+            repeats = 1 - (key.max(initial=-1) + 1) / max(1, len(key))
+            return whole.tip - evidence.REPEATING * repeats, own
 
         leads = sorted(self.ids(layout), key=lambda column: -self.table.tip(column, "item"))[:4]
         most = max(map(self.sample.count, leads), default=0)

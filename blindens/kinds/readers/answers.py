@@ -8,7 +8,7 @@ import pandas as pd
 
 from blindens._util.errors import InputError
 from blindens._util.wording import counted, listed
-from blindens.data.ids import match_ids, noted
+from blindens.data.ids import WHOLE, match_ids, noted
 from blindens.data.votes import Triples, Votes
 from blindens.io.cells import Coded
 from blindens.io.normalise import normalise
@@ -20,7 +20,6 @@ from blindens.io.values import NEVER_A_CLASS, NOT_A_NUMBER, PADDING
 from blindens.stats.tally import votes_on
 
 _NUMBER = r"[+-]?(([1-9]\d{0,2}(,\d{3})+|0|[1-9]\d*)(\.\d*)?|\.\d+)"
-_WHOLE = r"(?:0|-?[1-9]\d{0,17})"
 
 
 class AnswerReader(Reader):
@@ -60,7 +59,7 @@ class AnswerReader(Reader):
         same = np.asarray(keys_of(cast) == keys_of(text)[found[item]])
         own[found[item[same]]] = cast[same]
         if votes.classes.dtype.kind == "i":
-            numbers = np.asarray(keys_of(text).str.fullmatch(_WHOLE))
+            numbers = np.asarray(keys_of(text).str.fullmatch(WHOLE))
             own[numbers] = keys_of(text)[numbers].astype(np.int64).tolist()
         return pd.Series(own, known.index, object)
 
@@ -100,7 +99,7 @@ def _coded(raw: Long | Wide, options: Options, notices: list[str]) -> Coded:
     if count := int(np.isin(codes, np.flatnonzero(marked)).sum()):
         notices.append(f"Read {counted(count, 'cell')} of {listed(text[marked])} as no vote.")
     new, answers = pd.factorize(text.where(~marked & (text != "")), sort=True)
-    if (numbers or not raw.table.typed) and answers.str.fullmatch(_WHOLE).all():
+    if (numbers or not raw.table.typed) and answers.str.fullmatch(WHOLE).all():
         answers = answers.astype(np.int64)
     else:
         answers = answers.astype(str)
