@@ -26,6 +26,7 @@ def aggregate(
     features: object = None,
     groups: object = None,
     gold: object = None,
+    exclude: object = None,
     classes: Iterable[Hashable] | None = None,
     class_prior: object = None,
     seed: int = 0,
@@ -37,14 +38,15 @@ def aggregate(
     Args:
         votes: A path, or several; a long frame (item, annotator, label); a wide frame; an integer
             array of items x annotators, with -1 for no vote; or `Votes`.
-        kind: What a vote is: `labels`, `ordered`, `ratings`, `probabilities`, `answers` or
-            `questions`. Left at `labels`, `Votes` keep the kind that they were read as.
+        kind: What a vote is: `labels`, `ordered`, `ratings`, `probabilities`, `answers`,
+            `questions` or `comparisons`. Left at `labels`, `Votes` keep the kind that they have.
         method: A name, or an object such as `blindens.methods.CLA(clusters=100)`. `auto` stands
             for the default of the kind.
         features: A frame or a Series of text, indexed by item id; a path; or an array.
         groups: Annotator -> group, as a mapping, a sequence or a path. Left out, they are found.
         gold: Item -> label, for the few items whose truth is known. If they pass for a random
             sample, the default method learns from them as in `Result.learn`.
+        exclude: The annotator or annotators whose votes are left out.
         classes: Every class, in the order of the result's columns. Ties go to the earlier one.
         class_prior: The known class balance, as a mapping or in the order of the classes.
         seed: Seeds whatever is random in the fit.
@@ -67,7 +69,7 @@ def aggregate(
     )
     with showing(progress):
         with bar("Reading"):
-            votes = read_votes(votes, kind=kind, classes=classes)
+            votes = read_votes(votes, kind=kind, classes=classes, exclude=exclude)
         method = kind_named(votes.kind).method_for(method)
         with bar(f"Fitting {name_of(method)}"):
             known = votes.gold if gold is None else gold

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import softmax
 
 import blindens
-from blindens._util.errors import unknown
+from blindens._util.errors import InputError, unknown
 from blindens.datasets import Dataset
 from blindens.kinds import kind_named
 
@@ -50,7 +50,9 @@ def traits_of(seed: int, fixed: Options | None = None) -> Options:
 def draw(seed: int, *, kind: str = "labels", **fixed: Any) -> Dataset:
     """One panel, whose votes carry its gold. The truth covers the other items."""
     panel = _Panel(traits_of(seed, fixed), np.random.default_rng([seed, 1]))
-    frame, truth = getattr(panel, kind_named(kind).name)()
+    if not hasattr(panel, kind_named(kind).name):
+        raise InputError(f"There are no misleading panels of {kind}. See blindens.datasets.Arena.")
+    frame, truth = getattr(panel, kind)()
     scale = range(1, panel.levels + 1) if kind == "ordered" else None
     votes = blindens.read_votes(frame, kind=kind, classes=scale, format="long")
     gold = panel.gold(votes, truth)

@@ -30,7 +30,8 @@ def real():
 
 def test_the_labels_table():
     frame = small().to_frame()
-    assert frame.columns.tolist() == ["item", "label", "confidence", "p_x", "p_y", "p_z"]
+    assert frame.columns.tolist() == ["item", "label", "confidence", "p_x", "p_y", "p_z", "votes"]
+    assert frame["votes"].tolist() == (small().votes.to_matrix() >= 0).sum(1).tolist()
     assert frame["item"].tolist() == list("abcde")
     assert frame["label"].fillna("none").tolist() == ["y", "x", "y", "none", "x"]
     np.testing.assert_allclose(frame["confidence"], [0.7, 0.8, 0.6, np.nan, 0.9], atol=1e-6)

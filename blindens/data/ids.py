@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,12 @@ def id_text(ids: pd.Index) -> pd.Index:
         return ids.astype(str).str.strip()
     whole = (int(i) if isinstance(i, float) and i.is_integer() else i for i in ids)
     return pd.Index([str(i).strip() for i in whole], dtype=str)
+
+
+def as_ids(given: Any) -> pd.Index:
+    """One id or several, as an index without repeats."""
+    several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
+    return pd.Index(list(given) if several else [given], tupleize_cols=False).unique()
 
 
 def match_ids(wanted: pd.Index, among: pd.Index) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from blindens.data.ids import id_text
+from blindens.data.ids import id_text, match_ids
 from blindens.data.votes import Triples, Votes, renumbering
 
 SORT_UP_TO = 2**21  # votes; beyond, the order of rows changes no more than rounding
@@ -103,9 +103,20 @@ def by_annotators(votes: Votes, kept: np.ndarray) -> Votes:
     return rearranged(votes, own := kept[codes.annotator], codes.item[own], votes.items)
 
 
+def without(votes: Votes, annotators: pd.Index) -> Votes:
+    """The votes of all but these annotators, who are no longer listed. All items stay."""
+    kept = match_ids(votes.annotators, annotators) < 0
+    if not isinstance(codes := votes._codes, Triples):
+        return votes._with_codes(codes[:, kept], annotators=votes.annotators[kept])
+    rest = by_annotators(votes, kept)
+    number = renumbering(np.flatnonzero(kept), len(kept))[codes.annotator[kept[codes.annotator]]]
+    codes = rest.to_triples()._replace(annotator=number)
+    return rest._with_codes(codes, annotators=votes.annotators[kept])
+
+
 def rearranged(votes: Votes, picked: np.ndarray, item: np.ndarray, items: pd.Index) -> Votes:
     """The `picked` entries of `votes.to_triples()`, as votes on these positions in `items`."""
     _, annotator, label = votes.to_triples()
     codes = Triples(item.astype(np.int32), annotator[picked], label[picked])
-    values = None if votes.values is None else votes.values[picked]
-    return votes._with_codes(codes, items=items, values=values)
+    own = {name: x[picked] for name in votes.by_vote if (x := getattr(votes, name)) is not None}
+    return votes._with_codes(codes, items=items, **own)

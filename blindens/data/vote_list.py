@@ -35,8 +35,10 @@ class VoteList(Panel):
             In a prediction it casts the votes of everyone whom the model has not seen.
         label: Each vote's class. With no `classes`, equal votes have equal labels.
         value: Each vote's row of numbers: its rating, or its probabilities. For a free answer, it
-            is a hash of the text.
-        question: Each item's question, if there are several. Classes are numbered within it.
+            is a hash of the text. For a comparison, it is the two systems and their order.
+        question: Each item's question, if there are several. Classes are numbered within it. For a
+            comparison, it is the prompt.
+        keys: A hash of the name of each system that is compared, the same in any file.
         offered: Questions x classes: the class of `Votes` that each number stands for, or -1.
         classes: The number of classes, or 0 if the items share none.
     """
@@ -47,6 +49,7 @@ class VoteList(Panel):
     value: np.ndarray
     question: np.ndarray
     offered: np.ndarray = field(default_factory=lambda: np.empty((0, 0), int))
+    keys: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint32))
     items: int = static()
     annotators: int = static()
     classes: int = static(default=0)
@@ -56,14 +59,17 @@ class VoteList(Panel):
     def of(cls, votes: Triples, annotators: int, value: np.ndarray | None = None) -> Self:
         """Sort the votes, and number the items that have any. An annotator of -1 is the spare."""
         item, annotator, label = votes
-        order = slice(None) if (item[1:] >= item[:-1]).all() else np.argsort(item, stable=True)
+        value = np.empty((len(item), 0)) if value is None else value
+        if (item[1:] < item[:-1]).any():  # a stable argsort, at several times the speed
+            order = np.sort(item.astype(np.int64) << 32 | np.arange(len(item))) & 0xFFFFFFFF
+            item, annotator, label, value = (x.take(order, 0) for x in (*votes, value))
         number = np.cumsum(np.bincount(item) > 0, dtype=np.int32)
         items = int(number.max(initial=0))
         return cls(
-            item=(number - 1)[item[order]],
-            annotator=(annotator[order] % (annotators + 1)).astype(np.int32, copy=False),
-            label=label[order],
-            value=np.empty((len(item), 0)) if value is None else value[order],
+            item=(number - 1)[item],
+            annotator=(annotator % (annotators + 1)).astype(np.int32, copy=False),
+            label=label,
+            value=value,
             question=np.zeros(items, np.int32),
             items=items,
             annotators=annotators + 1,

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -41,6 +41,8 @@ class Votes:
         values: Where a vote is a row of numbers, those rows, in the order of `to_triples`. A
             vote's class is then the place of its greatest number.
     """
+
+    by_vote: ClassVar[tuple[str, ...]] = ("values",)  # the arrays with an entry for each vote
 
     items: pd.Index
     annotators: pd.Index
@@ -164,6 +166,14 @@ class Votes:
         columns = self.classes[: self.values.shape[1]]
         return frame.join(pd.DataFrame(self.values, columns=columns).add_prefix("p_"))
 
+    def named(self, items: pd.Index) -> pd.DataFrame:
+        """The columns that name these items in a table."""
+        return pd.DataFrame({"item": items.to_flat_index()})
+
+    def about(self, items: pd.Index) -> pd.DataFrame:
+        """What a person needs beside the ids to know these items by, such as what they compare."""
+        return pd.DataFrame(index=range(len(items)))
+
     @cached_property
     def scores(self) -> np.ndarray:
         """Each class as a number: its own or, if the classes are words, its place from 1."""
@@ -201,9 +211,12 @@ class QuestionVotes(Votes):
         """Each pair's question, as a position in `items.levels[1]`."""
         return np.asarray(self.items.codes[1], np.int32)
 
+    def named(self, items: pd.Index) -> pd.DataFrame:
+        return items.to_frame(index=False)
+
     def to_frame(self) -> pd.DataFrame:
         item, annotator, label = self.to_triples()
-        frame = self.items[item].to_frame(index=False)
+        frame = self.named(self.items[item])
         frame.insert(1, "annotator", self.annotators[annotator])
         return frame.assign(label=self.classes[label])
 

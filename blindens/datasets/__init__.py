@@ -1,8 +1,9 @@
 """Votes with known truth: public sets by name, and generators."""
 
 from blindens.datasets.catalogue import load, names
+from blindens.datasets.comparisons import Arena
 from blindens.datasets.dataset import Dataset
 from blindens.datasets.simulated import simulate
 from blindens.datasets.synthetic import Draw, Synthetic
 
-__all__ = ["Dataset", "Draw", "Synthetic", "load", "names", "simulate"]
+__all__ = ["Arena", "Dataset", "Draw", "Synthetic", "load", "names", "simulate"]

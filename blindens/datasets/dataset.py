@@ -29,6 +29,7 @@ class Dataset:
         features: A frame of numbers or a Series of text, by item id.
         groups: Annotator -> group, where the families of annotators are known.
         certain: Where features are reconstructed, the items that are sure to have their own.
+        scores: Where the votes compare systems, their true scores.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Dataset:
     features: pd.DataFrame | pd.Series | None = None
     groups: pd.Series | None = None
     certain: pd.Index | None = None
+    scores: pd.Series | None = None
 
     def score(
         self, probabilities: Any, *, items: Iterable[Hashable] | None = None

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from blindens._util.options import check_options, option
+from blindens.datasets.comparisons import Arena
 from blindens.datasets.dataset import Dataset
 from blindens.kinds.reading import read_votes
 
@@ -15,7 +16,7 @@ Drawn = tuple[np.ndarray, np.ndarray]  # votes, with items x annotators first, a
 
 @dataclass(frozen=True, kw_only=True)
 class _Simulation:
-    kind: Literal["ordered", "ratings", "probabilities", "answers", "questions"]
+    kind: Literal["ordered", "ratings", "probabilities", "answers", "questions", "comparisons"]
     items: int = option(1, least=1)
     annotators: int = option(1, least=1)
     classes: int = option(2, least=2)
@@ -61,7 +62,8 @@ def simulate(
 
     Args:
         seed: Seeds the annotators and the items.
-        kind: `ordered`, `ratings`, `probabilities`, `answers` or `questions`.
+        kind: `ordered`, `ratings`, `probabilities`, `answers`, `questions` or `comparisons`. The
+            last are those of an `Arena` with ten items on each prompt.
         items: The number of items.
         annotators: The number of annotators, who differ in skill and in their habits.
         classes: The number of classes. Questions have from 2 to this many.
@@ -76,6 +78,9 @@ def simulate(
     """
     sizes = {"items": items, "annotators": annotators, "classes": classes, "questions": questions}
     panel = _Simulation(kind=kind, group=group, dependence=dependence, missing=missing, **sizes)  # type: ignore[arg-type]
+    if kind == "comparisons":
+        judges = {"annotators": annotators, "group": group, "dependence": dependence}
+        return Arena(prompts=-(-items // 10), missing=missing, **judges).draw(seed)  # type: ignore[arg-type]
     rng = np.random.default_rng(seed)
     cells, truth = _DRAWS[kind](panel, rng)
     cells[rng.random((items, annotators), np.float32) < missing] = np.nan

@@ -33,7 +33,7 @@ def encode(
     if kind.listed:
         (item, annotator, label), count = votes.to_triples(), len(selection.annotators)
         annotator = renumbering(selection.annotators, len(votes.annotators))[annotator]
-        panel = VoteList.of(Triples(item, annotator, label), count, votes.values)
+        panel = VoteList.of(Triples(item, annotator, label), count, kind.values(votes))
         panel = replace(panel, classes=0 if votes.open_ended else len(votes.classes))
         panel, known = kind.encode_listed(votes, selection.items, panel, known, layout)
         on_host: Any = None if gold is None else known  # a device would round a rating

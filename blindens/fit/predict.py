@@ -72,7 +72,7 @@ def posterior_of(
     model: Fitted, votes: Votes, rows: np.ndarray, raw_features: pd.DataFrame | None
 ) -> tuple[Panel, np.ndarray]:
     """The panel of the items at `rows`, and its posterior. A newcomer counts as typical."""
-    method, problem = model.method, _problem(model, votes, rows)
+    method, problem = model.method, problem_of(model, votes, rows)
     if not len(rows):
         return problem.panel, np.empty((0, len(model.fitted_classes)), np.float32)
     if raw_features is not None and model.encoder is not None:
@@ -119,7 +119,7 @@ def update(model: Fitted, source: object) -> Fitted:
 
     annotators = model.annotators.append(votes.annotators[_newcomers(model, votes, voted)])
     model, known = replace(model, annotators=annotators), int((gold >= 0).sum())
-    problem = _problem(model, votes, voted.items, gold if known else None)
+    problem = problem_of(model, votes, voted.items, gold if known else None)
     if model.prior_known:
         problem = replace(problem, class_prior=jax.device_put(model.prior))
     fit = model.method.update(model.params, problem, jax.random.key(0))
@@ -202,7 +202,7 @@ def _newcomers(model: Fitted, votes: Votes, voted: Selection) -> np.ndarray:
     return voted.annotators[match_ids(votes.annotators[voted.annotators], model.annotators) < 0]
 
 
-def _problem(
+def problem_of(
     model: Fitted, votes: Votes, rows: np.ndarray, gold: np.ndarray | None = None
 ) -> Problem:
     """Encode new votes as the fit's were."""

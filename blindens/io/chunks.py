@@ -16,7 +16,9 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from blindens._util.errors import InputError
-from blindens._util.wording import listed
+from blindens._util.wording import few, listed
+from blindens.data.ids import as_ids, match_ids
+from blindens.data.selection import without
 from blindens.data.votes import Votes
 from blindens.io.cells import encode_ids
 from blindens.io.layouts.layout import Layout
@@ -53,6 +55,7 @@ def read_chunks(
     most = min(MOST_ROWS, max(1, CHUNK_CELLS // source.width))
     layout, rows = _layout(source, min(most, FIRST_ROWS), options), rows or most
     start, seen, held = 0, _Seen(), None
+    unmet = excluded = as_ids(() if options.exclude is None else options.exclude)
     for cells, last in _blocks(source.batches(rows), rows):
         cells = cells if held is None else pa.concat_tables([held, cells])
         table, end = source.table(cells, start), start + len(cells)
@@ -68,8 +71,13 @@ def read_chunks(
             votes = normalise(found, options)
             if layout.format == "wide":
                 seen.add(votes.items, table)
+            if len(unmet):
+                unmet = unmet[match_ids(unmet, votes.annotators) < 0]
+            votes = without(votes, excluded) if len(excluded) else votes
             yield votes if table.typed else replace(votes, items=votes.items.astype(str))
             options = replace(options, partial=True)
+    if len(unmet):
+        raise InputError(f"{source.path.name} has no annotator {few(unmet)} to exclude.")
 
 
 def _layout(source: "_Source", rows: int, options: Options) -> Layout:

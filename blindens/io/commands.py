@@ -48,7 +48,8 @@ def _spelt(table: Table, pins: Mapping[str, Any], options: Options) -> dict[str,
         return ",".join(spelt(part) for name in own for part in table.folded.get(name, [name]))
 
     kept = {
-        key: getattr(options, key) for key in ("kind", "encoding", "missing", "classes", "repeats")
+        key: getattr(options, key)
+        for key in ("kind", "encoding", "missing", "classes", "repeats", "exclude")
     }
     kept = {key: own for key, own in kept.items() if str(own) != str(getattr(Options, key))}
     return kept | {

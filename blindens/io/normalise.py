@@ -53,8 +53,23 @@ def _classes(raw: Long | Wide, options: Options, notices: list[str]) -> Coded:
 def normalise(reading: Reading, options: Options, coder: Coder = _classes) -> Votes:
     """Clean the ids and labels, apply the policy on repeats, and count all that was dropped."""
     raw, notices = reading.raw, list(reading.raw.table.notices)
-    place: Any = _long if isinstance(raw, Long) else _wide
-    votes = place(raw, coder(raw, options, notices), options, notices)
+    label = coder(raw, options, notices)
+    if isinstance(raw, Wide):
+        return _told(_wide(raw, label, options, notices), reading, notices)
+    item = encode_ids(raw.item, raw.table, sort=True)
+    if raw.question is not None:
+        item = _paired(item, encode_ids(raw.question, raw.table, sort=False))
+    return long_votes(reading, item, label, options, notices)
+
+
+def long_votes(
+    reading: Any, item: Coded, label: Coded, options: Options, notices: list[str]
+) -> Votes:
+    """`normalise`, for a `Long` reading whose items and labels are coded already."""
+    return _told(_long(reading.raw, item, label, options, notices), reading, notices)
+
+
+def _told(votes: Votes, reading: Reading, notices: list[str]) -> Votes:
     return replace(votes, notices=tuple(notices), source=_source(*reading))
 
 
@@ -70,11 +85,8 @@ def _source(title: str, raw: Long | Wide, pins: Mapping[str, Any]) -> str:
     return f"{source} ({', '.join(dict.fromkeys(used))})" if used else source
 
 
-def _long(raw: Long, label: Coded, options: Options, notices: list[str]) -> Votes:
+def _long(raw: Long, item: Coded, label: Coded, options: Options, notices: list[str]) -> Votes:
     table, rows = raw.table, raw.label.index
-    item = encode_ids(raw.item, table, sort=True)
-    if raw.question is not None:
-        item = _paired(item, encode_ids(raw.question, table, sort=False))
     keep = label.codes >= 0
     if raw.annotator is None:
         annotator = _turns(item.codes, keep)

@@ -34,6 +34,7 @@ class Options:
     repeats: str = "distinct"
     classes: Any = None
     encoding: str | None = None
+    exclude: Any = None
     partial: bool = False  # a later chunk of a file, which is no ground for doubts about the whole
     ticks: Ticks | None = None  # those that a model was fitted on
 

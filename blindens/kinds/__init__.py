@@ -8,7 +8,7 @@ from blindens._util.errors import InputError
 if TYPE_CHECKING:
     from blindens.kinds.base import Kind
 
-KINDS = ("labels", "ordered", "ratings", "probabilities", "answers", "questions")
+KINDS = ("labels", "ordered", "ratings", "probabilities", "answers", "questions", "comparisons")
 
 
 def kind_named(name: str) -> "Kind":

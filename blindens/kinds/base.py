@@ -92,6 +92,10 @@ class Kind:
         items, annotators, classes = map(len, selection)
         return items, annotators, 0 if votes.open_ended else classes
 
+    def values(self, votes: Votes) -> np.ndarray | None:
+        """For a `listed` kind, any row of numbers that goes with each vote into the panel."""
+        return votes.values
+
     def encode_listed(
         self, votes: Votes, rows: np.ndarray, panel: "VoteList", gold: np.ndarray, layout: Layout
     ) -> tuple["VoteList", np.ndarray]:

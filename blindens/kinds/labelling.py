@@ -13,7 +13,7 @@ from blindens.data.votes import Votes
 from blindens.stats import metrics
 from blindens.stats.agreement import Agreement, agreement
 from blindens.stats.evidence import Evidence
-from blindens.stats.tally import vote_counts
+from blindens.stats.tally import vote_counts, votes_per_item
 
 if TYPE_CHECKING:
     from blindens.data.problem import Fit
@@ -206,8 +206,8 @@ class Labelling:
 
     def to_frame(self) -> pd.DataFrame:
         """The labels table."""
-        items = pd.DataFrame({"item": self.votes.items.to_flat_index()})
-        return pd.concat([items, self.findings()], axis=1)
+        counts = pd.DataFrame({"votes": votes_per_item(self.votes)})
+        return pd.concat([self.votes.named(self.votes.items), self.findings(), counts], axis=1)
 
     def choices(self, items: pd.Index) -> list[pd.Index] | None:
         """The classes that each of these items may have, or None if any item may have any."""

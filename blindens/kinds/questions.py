@@ -51,9 +51,6 @@ class QuestionLabelling(Labelling):
     def ids(self) -> pd.Index:
         return self.votes.items
 
-    def to_frame(self) -> pd.DataFrame:
-        return pd.concat([self.ids.to_frame(index=False), self.findings()], axis=1)
-
     def choices(self, items: pd.Index) -> list[pd.Index]:
         asked, offered = self.model.layout["questions"], self.model.layout["offered"]
         each = [*(self.model.classes[own[own >= 0]] for own in offered), self.model.classes[:0]]

@@ -72,7 +72,7 @@ class Median(Unweighted, padding=True):
 class Plurality(Unweighted, padding=True):
     """The commonest vote. The probabilities are the shares of the votes."""
 
-    kinds = "probabilities", "answers", "questions"
+    kinds = "probabilities", "answers", "questions", "comparisons"
 
     def posterior(self, params: Params, problem: Problem) -> np.ndarray:
         votes, xp = problem.vote_list, _numpy()

@@ -41,6 +41,7 @@ METHODS = {
     "logit_pool": "logit_pool.LogitPool",
     "ability": "ability.Ability",
     "hierarchical": "hierarchical.Hierarchical",
+    "bradley_terry": "bradley_terry.BradleyTerry",
     "mean": "plain.Mean",
     "median": "plain.Median",
     "plurality": "plain.Plurality",

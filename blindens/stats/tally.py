@@ -39,6 +39,16 @@ def votes_per_annotator(votes: Votes) -> np.ndarray:
     return np.count_nonzero(codes >= 0, axis=0)
 
 
+def votes_per_item(votes: Votes) -> np.ndarray:
+    """How many votes each item has."""
+    codes = votes._codes
+    if isinstance(codes, Triples):
+        return np.bincount(codes.item, minlength=len(votes.items))
+    if len(votes) == codes.size:
+        return np.full(len(codes), codes.shape[1])
+    return np.count_nonzero(codes >= 0, axis=1)
+
+
 class Tally(NamedTuple):
     """Each item's label beside its votes."""
 

@@ -233,7 +233,7 @@ def test_every_kind_learns_audits_and_saves(kind, tmp_path):
     again = blindens.load(tmp_path / "model").predict(data.votes).to_frame()
     rest = ~result.labels.index.isin(checked.index)
     pd.testing.assert_frame_equal(again[rest], taught.to_frame()[rest], atol=1e-4)
-    assert not np.allclose(again.iloc[:, -1], result.to_frame().iloc[:, -1], atol=1e-3)
+    assert not np.allclose(again.iloc[:, -2], result.to_frame().iloc[:, -2], atol=1e-3)
     assert " before, " in taught.audit().summary()
     assert taught.explain(result.labels.index[rest][0])["weight"].notna().all()
     taught.report(tmp_path / "page.html")

@@ -17,8 +17,8 @@ from blindens.kinds import KINDS, kind_named
 from blindens.kinds.ratings import Ratings
 from blindens.methods import Fit, Method
 
-every_kind = pytest.mark.parametrize("kind", KINDS[1:])
-listed_kinds = pytest.mark.parametrize("kind", KINDS[2:])
+every_kind = pytest.mark.parametrize("kind", KINDS[1:-1])
+listed_kinds = pytest.mark.parametrize("kind", KINDS[2:-1])
 
 
 @cache

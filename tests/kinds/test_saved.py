@@ -15,7 +15,9 @@ FOLDER = Path(__file__).parent / "models"
 def test_a_saved_model_predicts_what_it_did(kind):
     result = blindens.load(FOLDER / f"{kind}.model").predict(FOLDER / f"{kind}_votes.csv")
     saved = pd.read_csv(FOLDER / f"{kind}_labels.csv")
-    pd.testing.assert_frame_equal(result.to_frame(), saved, check_dtype=False, atol=1e-4)
+    found = result.to_frame().iloc[:, : saved.shape[1]]
+    loosely = {"check_dtype": False, "check_categorical": False, "atol": 1e-4}
+    pd.testing.assert_frame_equal(found, saved, **loosely)
 
 
 if __name__ == "__main__":
@@ -26,6 +28,7 @@ if __name__ == "__main__":
         )
         model, votes = blindens.aggregate(data.votes).model, FOLDER / f"{kind}_votes.csv"
         model.save(FOLDER / f"{kind}.model")
-        new = data.votes.to_frame().query("item < 4").replace({"annotator": {9: 99}})
+        first = "prompt < 1" if kind == "comparisons" else "item < 4"
+        new = data.votes.to_frame().query(first).replace({"annotator": {9: 99}})
         new.round(3).to_csv(votes, index=False)
         model.predict(votes).to_frame().round(6).to_csv(FOLDER / f"{kind}_labels.csv", index=False)

@@ -18,7 +18,7 @@ from blindens.kinds import KINDS, kind_named
 from blindens.sklearn import BlindVotingClassifier
 
 pytestmark = pytest.mark.slow
-every_kind = pytest.mark.parametrize("kind", KINDS[1:])
+every_kind = pytest.mark.parametrize("kind", KINDS[1:-1])
 
 
 @cache

@@ -10,6 +10,7 @@ import pytest
 from blindens import InputError
 from blindens.data.votes import Triples
 from blindens.datasets import Synthetic
+from blindens.kinds import KINDS, kind_named
 from blindens.methods import DawidSkene, Dependent, Factor, Problem, VoteList
 from blindens.methods.table import METHODS, build
 from tests import panels
@@ -127,7 +128,7 @@ def test_what_cannot_be_traced_says_so(build_with, message):
 
 def test_the_methods_without_features_that_do_not_batch_are_few():
     alone = {n for n in METHODS if not build(n).batchable and build(n).uses_features != "required"}
-    assert alone == {"auto", "ordinal", "factor", "logit_pool", "ability", "hierarchical"}
+    assert alone == {"auto", *(kind_named(kind).default for kind in KINDS)}
 
 
 def test_a_subclass_that_declines_batches_keeps_the_default_solver():

@@ -6,6 +6,7 @@ from blindens._util.wording import listed
 from blindens.data.ids import noted
 from blindens.data.votes import Votes
 from blindens.io import names
+from blindens.io.layouts import keys
 from blindens.io.reader import Reader
 from blindens.io.table import Options, Reading, Table
 from blindens.stats.tally import votes_on
@@ -27,6 +28,9 @@ class LabelReader(Reader):
                 table = table.noted(f"{cure}.")
             elif all(table.sample[column].values.keys() - {0, 1} for column in soft):
                 raise table.error(f"{cure}; or name the column of classes with --label.")
+        if options.item is None and (pair := keys.sides(table)):
+            hint = "To rank them, give --kind comparisons."
+            table = table.noted(f"{listed(pair)} look like two systems that are compared. {hint}")
         return super().table(table, options)
 
     def votes(self, reading: Reading, options: Options) -> Votes:
