@@ -1,7 +1,7 @@
 """`Audit`: the public face of what some checked items show."""
 
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -14,9 +14,13 @@ from blindens._util.progress import showing
 from blindens.assess.audit import Auditor
 from blindens.assess.class_trust import trust_in
 from blindens.assess.means import MeanAuditor
+from blindens.assess.ranking import Leaderboard, is_contest, leaderboard
 from blindens.assess.subsets import MeasuredSubsets
+from blindens.assess.systems import Systems
 from blindens.assess.trust import Trust
+from blindens.kinds.labelling import Labelling
 from blindens.report import measured
+from blindens.report.board import Board
 from blindens.stats.intervals import Estimate
 
 
@@ -76,18 +80,24 @@ class Audit:
         """The labels' mean absolute error, for ratings and ordered classes."""
         return self._means.error()
 
+    def ranking(self, by: object = None, *, best: Hashable = None) -> pd.DataFrame:
+        """The systems' measured scores and ranks, beside the blind ones. See `Result.ranking`."""
+        return self._board(by, best).table.copy()
+
     def compare(
         self,
         first: Hashable,
         second: Hashable,
         *,
-        by: object,
+        by: object = None,
         prompts: object = None,
         mean: bool = False,
     ) -> pd.DataFrame:
         """Estimate each class's `difference` in share, first less second, from `low` to `high`.
 
-        The interval is for prompts like these, so it allows for which prompts were asked.
+        The interval is for prompts like these, so it also allows for which prompts were asked. The
+        checks of all systems in `by` show how the panel errs. For comparisons, which need no `by`,
+        it is the difference in score.
 
         Args:
             first: A system in `by`.
@@ -96,10 +106,12 @@ class Audit:
             prompts: Item -> prompt. The comparison is then paired, on the prompts of both.
             mean: Compare ordered classes by their means, as ratings always are.
         """
-        sides = self._auditor.sides(first, second, by, prompts)
+        if by is None or is_contest(self._trust.labelling):
+            return self._board(by, None).compare(first, second).iloc[:1].set_axis(["score"])
+        systems = Systems.of(self._auditor.labelling, by, prompts)
         if mean or self._auditor.labelling.is_number:
-            return self._means.mean_difference(*sides)
-        return self._auditor.differences(*sides)
+            return self._means.mean_difference(systems, first, second)
+        return self._auditor.differences(systems, first, second)
 
     def accept(self, precision: float = 0.95) -> pd.Series:
         """Mark with True the surest labels, which together are at least this often right.
@@ -125,23 +137,46 @@ class Audit:
         with showing(None):
             return MeasuredSubsets(self._auditor, prices).table()
 
-    def summary(self, *, by: object = None, precision: float = 0.95, prices: object = None) -> str:
-        """The figures as plain text. The options are those of `shares`, `accept` and `subsets`."""
-        return measured.audit_summary(self._trust, self._auditor, by, precision, prices)
+    def summary(
+        self,
+        *,
+        by: object = None,
+        best: Hashable = None,
+        compare: Sequence[Hashable] | None = None,
+        precision: float = 0.95,
+        prices: object = None,
+    ) -> str:
+        """The figures as plain text. `compare` is two systems.
+
+        The other options are those of `ranking`, `accept` and `subsets`.
+        """
+        board = Board.of(self._blind, self._auditor, by, best, compare)
+        return measured.audit_summary(self._trust, self._auditor, board, precision, prices)
 
     def report(
         self,
         path: str | PathLike[str],
         *,
         by: object = None,
+        best: Hashable = None,
+        compare: Sequence[Hashable] | None = None,
         precision: float = 0.95,
         prices: object = None,
     ) -> None:
         """Write the result's report, with measured figures in place of blind ones."""
-        write_page(path, self._trust, None, self._auditor, by, precision, prices)
+        board = Board.of(self._blind, self._auditor, by, best, compare)
+        write_page(path, self._trust, None, self._auditor, board, precision, prices)
 
     def __repr__(self) -> str:
         return self.summary()
+
+    @property
+    def _blind(self) -> Labelling:
+        lesson = self._auditor.lesson
+        return self._auditor.labelling if lesson is None else lesson.blind
+
+    def _board(self, by: object, best: object) -> Leaderboard:
+        return leaderboard(self._blind, self._auditor, by, best, self.level)
 
     @property
     def _means(self) -> MeanAuditor:

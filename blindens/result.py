@@ -1,6 +1,6 @@
 """`Result` and `Model`: the public faces of a labelling and of its fitted method."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from typing import Any, Literal
@@ -10,12 +10,15 @@ import pandas as pd
 from blindens._util.errors import InputError
 from blindens._util.progress import bar, showing
 from blindens.assess import checks
+from blindens.assess.audit import Auditor
 from blindens.assess.class_trust import trust_in
 from blindens.assess.confusion import Confusions
 from blindens.assess.explain import explain
 from blindens.assess.learning import Lesson, learn
 from blindens.assess.means import auditor_for
+from blindens.assess.ranking import LEVEL, Leaderboard, leaderboard
 from blindens.assess.reading import read_checks
+from blindens.assess.rounds import to_vote
 from blindens.assess.subsets import Subsets
 from blindens.audit import Audit, write_page
 from blindens.data.problem import Params
@@ -26,6 +29,7 @@ from blindens.methods.base.fitted import Fitted
 from blindens.methods.base.method import Method
 from blindens.methods.table import name_of
 from blindens.report import text
+from blindens.report.board import Board
 from blindens.stats.agreement import Agreement
 
 
@@ -94,7 +98,12 @@ class Result:
         return self._trust.agreement
 
     def to_check(
-        self, n: int, seed: int = 0, *, aim: Literal["audit", "mistakes"] = "audit"
+        self,
+        n: int,
+        seed: int = 0,
+        *,
+        aim: Literal["audit", "mistakes"] = "audit",
+        by: object = None,
     ) -> pd.Index:
         """The ids of `n` items to have checked, none of them gold. A larger `n` extends a smaller.
 
@@ -103,8 +112,61 @@ class Result:
             seed: Seeds the draw.
             aim: "audit" draws at random, with each label and level of confidence in proportion.
                 "mistakes" picks the labels likeliest to be wrong, which an audit cannot rest on.
+            by: Item -> system, as in `ranking`. Each system then has its exact share of the draw.
         """
-        return checks.to_check(self._labelling, n, seed, aim)
+        return checks.to_check(self._labelling, n, seed, aim, by)
+
+    def to_vote(self, n: int, *, prices: object = None, ask: object = None) -> pd.DataFrame:
+        """The `n` items on which one more vote is worth most, each with the `annotator` to ask.
+
+        That annotator has not voted on the item, and is no copy of one who has. An item with nobody
+        left to ask is not listed. `gain` is what the vote should add to the number of right labels
+        or, for ratings, take from their squared error. The greatest comes first. `attrs` holds the
+        total `gain`, and the `cost`.
+
+        Args:
+            n: The most votes to buy.
+            prices: Annotator -> what one of its votes costs, as a mapping, a Series or a path. The
+                votes are then chosen by their gain for their price.
+            ask: The annotators who can be asked. Left out, all can. One who is named here or in
+                `prices`, and has not voted yet, is taken to be typical.
+        """
+        return to_vote(self._trust, n, prices, ask)
+
+    def ranking(
+        self, by: object = None, *, best: Hashable = None, level: float = 0.95
+    ) -> pd.DataFrame:
+        """A row per system, the best first: its `score` and its `rank`, each with an interval.
+
+        The intervals are `low` to `high`, and `rank_low` to `rank_high`. They are for prompts like
+        these. `attrs["basis"]` is "blind" if the scores are as the panel sees them. After `learn`
+        it is "measured", and `blind_score` and `blind_rank` stand beside them. If no chain of
+        comparisons joins all systems, each set has a `component` number, and is ranked apart.
+
+        Args:
+            by: Item -> system, as a mapping, a Series, a frame or a path. A table may have the
+                columns `item`, `system` and `prompt`. Comparisons name their own systems.
+            best: The class whose share is a system's score. Ratings and ordered classes give their
+                mean, and of two classes such as 0 and 1, or pass and fail, the better is known.
+            level: The chance that each interval holds.
+        """
+        return self._leaders(by, best, level).table.copy()
+
+    def compare(
+        self,
+        first: Hashable,
+        second: Hashable,
+        *,
+        by: object = None,
+        best: Hashable = None,
+        level: float = 0.95,
+    ) -> pd.DataFrame:
+        """The `difference` between two systems' scores, first less second, from `low` to `high`.
+
+        It has a row "blind" and, after `learn`, a row "measured" before that. If `by` has prompts,
+        it is on those that both systems answered. The options are those of `ranking`.
+        """
+        return self._leaders(by, best, level).compare(first, second)
 
     def learn(self, checked: object) -> "Result":
         """Give the checked items their truth, and correct all the others by what the checks show.
@@ -172,28 +234,68 @@ class Result:
             return Subsets(self._labelling, prices).table()
 
     def to_frame(self) -> pd.DataFrame:
-        """The labels table: `item`, `label`, `confidence`, then `p_<class>` for each class."""
+        """The labels table: `item`, `label`, `confidence`, each `p_<class>`, and its `votes`."""
         return self._labelling.to_frame()
 
-    def summary(self, truth: object = None) -> str:
+    def summary(
+        self,
+        truth: object = None,
+        *,
+        by: object = None,
+        best: Hashable = None,
+        compare: Sequence[Hashable] | None = None,
+    ) -> str:
         """What was read, what the method chose and whom to distrust, as plain text.
 
         Args:
             truth: Item -> true label, as a mapping, a Series, a sequence or a path. It adds
                 scores beside majority vote, and changes no label.
+            by: Each item's system, as in `ranking`. It adds the leaderboard, which comparisons
+                always have.
+            best: As in `ranking`.
+            compare: Two systems, whose difference is shown.
         """
-        return text.summary(self._trust, truth)
+        board = Board.of(*self._basis(), by, best, compare)
+        return "\n\n".join([text.summary(self._trust, truth), *board.texts()])
 
-    def report(self, path: str | PathLike[str], *, truth: object = None) -> None:
-        """Write the report: one HTML page that needs no other file. `truth` is as in `summary`.
+    def report(
+        self,
+        path: str | PathLike[str],
+        *,
+        truth: object = None,
+        by: object = None,
+        best: Hashable = None,
+        compare: Sequence[Hashable] | None = None,
+    ) -> None:
+        """Write the report: one HTML page that needs no other file. The options are `summary`'s.
 
         After `learn`, and with no `truth`, it is the page of the audit.
         """
-        lesson = self._lesson
-        if truth is None and lesson and not lesson.from_gold and not lesson.checks.fault:
-            self.audit().report(path)
+        if truth is None and self._is_measured:
+            self.audit().report(path, by=by, best=best, compare=compare)
         else:
-            write_page(path, self._trust, truth)
+            write_page(path, self._trust, truth, None, Board.of(*self._basis(), by, best, compare))
+
+    @property
+    def _is_measured(self) -> bool:
+        return self._lesson is not None and not (
+            self._lesson.from_gold or self._lesson.checks.fault
+        )
+
+    def _leaders(self, by: object, best: Hashable, level: float) -> Leaderboard:
+        if by is None and best is None and level == LEVEL:
+            return self._own_leaders
+        return leaderboard(*self._basis(level), by, best, level)
+
+    @cached_property
+    def _own_leaders(self) -> Leaderboard:
+        return leaderboard(*self._basis(), None, None, LEVEL)
+
+    def _basis(self, level: float = LEVEL) -> tuple[Labelling, Auditor | None]:
+        """What a leaderboard rests on: the blind labels, and any audit of them."""
+        if self._lesson is None or not self._is_measured:
+            return self._labelling, None
+        return self._lesson.blind, auditor_for(self._labelling).after(self._lesson, level)
 
     def __repr__(self) -> str:
         return self.summary()

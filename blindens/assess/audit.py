@@ -5,23 +5,21 @@ from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
 from numbers import Real
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from blindens._util.errors import InputError
-from blindens._util.wording import few
 from blindens.assess.checks import Checks, least_sure_first
 from blindens.assess.learning import Lesson
-from blindens.data.ids import match_items, position_of
-from blindens.data.votes import QuestionVotes, Triples, subjects
-from blindens.fit.joins import keyed
-from blindens.io.sheets import named_column
+from blindens.assess.systems import Systems, joined, places
+from blindens.data.votes import QuestionVotes, Triples
 from blindens.kinds.labelling import Labelling
-from blindens.stats import acceptance, ppi
+from blindens.stats import acceptance, pooling, ppi
 from blindens.stats.intervals import Estimate, Estimates, mean_by
 from blindens.stats.metrics import Bins
+from blindens.stats.ranking import Scores
 from blindens.stats.tally import BLOCK, votes_on, votes_per_annotator
 
 PER_BIN = 20  # checks, in a reliability diagram
@@ -137,7 +135,7 @@ class Auditor:
         """Each item's set by system and question, or -1, and a row of names for each set."""
         domain, names = np.where(self.labelling.labelled, 0, -1), pd.DataFrame(index=range(1))
         if by is not None:
-            domain, systems = self._joined(by, "system")
+            domain, systems = joined(self.labelling, by, "system")
             names = systems.to_frame(index=False, name="system")
         if not isinstance(self.votes, QuestionVotes):
             return domain, names
@@ -164,66 +162,62 @@ class Auditor:
         table = pd.DataFrame({name: column.ravel() for name, column in columns.items()}, index)
         return table[np.resize(self._possible, len(table))]
 
-    def sides(
-        self, first: Hashable, second: Hashable, by: object, prompts: object
-    ) -> tuple[list[np.ndarray], np.ndarray]:
-        """The items of two systems that are to be compared, and each item's prompt."""
-        system, names = self._joined(by, "system")
-        if prompts is None and named_column(by, "prompt") is not None:
-            prompts = by
-        prompt = np.arange(len(system)) if prompts is None else self._joined(prompts, "prompt")[0]
-        sides = []
-        for name in first, second:
-            if (place := position_of(name, names)) < 0:
-                raise InputError(f"There is no system {name!r}. Give two of {few(names)}.")
-            sides.append(np.flatnonzero((system == place) & (prompt >= 0)))
-        if position_of(first, names) == position_of(second, names):
-            raise InputError(f"Give two different systems to compare, not {first!r} twice.")
-        if prompts is not None:
-            shared = np.intersect1d(prompt[sides[0]], prompt[sides[1]])
-            if not len(shared):
-                raise InputError(
-                    f"{first!r} and {second!r} share no prompt. Leave the prompts out to compare "
-                    "them unpaired."
-                )
-            sides = [rows[np.isin(prompt[rows], shared)] for rows in sides]
-        for name, rows in zip((first, second), sides, strict=True):
-            if not np.isin(rows, self.checks.sample).any():
-                raise InputError(f"No item of {name!r} was checked at random. Check more items.")
-        return sides, prompt
-
-    def differences(self, sides: list[np.ndarray], prompt: np.ndarray) -> pd.DataFrame:
-        """The difference between two `sides` in each class's share, within each question."""
+    def differences(self, systems: Systems, first: Hashable, second: Hashable) -> pd.DataFrame:
+        """The difference between two systems in each class's share, within each question."""
         self._refuse_if(self.votes.open_ended)
-        truth, classes = self.checks.truth, self.checks.classes.rename("class")
+        systems, classes = systems.shared_by(first, second), self.checks.classes.rename("class")
+        pair = systems.names[[*places(systems.names, first, second)]]
 
-        def by_class(sides: list[np.ndarray]) -> pd.DataFrame:
-            found = [
-                self.difference(
-                    sides, prompt, self._probability(k), np.where(truth < 0, np.nan, truth == k)
-                )
-                for k in range(len(classes))
-            ]
+        def by_class(own: Systems) -> pd.DataFrame:
+            sides = *places(own.names, first, second), self.level
+            found = [self.share_scores(own, k).difference(*sides) for k in range(len(classes))]
             return pd.DataFrame(np.array(found), classes, ["difference", "low", "high"])
 
         if not isinstance(self.votes, QuestionVotes):
-            return by_class(sides)
+            return by_class(systems)
         tables = {}
         for number, name in enumerate(self.votes.items.levels[1]):
-            own = [rows[self.votes.question[rows] == number] for rows in sides]
-            if all(np.isin(rows, self.checks.sample).any() for rows in own):
+            own = systems.on(self.votes.question == number)
+            if pair.isin(own.names).all() and (own.system[self.checks.sample] >= 0).any():
                 tables[name] = by_class(own)[self._possible[number]]
         if not tables:
-            raise InputError("No question was checked for both systems. Check more items.")
+            raise InputError("No question of both systems was checked. Check more items.")
         return pd.concat(tables, names=["question"])
 
-    def difference(
-        self, sides: list[np.ndarray], prompt: np.ndarray, predicted: np.ndarray, true: np.ndarray
-    ) -> Estimate:
-        """The difference between two `sides` in the mean of a share that the checks measure."""
-        columns = prompt, predicted, true, np.isin(np.arange(len(prompt)), self.checks.sample)
-        first, second = (ppi.Side(*(column[rows] for column in columns)) for rows in sides)
-        return ppi.difference(first, second, self.level)
+    def share_scores(self, systems: Systems, k: int) -> Scores:
+        """Each system's true share of a class."""
+        true = np.where(self.checks.truth < 0, np.nan, self.checks.truth == k)
+        return self.pooled(systems, self.labelling.codes == k, true)
+
+    def pooled(
+        self,
+        systems: Systems,
+        predicted: np.ndarray,
+        true: np.ndarray,
+        ends: tuple[float, float] = (0, 1),
+    ) -> Scores:
+        """Each system's mean of a value that the checks measure, and that lies between the ends."""
+        rows = np.flatnonzero(systems.system >= 0)
+        items = self.outcomes(rows, systems.prompt[rows], predicted, true, len(systems.names))
+        return pooling.means(systems.system[rows], items._replace(ends=ends))
+
+    def outcomes(
+        self,
+        rows: np.ndarray,
+        prompt: np.ndarray,
+        predicted: np.ndarray,
+        true: np.ndarray,
+        systems: int,
+    ) -> pooling.Outcomes:
+        """What measures some `systems`: the items at `rows`, with a `prompt` each."""
+        if not (drawn := np.isin(rows, self.checks.sample)).any():
+            raise InputError("No item of these systems was checked at random. Check more items.")
+        if systems > pooling.MOST_SYSTEMS:
+            raise InputError(
+                f"Checks can measure up to {pooling.MOST_SYSTEMS:,} systems, and these are "
+                f"{systems:,}. Rank the result that has not learnt from them."
+            )
+        return pooling.Outcomes(prompt, predicted[rows].astype(float), true[rows], drawn, (0, 1))
 
     @cached_property
     def mistakes(self) -> np.ndarray:
@@ -353,25 +347,6 @@ class Auditor:
             cells = codes[start : start + step] + np.arange(0, table.size, classes + 1)[:, None]
             total += table.take(cells).sum(0)
         return votes_per_annotator(self.votes), total
-
-    def _joined(self, given: Any, what: str) -> tuple[np.ndarray, pd.Index]:
-        """Each labelled item's system or prompt as a position in their names, or -1."""
-        items, column = subjects(self.votes), named_column(given, what)
-        given = given if column is None else column
-        values = keyed(given, items, self.votes.wide, f"{what}s", "item")
-        rows = np.where(
-            self.labelling.labelled,
-            match_items(items.unique(), values.index, f"{what}s")[pd.factorize(items)[0]],
-            -1,
-        )
-        if (rows < 0).all():
-            raise InputError(
-                f"No item id in the {what}s ({few(values.index)}) is among those of the votes "
-                f"({few(items)}). Give a mapping from item id, or a file with two columns."
-            )
-        codes = np.full(len(items), -1)
-        codes[rows >= 0], names = pd.factorize(values.to_numpy()[rows[rows >= 0]])
-        return codes, pd.Index(names.tolist())
 
 
 def checked_share(value: object, name: Literal["level", "precision"]) -> float:

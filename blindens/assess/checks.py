@@ -12,6 +12,7 @@ import pandas as pd
 from blindens._util.errors import InputError
 from blindens._util.wording import counted, few
 from blindens.assess.reading import Answers
+from blindens.assess.systems import joined
 from blindens.data.ids import id_text, match_ids
 from blindens.io.columns import as_numbers
 from blindens.io.sheets import PICKED
@@ -42,7 +43,7 @@ def check_request(count: int, seed: int, aim: Aim) -> None:
         raise InputError(f"The seed must be a whole number from 0 to {TIE_SEED - 1}, not {seed!r}.")
 
 
-def to_check(labelling: Labelling, count: int, seed: int, aim: Aim) -> pd.Index:
+def to_check(labelling: Labelling, count: int, seed: int, aim: Aim, by: object) -> pd.Index:
     """Choose the items to check. See `Result.to_check`."""
     check_request(count, seed, aim)
     rows, items = least_sure_first(labelling), labelling.votes.items
@@ -50,7 +51,13 @@ def to_check(labelling: Labelling, count: int, seed: int, aim: Aim) -> pd.Index:
         labels = pd.Series(_strata(labelling)[rows])
         places = labels.groupby(labels)
         strata = labels * BANDS + places.cumcount() * BANDS // places.transform("size")
-        rows = rows[sampling.in_proportion(strata.to_numpy(), sampling.lots(items[rows], seed))]
+        system = (
+            np.zeros(len(rows), int) if by is None else joined(labelling, by, "system")[0][rows]
+        )
+        lot = sampling.lots(items[rows], seed)
+        rows = rows[sampling.in_proportion(lot, system, strata.to_numpy())]
+    elif by is not None:
+        raise InputError("Systems shape a random sample only. Leave out by, or the aim 'mistakes'.")
     for seen, _ in _learnt_from(labelling):  # they come last, since the ids may have been reused
         rows = rows[np.argsort(np.isin(rows, seen), stable=True)]
     return labelling.ids[rows[:count]]

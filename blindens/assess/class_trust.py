@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from blindens._util.wording import few
 from blindens.assess.trust import CONSTANT, DUPLICATE, WORSE, Trust
@@ -108,6 +109,16 @@ class ClassTrust(Trust):
         """The dependence among annotators who are not constant, with copies counted once."""
         varying = found.keeping(~self.constant[found.votes.annotator])
         return varying.one_vote_per(self.original).dependence()
+
+    @cached_property
+    def groups(self) -> tuple[np.ndarray, np.ndarray]:
+        """The fit's groups or else the copies, with the correlations that the labels leave."""
+        named = pd.factorize(self.table["group"])[0]
+        group = np.where(named >= 0, len(named) + named, self.original)
+        if not (several := np.bincount(group, minlength=2 * len(group)) > 1).any():
+            return group, 1.0 * several
+        residuals, dependence = self.sharp.dependence()
+        return group, dependence.within(group[residuals.watched], len(several))
 
     @cached_property
     def effective_votes(self) -> float:

@@ -1,5 +1,6 @@
 """What checked items show about a mean, where the votes are numbers or lie on a scale."""
 
+from collections.abc import Hashable
 from functools import cached_property
 
 import numpy as np
@@ -8,8 +9,10 @@ import pandas as pd
 from blindens.assess.audit import Auditor
 from blindens.assess.checks import Checks
 from blindens.assess.learning import Lesson
+from blindens.assess.systems import Systems, places
 from blindens.kinds.labelling import Labelling
 from blindens.stats.intervals import Estimate, mean_by, mean_intervals
+from blindens.stats.ranking import Scores
 from blindens.stats.tally import votes_on
 
 
@@ -49,12 +52,17 @@ class MeanAuditor(Auditor):
         )
         return pd.DataFrame(figures.T, index, ["mean", "low", "high"]).assign(counted=counted)
 
-    def mean_difference(self, sides: list[np.ndarray], prompt: np.ndarray) -> pd.DataFrame:
-        """The difference between the means of two `sides`."""
-        found = self.difference(
-            sides, prompt, *self._as_shares(self.labelling.expected, self.truth)
-        )
-        return pd.DataFrame(self.width * np.array([found]), ["mean"], ["difference", "low", "high"])
+    def mean_scores(self, systems: Systems) -> Scores:
+        """Each system's true mean."""
+        ends = self.least, self.least + self.width
+        return self.pooled(systems, self.label, self.truth, ends)
+
+    def mean_difference(self, systems: Systems, first: Hashable, second: Hashable) -> pd.DataFrame:
+        """The difference between two systems' means."""
+        systems = systems.shared_by(first, second)
+        sides = places(systems.names, first, second)
+        found = self.mean_scores(systems).difference(*sides, self.level)
+        return pd.DataFrame(np.array([found]), ["mean"], ["difference", "low", "high"])
 
     def error(self, label: np.ndarray | None = None) -> Estimate:
         """The mean absolute error of the labels, or of others for the same items."""

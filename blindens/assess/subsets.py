@@ -7,16 +7,14 @@ import pandas as pd
 
 from blindens._util.errors import InputError
 from blindens._util.progress import bar
-from blindens._util.wording import few
 from blindens.assess.audit import Auditor
 from blindens.assess.class_trust import trust_in
 from blindens.assess.learning import FEWEST, MOST, Lesson, folds
+from blindens.assess.prices import priced
 from blindens.data.ids import match_ids
 from blindens.data.selection import by_annotators, on_items
 from blindens.fit.corrections import corrected, fit_correction
-from blindens.fit.joins import keyed
 from blindens.fit.predict import label
-from blindens.io.columns import as_numbers
 from blindens.kinds.labelling import Labelling
 from blindens.stats.lines import lines
 from blindens.stats.sampling import lots
@@ -48,12 +46,10 @@ class Subsets:
 
     def table(self) -> pd.DataFrame:
         """The table that `Result.subsets` and `Audit.subsets` give."""
-        if not 0 < (count := len(self.voting)) <= MOST_ANNOTATORS or self.votes.has_repeats:
-            repeated = self.votes.has_repeats
-            repeats = ", and repeated votes: read them with repeats='last'" if repeated else ""
+        if not 0 < (count := len(self.voting)) <= MOST_ANNOTATORS:
             raise InputError(
-                f"Subsets are for a panel of 1 to {MOST_ANNOTATORS} annotators who vote at most "
-                f"once on an item. This one has {count:,}{repeats}."
+                f"Subsets are for a panel of 1 to {MOST_ANNOTATORS} annotators, and this one has "
+                f"{count:,}."
             )
         sizes, found = pd.RangeIndex(count, 0, -1, name="annotators"), []
         with bar("Dropping annotators", count) as advance:
@@ -109,13 +105,8 @@ class Subsets:
 
     def _joined(self, prices: object, voting: np.ndarray) -> np.ndarray:
         ids = self.votes.annotators
-        given = keyed(prices, ids, self.votes.wide, "prices", "annotator")
-        price = np.append(as_numbers(given)[0], np.nan)[match_ids(ids, given.index)]
-        if len(lacking := ids[voting & ~(np.isfinite(price) & (price >= 0))]):
-            raise InputError(
-                f"There is no price for {few(lacking)}. Give each annotator what one of its votes "
-                "costs, as a number that is 0 or more."
-            )
+        given = priced(prices, self.votes, ids[voting])
+        price = given.to_numpy()[match_ids(ids, given.index)]
         if not price[voting].any():
             raise InputError("Every price is 0, so there is nothing to save. Leave the prices out.")
         return np.where(voting, price, 0)

@@ -16,7 +16,7 @@ from blindens.methods.base.listed import ListMethod
 from blindens.methods.table import name_of
 from blindens.stats.agreement import Agreement
 from blindens.stats.pair_sample import PairSample, discounts
-from blindens.stats.tally import votes_per_annotator
+from blindens.stats.tally import votes_per_annotator, votes_per_item
 
 DUPLICATE, CONSTANT, WORSE = "duplicate", "constant", "worse than chance"
 
@@ -39,7 +39,7 @@ class Trust:
     @cached_property
     def per_item(self) -> np.ndarray:
         """How many votes each item has."""
-        return np.bincount(self.votes.to_triples().item, minlength=len(self.votes.items))
+        return votes_per_item(self.votes)
 
     @cached_property
     def agreement(self) -> Agreement:
@@ -69,16 +69,24 @@ class Trust:
         return {DUPLICATE: self.is_copy} | {f: none if x is None else x for f, x in found.items()}
 
     @cached_property
-    def effective_votes(self) -> float:
-        """How many independent votes an item's are worth, by their groups' design effects."""
+    def groups(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each annotator's group, and the correlation of errors within each group.
+
+        Copies are a group, if the fit has put them in none.
+        """
         groups, correlation = self.original, np.ones(len(self.original))
         if isinstance(method := self.model.method, ListMethod):
             fitted = match_ids(self.votes.annotators, self.model.annotators)
             group, own = self.model.params["group"][fitted], method.correlations(self.model.params)
             groups = np.where((fitted >= 0) & (own[group] > 0), len(groups) + group, groups)
             correlation = np.append(correlation, own)
+        return groups, correlation
+
+    @cached_property
+    def effective_votes(self) -> float:
+        """How many independent votes an item's are worth, by their groups' design effects."""
         sample = self._listed.sample(np.random.default_rng(0)).vote_list
-        return float(discounts(sample, groups, correlation).sum() / sample.items)
+        return float(discounts(sample, *self.groups).sum() / sample.items)
 
     @cached_property
     def _listed(self) -> Problem:

@@ -15,6 +15,7 @@ from blindens._util.errors import InputError
 from blindens._util.version import __version__
 from blindens.cli.options import (
     FITTING,
+    RANKING,
     READING,
     RUNNING,
     VOTES,
@@ -52,7 +53,7 @@ def blindens(
 
 
 @app.command()
-@takes("output", *FITTING, "seed", "truth", *READING, "annotators", "report", *RUNNING)
+@takes("output", *FITTING, "seed", "truth", *READING, "annotators", "report", *RANKING, *RUNNING)
 def aggregate(
     votes: VoteFiles,
     save: Annotated[File, option("MODEL", "Write the model, for predict and update.")] = None,
@@ -84,7 +85,7 @@ def inspect(votes: VoteFiles, **shared: object) -> None:
 
 
 @app.command()
-@takes("output", "features", "truth", *READING, "annotators", "report", *RUNNING)
+@takes("output", "features", "truth", *READING, "annotators", "report", *RANKING, *RUNNING)
 def predict(
     model: ModelFile, votes: Annotated[list[Path] | None, VOTES] = None, **shared: object
 ) -> None:
@@ -112,7 +113,7 @@ def update(
 
 
 @app.command("to-check")
-@takes("model", *FITTING, "seed", *READING, *RUNNING)
+@takes("by", "model", *FITTING, "seed", *READING, *RUNNING)
 def to_check(
     votes: VoteFiles,
     output: Annotated[
@@ -134,7 +135,7 @@ def to_check(
 
 
 @app.command()
-@takes("report", "model", *FITTING, "seed", *READING, *RUNNING)
+@takes("report", *RANKING, "prices", "model", *FITTING, "seed", *READING, *RUNNING)
 def audit(
     votes: VoteFiles,
     checked: Annotated[
@@ -146,10 +147,6 @@ def audit(
     precision: Annotated[
         float, option("P", "How often the accepted labels must be right. Default: 0.95.")
     ] = 0.95,
-    by: Annotated[
-        File, option("FILE", "Item, system and, to pair comparisons, prompt: rates by system.")
-    ] = None,
-    compare: Annotated[Text, option("A,B", "Two of those systems to compare.")] = None,
     output: Annotated[
         File,
         option("FILE", "Write the improved labels, and which are accepted.", "--output", "-o"),
@@ -159,9 +156,6 @@ def audit(
         File, option("FILE", "Write the measured shares, or the mean of ratings.")
     ] = None,
     subsets: Annotated[File, option("FILE", "Write what fewer annotators would give.")] = None,
-    prices: Annotated[
-        File, option("FILE", "Annotator, price of one vote: for choosing whom to keep.")
-    ] = None,
     save: Annotated[File, option("MODEL", "Write the model, with what it has learnt.")] = None,
     keep_labels: Annotated[
         bool, Option("--keep-labels", help="Measure the labels as they are, and learn nothing.")
@@ -172,10 +166,24 @@ def audit(
     from blindens.cli import checking, commands
 
     job = commands.Job.of(votes=votes, output=output, annotators=annotators, save=save, **shared)
-    tables = shares, subsets, prices
-    checking.audit(
-        job, checking.Request(checked, level, precision, by, compare, *tables, keep_labels)
-    )
+    checking.audit(job, checking.Request(checked, level, precision, shares, subsets, keep_labels))
+
+
+@app.command("to-vote")
+@takes("prices", "model", *FITTING, "seed", *READING, *RUNNING)
+def to_vote(
+    votes: VoteFiles,
+    output: Annotated[
+        File, option("FILE", "The list: item, annotator, gain. Default: stdout.", "--output", "-o")
+    ] = None,
+    count: Annotated[int, option("N", "How many votes. Default: 100.", "--count", "-n")] = 100,
+    ask: Annotated[Texts, option("A,B", "The annotators who can be asked. Default: all.")] = None,
+    **shared: object,
+) -> None:
+    """List the votes that are most worth buying next, and say what they should gain."""
+    from blindens.cli import commands
+
+    commands.to_vote(commands.Job.of(votes=votes, output=output, **shared), count, ask)
 
 
 @app.command("check-platform")

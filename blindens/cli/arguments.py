@@ -41,9 +41,16 @@ def parse_classes(text: str | None) -> list[Any] | None:
     return [int(name) for name in classes] if whole else classes
 
 
-def parse_missing(texts: list[str] | None) -> list[str] | None:
-    """Every value of a `--missing` that is given once or more."""
+def parse_several(texts: list[str] | None) -> list[str] | None:
+    """Every value of an option, such as `--missing`, that is given once or more."""
     return [part for text in texts for part in _split(text)] if texts else None
+
+
+def parse_pair(text: str | None) -> list[str] | None:
+    """The two systems of `--compare`."""
+    if text is not None and (len(pair := _split(text)) != 2 or not all(pair)):
+        raise InputError(f"--compare takes two systems, such as A,B, not {text!r}.")
+    return None if text is None else pair
 
 
 def parse_prior(text: str | None) -> dict[str, float] | list[float] | None:

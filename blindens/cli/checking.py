@@ -10,13 +10,11 @@ from blindens._util.wording import counted, few, listed
 from blindens.assess import checks
 from blindens.assess.audit import checked_share
 from blindens.assess.reading import read_checks
-from blindens.cli.arguments import parse_classes
 from blindens.cli.commands import Job, printable
 from blindens.data.ids import id_text, match_ids
 from blindens.data.votes import subjects
 from blindens.io import write
 from blindens.io.sheets import ANSWER, by_item, named_column, sheet
-from blindens.report.measured import differences
 
 if TYPE_CHECKING:
     from blindens.data.votes import Votes
@@ -28,11 +26,8 @@ class Request(NamedTuple):
     checked: Path
     level: float
     precision: float
-    by: Path | None
-    compare: str | None
     shares: Path | None
     subsets: Path | None
-    prices: Path | None
     keep_labels: bool
 
 
@@ -43,9 +38,9 @@ def to_check(job: Job, count: int, aim: Any, show: Path | None) -> None:
     votes = job.read()
     shown = None if show is None else _shown(show, votes)
     result = job.label(votes)
-    items = result.to_check(count, job.seed, aim=aim)
+    items = result.to_check(count, job.seed, aim=aim, by=job.by)
     classes = result.model.classes
-    table = sheet(items, classes, aim, shown)
+    table = sheet(result.votes, items, classes, aim, shown)
     if "choices" in table and (own := result._labelling.choices(items)) is not None:
         table["choices"] = [" | ".join(id_text(each)) for each in own]
     write.write_table(table, job.output)
@@ -58,18 +53,15 @@ def to_check(job: Job, count: int, aim: Any, show: Path | None) -> None:
 
 
 def audit(job: Job, request: Request) -> None:
-    by, precision = request.by, request.precision
+    by, precision = job.by, request.precision
     checked_share(request.level, "level")
     checked_share(precision, "precision")
-    pair = parse_classes(request.compare)
-    if pair is not None and (by is None or len(pair) != 2):
-        raise InputError("--compare takes two systems, such as A,B, and --by to name each item's.")
-    inputs = {"the checked items": request.checked, "the systems": by, "the prices": request.prices}
-    job.check_files(inputs, {"--shares": request.shares, "--subsets": request.subsets})
+    written = {"--shares": request.shares, "--subsets": request.subsets}
+    job.check_files({"the checked items": request.checked}, written)
     votes = job.read()
     read_checks(request.checked, votes)
     result = job.label(votes)
-    options: dict[str, Any] = {"by": by, "precision": precision, "prices": request.prices}
+    options: dict[str, Any] = {**job.systems, "precision": precision, "prices": job.prices}
     if request.keep_labels:
         found = result.audit(request.checked, level=request.level)
     else:
@@ -77,21 +69,21 @@ def audit(job: Job, request: Request) -> None:
         found = result.audit(level=request.level)
 
     text, tables = found.summary(**options), {}
-    rated, has_mean = result._labelling.is_number, result._labelling.has_mean
-    if pair is not None:
-        for mean in [True] * has_mean + [False] * (not rated):
-            text += "\n\n" + differences(found.compare(*pair, by=by, mean=mean), *pair, mean=mean)
+    rated = result._labelling.is_number
     if job.output is not None:
         settled = found._auditor.checks.answers.settling(result._labelling)
         table = tables[job.output] = settled.to_frame().assign(checked=settled.known >= 0)
         if not rated:
             table["accepted"] = found._auditor.accept(precision).accepted | table["checked"]
+        table["votes"] = table.pop("votes")
+    if job.ranking is not None:
+        tables[job.ranking] = found.ranking(by, best=job.best).reset_index()
     if job.annotators is not None:
         tables[job.annotators] = found.annotators.reset_index()
     if request.shares is not None:
         tables[request.shares] = (found.mean if rated else found.shares)(by).reset_index()
     if request.subsets is not None:
-        table = found.subsets(prices=request.prices).reset_index()
+        table = found.subsets(prices=job.prices).reset_index()
         tables[request.subsets] = table.assign(kept=[", ".join(map(str, k)) for k in table["kept"]])
     for path, table in tables.items():
         write.write_table(table, path)

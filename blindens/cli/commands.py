@@ -15,7 +15,7 @@ from blindens._util.files import check_outputs
 from blindens._util.progress import bar, showing
 from blindens.cli import arguments
 from blindens.cli.inspection import describe
-from blindens.cli.options import READING
+from blindens.cli.options import RANKING, READING
 from blindens.fit.joins import by_item, join_labels
 from blindens.io import write
 from blindens.io.side import read_mapping
@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from blindens.data.votes import Votes
     from blindens.result import Result
 
-INPUTS = ("votes", "model", "features", "groups", "gold", "truth")
-OUTPUTS = ("output", "annotators", "report", "save")
+INPUTS = ("votes", "model", "features", "groups", "gold", "truth", "by", "prices")
+OUTPUTS = ("output", "annotators", "report", "ranking", "save")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +44,12 @@ class Job:
     groups: Path | None = None
     gold: Path | None = None
     truth: Path | None = None
+    by: Path | None = None
+    prices: Path | None = None
+    best: str | None = None
+    compare: list[str] | None = None
     output: Path | None = None
+    ranking: Path | None = None
     annotators: Path | None = None
     report: Path | None = None
     save: Path | None = None
@@ -55,8 +60,8 @@ class Job:
         """Parse a command's options, as typer gives them."""
         given = {name: value for name, value in typed.items() if value not in (None, (), [])}
         reading = {name: given[name] for name in ("kind", *READING) if name in given}
-        if "missing" in reading:
-            reading["missing"] = arguments.parse_missing(reading["missing"])
+        for name in reading.keys() & {"missing", "exclude"}:
+            reading[name] = arguments.parse_several(reading[name])
         fitting: dict[str, Any] = {
             "classes": arguments.parse_classes(given.get("classes")),
             "class_prior": arguments.parse_prior(given.get("class_prior")),
@@ -74,8 +79,9 @@ class Job:
             fitting["method"] = arguments.parse_method(
                 given.get("method") or "auto", settings, kind
             )
-        rest = {name: given[name] for name in (*INPUTS, *OUTPUTS, "seed", "quiet") if name in given}
-        return cls(reading=reading, fitting=fitting, **rest)
+        rest = {k: given[k] for k in (*INPUTS, *OUTPUTS, "best", "seed", "quiet") if k in given}
+        pair = arguments.parse_pair(given.get("compare"))
+        return cls(reading=reading, fitting=fitting, compare=pair, **rest)
 
     def __post_init__(self) -> None:
         if self.report is not None and self.report.suffix.lower() not in (".html", ".htm"):
@@ -90,7 +96,7 @@ class Job:
         for path in filter(None, inputs.values()):
             if not path.expanduser().exists():
                 raise InputError(f"There is no file {path}. Check the path.")
-        for table in filter(None, (self.output, self.annotators, *tables.values())):
+        for table in filter(None, (self.output, self.annotators, self.ranking, *tables.values())):
             write.table_form(table)
         outputs = {f"--{name}": getattr(self, name) for name in OUTPUTS} | tables
         check_outputs(outputs, inputs)
@@ -104,6 +110,11 @@ class Job:
     @property
     def progress(self) -> bool | None:
         return False if self.quiet else None
+
+    @property
+    def systems(self) -> dict[str, Any]:
+        """The options with which a summary or a report shows the leaderboard."""
+        return {"by": self.by, "best": self.best, "compare": self.compare}
 
     @cached_property
     def saved(self) -> "blindens.Model | None":
@@ -126,8 +137,14 @@ class Job:
                 votes = read_votes(self.votes, classes=self.fitting["classes"], **self.reading)
             else:
                 votes = read_for(model._fitted, self.votes, **self.reading)
+        wanted = self.compare, self.ranking, self.best
+        if self.by is None and votes.kind != "comparisons" and any(wanted):
+            raise InputError(
+                "--compare, --ranking and --best are about systems, and --by names each item's. "
+                "Give it, or --kind comparisons."
+            )
         if self.output is not None:
-            columns = 4 + len(votes.classes) * (not votes.open_ended)
+            columns = 5 + len(votes.classes) * (not votes.open_ended)
             write.check_size(self.output, len(votes.items), columns)
         return votes
 
@@ -159,7 +176,12 @@ class Job:
             say(text)
 
     def deliver(self, result: "Result", truth: pd.Series | None) -> None:
-        """Files come first, so that a closed pipe loses none of them."""
+        """Files come before the labels, so that a closed pipe loses none of them.
+
+        What can still be refused comes before the files, so that none is written in vain.
+        """
+        asked = any(value is not None for value in self.systems.values())
+        summary = result.summary(truth, **self.systems) if asked or not self.quiet else ""
         with showing(self.progress), bar("Writing"):
             if self.output is not None:
                 write.write_table(result.to_frame(), self.output)
@@ -168,12 +190,14 @@ class Job:
             if self.annotators is not None:
                 table = result.annotators.rename_axis("annotator").reset_index()
                 write.write_table(table, self.annotators)
+            if self.ranking is not None:
+                table = result.ranking(self.by, best=self.best).reset_index()
+                write.write_table(table, self.ranking)
             if self.report is not None:
-                result.report(self.report, truth=truth)
+                result.report(self.report, truth=truth, **self.systems)
         if self.output is None:
             write.write_table(result.to_frame(), None)
-        if not self.quiet:
-            say(result.summary(truth))
+        self.say(summary)
 
 
 def printable(text: str) -> str:
@@ -198,8 +222,20 @@ def aggregate(job: Job) -> None:
     job.deliver(job.label(votes), truth)
 
 
+def to_vote(job: Job, count: int, ask: list[str] | None) -> None:
+    from blindens.assess.rounds import check_request
+    from blindens.report.advice import on_votes
+    from blindens.report.text import wrapped
+
+    check_request(count)
+    result = job.label(job.read())
+    table = result.to_vote(count, prices=job.prices, ask=arguments.parse_several(ask))
+    write.write_table(table, job.output)
+    job.say(wrapped(on_votes(result._trust, table, priced=job.prices is not None)))
+
+
 def stream(job: Job) -> None:
-    for name in ("features", "gold", "truth", "annotators", "report"):
+    for name in ("features", "gold", "truth", "annotators", "report", *RANKING):
         if getattr(job, name) is not None:
             raise InputError(
                 f"--{name} needs all items in memory. Leave out either it or --stream."

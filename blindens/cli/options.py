@@ -59,6 +59,12 @@ SHARED: dict[str, tuple[object, object]] = {
     "missing": (Texts, option("A,B", "What marks no vote, in place of -1.")),
     "repeats": (Text, option("POLICY", _REPEATS)),
     "encoding": (Text, option("NAME", "Of votes that are not in Unicode, such as cp1252.")),
+    "exclude": (Texts, option("A,B", "Annotators whose votes are left out.")),
+    "by": (File, option("FILE", "Item, system and perhaps prompt: rank the systems.")),
+    "best": (Text, option("CLASS", "The class whose share ranks them, if it is not plain.")),
+    "compare": (Text, option("A,B", "Two systems to compare.")),
+    "ranking": (File, option("FILE", "Write the systems' scores and ranks.")),
+    "prices": (File, option("FILE", "Annotator, and the price of one of its votes.")),
     "annotators": (File, option("FILE", "Write a table of whom to trust.")),
     "report": (File, option("FILE", "Write a self-contained .html report.")),
     "platform": (Text, option("NAME", "Compute on cpu, gpu or tpu. Default: the best there is.")),
@@ -66,7 +72,9 @@ SHARED: dict[str, tuple[object, object]] = {
 }
 DEFAULTS = {"seed": 0, "quiet": False}  # the others' is None
 
-READING = "format", "item", "annotator", "label", "question", "missing", "repeats", "encoding"
+_COLUMNS = "format", "item", "annotator", "label", "question"
+READING = *_COLUMNS, "missing", "repeats", "encoding", "exclude"
+RANKING = "by", "best", "compare", "ranking"
 FITTING = "kind", "method", "settings", "features", "groups", "gold", "classes", "class_prior"
 RUNNING = "platform", "quiet"
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from blindens.data.ids import id_text, match_ids
+from blindens.data.votes import Votes
 from blindens.io import names
 from blindens.io.cells import clean_ids
 from blindens.io.sources.opening import open_source
@@ -17,22 +18,22 @@ PICKED = {"audit": "at random", "mistakes": "likely wrong"}
 MOST_CHOICES = 12
 
 
-def sheet(items: pd.Index, classes: pd.Index, aim: str, shown: pd.DataFrame | None) -> pd.DataFrame:
+def sheet(
+    votes: Votes, items: pd.Index, classes: pd.Index, aim: str, shown: pd.DataFrame | None
+) -> pd.DataFrame:
     """A table to fill in. It has neither votes nor labels, which would sway the checker."""
-    table = pd.DataFrame({"item": items.to_flat_index()})
-    if items.names == ["item", "question"]:
-        table, items = items.to_frame(index=False), items.get_level_values(0)
+    table = pd.concat([votes.named(items), votes.about(items)], axis=1)
     table[ANSWER] = None
     if 0 < len(classes) <= MOST_CHOICES:
         table["choices"] = " | ".join(id_text(classes))
     if shown is not None:
-        rows = match_ids(items, shown.index)
+        rows = match_ids(pd.Index(table["item"]), shown.index)
         for name, column in shown.items():
             # The answers are found by their column's name, so no other may look like it.
             taken = names.is_truth(name) or names.plain(name) in (
                 "picked",
                 "choices",
-                *table.columns[1:2],
+                *table.columns[1:],
             )
             table[f"shown {name}" if taken else name] = column.array.take(rows, allow_fill=True)
     return table.assign(picked=PICKED[aim])

@@ -12,7 +12,7 @@ from blindens.assess.forecasts import Forecast
 from blindens.assess.scores import Comparison
 from blindens.assess.trust import CONSTANT, WORSE, Trust
 from blindens.report import measured
-from blindens.report.text import named, worse_than_majority
+from blindens.report.text import about, named, worse_than_majority
 
 NOTABLE = 0.01  # of the votes
 UNKNOWN_FROM = 0.3  # the width of a range
@@ -84,6 +84,28 @@ def with_audit(
     if plans:
         plan = plans[:2][-1]
         yield Step("For narrower figures, check more items.", measured.what_it_buys(plan), "plan")
+
+
+def on_votes(trust: Trust, table: pd.DataFrame, *, priced: bool) -> str:
+    """What the votes that `to_vote` lists should buy."""
+    if table.empty:
+        return (
+            "There is nobody left to ask: on each item, every annotator or a copy of it has voted. "
+            "Name a new one with --ask."
+        )
+    gain, doubt, items = table.attrs["gain"], table.attrs["doubt"], len(trust.votes.items)
+    votes = counted(len(table), "vote") + f", at a cost of {table.attrs['cost']:,.6g}," * priced
+    if trust.labelling.is_number:
+        return (
+            f"The next {votes} should take {gain / max(doubt, gain, 1e-30):.1%} off the ratings' "
+            "mean squared error. Stop when that is not worth their price."
+        )
+    rate = f", or one for every {about(len(table) / gain)} votes" if gain >= 0.05 else ""
+    return (
+        f"The next {votes} should put about {about(gain)} more of the {counted(items, 'label')} "
+        f"right{rate}. The model expects {about(doubt)} to be wrong now. Stop when a right label "
+        "is not worth so many votes. The forecast cannot see mistakes that all annotators share."
+    )
 
 
 def on_harm(sentence: str) -> Iterator[Step]:

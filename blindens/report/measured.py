@@ -1,6 +1,6 @@
 """An audit's figures in words, for a terminal and for the page."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Iterator
 from itertools import starmap
 
 import pandas as pd
@@ -10,15 +10,11 @@ from blindens.assess.audit import Acceptance, Auditor
 from blindens.assess.forecasts import Forecast, measured_forecasts
 from blindens.assess.means import MeanAuditor
 from blindens.assess.trust import Trust
+from blindens.report.board import Board
 from blindens.report.gains import leading
-from blindens.report.text import aligned, number, plain
+from blindens.report.text import MOST_ROWS, Spelling, aligned, number, table_of
 
-MOST_ROWS = 40
 BUSIEST = 12  # annotators shown, of more than MOST_ROWS
-
-
-Spelling = Callable[[float, float, float], str]
-"""Writes a figure and the ends of its interval."""
 
 
 def percent(share: float) -> str:
@@ -112,8 +108,6 @@ def tables(
     audit: Auditor, by: object, most: int | None = None
 ) -> Iterator[tuple[str, pd.DataFrame, Spelling]]:
     """Each table's title, its rows, and how to write one. Over `most` annotators are cut down."""
-    if by is not None and isinstance(audit, MeanAuditor):
-        yield "True mean", audit.mean(by), spanned
     if not audit.votes.open_ended:
         yield "True share", audit.shares(by), ranged
     table, numbers = audit.annotators, audit.labelling.is_number
@@ -127,7 +121,7 @@ def tables(
 
 
 def audit_summary(
-    trust: Trust, audit: Auditor, by: object, precision: float, prices: object
+    trust: Trust, audit: Auditor, board: Board, precision: float, prices: object
 ) -> str:
     """The text that `Audit.summary` gives."""
     entries = [*(leading(trust, audit, prices) | findings(audit, precision)).items()]
@@ -136,26 +130,5 @@ def audit_summary(
             ("Next", what_it_buys(p)) for p in measured_forecasts(audit, precision)[:2][-1:]
         ]
     entries += [("Notice", notice) for notice in audit.checks.notices]
-    return "\n\n".join([aligned(entries), *starmap(table_of, tables(audit, by, MOST_ROWS))])
-
-
-def differences(table: pd.DataFrame, first: Hashable, second: Hashable, *, mean: bool) -> str:
-    """`Audit.compare`'s table. Shares are in points."""
-
-    def in_points(value: float, low: float, high: float) -> str:
-        return f"{100 * value:+.1f} points ({100 * low:+.1f} to {100 * high:+.1f})"
-
-    title = f"{plain(first, 40)} less {plain(second, 40)}"
-    return table_of(title, table, spanned if mean else in_points)
-
-
-def table_of(title: str, table: pd.DataFrame, spelt: Spelling) -> str:
-    keys = table.index if table.index.nlevels > 1 else zip(table.index)
-    rows = [
-        (", ".join(plain(part, 40) for part in key), spelt(*row[:3]))
-        for key, row in zip(keys, table.to_numpy(), strict=True)
-    ]
-    rest = [f"and {len(rows) - MOST_ROWS:,} more"] if len(rows) > MOST_ROWS else []
-    width = max((len(name) for name, _ in rows[:MOST_ROWS]), default=0)
-    lines = (f"  {name:<{width}}  {text}" for name, text in rows[:MOST_ROWS])
-    return "\n".join([f"{title}, measured", *lines, *rest])
+    rest = starmap(table_of, tables(audit, board.by, MOST_ROWS))
+    return "\n\n".join([aligned(entries), *board.texts(), *rest])

@@ -19,6 +19,7 @@ from blindens.assess.harm import harm
 from blindens.assess.scores import compare
 from blindens.assess.trust import Trust
 from blindens.report import advice, gains, measured, text, views
+from blindens.report.board import Board
 from blindens.report.text import named, plain
 
 MOST_LISTED = 5_000  # annotators
@@ -61,6 +62,7 @@ def _templates() -> Environment:
         "percent": lambda share, digits=0: f"{share:.{digits}%}",
         "exactly": measured.percent,
         "ranged": lambda estimate: measured.ranged(*estimate),
+        "in_points": lambda estimate: text.in_points(*estimate),
         "figure": text.number,
         "score_name": text.score_name,
         "known": pd.notna,
@@ -85,11 +87,12 @@ def render(
     trust: Trust,
     truth: object,
     audit: Auditor | None = None,
-    by: object = None,
+    board: Board | None = None,
     precision: float = 0.95,
     prices: object = None,
 ) -> str:
     """The whole page. With an audit, its checks are the truth that the lists of items show."""
+    board = board or Board()
     comparison = None if truth is None else compare(trust.labelling, truth)
     notices, plans = [*trust.notices, *(comparison.notices if comparison else ())], []
     if audit is None:
@@ -104,10 +107,10 @@ def render(
         )
     if isinstance(trust, ClassTrust):
         known = audit.checks.truth if audit else comparison.truth if comparison else None
-        template, parts = "page.html", _on_classes(trust, audit, by, precision, known)
+        template, parts = "page.html", _on_classes(trust, audit, board.by, precision, known)
         last = [*advice.on_confusion(trust, parts["table"])]
     else:
-        template, parts, last = "open_ended.html", _on_open_votes(trust, audit, by), []
+        template, parts, last = "open_ended.html", _on_open_votes(trust, audit), []
     if audit is None and not trust.labelling.is_number:
         steps += advice.on_harm(gains.who_harms(views.annotators(trust, None)))
     steps += [*advice.on_flags(trust), *advice.on_dependence(trust, audited=bool(audit)), *last]
@@ -119,6 +122,7 @@ def render(
         "advice": steps,
         "findings": audit and measured.findings(audit, precision),
         "comparison": comparison,
+        "board": board,
         "plans": plans,
         "habits": list(trust.traits.columns),
         "groups": text.groups(trust),
@@ -160,12 +164,12 @@ def _accepted(audit: Auditor, precision: float) -> Acceptance:
     return found if found.accepted.any() else audit.best_below(precision) or found
 
 
-def _on_open_votes(trust: Trust, audit: Auditor | None, by: object) -> dict[str, object]:
+def _on_open_votes(trust: Trust, audit: Auditor | None) -> dict[str, object]:
     """The parts of the page for ratings and free answers."""
     labelled, table = trust.labelling.labelled, trust.table.nlargest(MOST_LISTED, "votes")
     rows = np.argsort(-trust.labelling.doubt(), stable=True)
     return {
-        "tables": list(measured.tables(audit, by)) if audit else [],
+        "tables": list(measured.tables(audit, None)) if audit else [],
         "ranking": table.sort_values(trust.merits[0], ascending=False, kind="stable"),
         "doubtful": list(views.describe_open(trust, rows[labelled[rows]][:MOST_ITEMS])),
     }

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,15 @@ from blindens.assess.trust import Trust
 from blindens.data.votes import QuestionVotes
 
 WIDTH = 100
+MOST_ROWS = 40  # of a table
 LEAST_ITEMS = 20  # to speak of the panel's worth
 # Control codes, line separators, overrides of the writing direction, and halves of characters.
 _UNPRINTABLE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+
+Spelling = Callable[[float, float, float], str]
+"""Writes a figure and the ends of its interval."""
 
 
 def plain(value: Any, longest: int | None = None) -> str:
@@ -46,6 +50,11 @@ def about(value: float) -> str:
 def number(value: float) -> str:
     """Write a number to three digits, or in full if it has more before the point."""
     return "" if pd.isna(value) else f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
+
+
+def in_points(value: float, low: float, high: float) -> str:
+    """A difference of shares, and its interval."""
+    return f"{100 * value:+.1f} points ({100 * low:+.1f} to {100 * high:+.1f})"
 
 
 def score_name(key: str) -> str:
@@ -190,18 +199,26 @@ def summary(trust: Trust, truth: object) -> str:
 
 def aligned(entries: Iterable[tuple[str, str]]) -> str:
     """Titles down the left, and their sentences, where they have any, wrapped beside them."""
-    return "\n".join(
-        textwrap.fill(
-            plain(text),
-            WIDTH,
-            initial_indent=f"{title:<10}",
-            subsequent_indent=" " * 10,
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-        for title, text in entries
-        if text
-    )
+    return "\n".join(wrapped(text, f"{title:<10}") for title, text in entries if text)
+
+
+def wrapped(text: str, title: str = "") -> str:
+    """Lines that fit a terminal, beside any title."""
+    indents = {"initial_indent": title, "subsequent_indent": " " * len(title)}
+    lines = textwrap.TextWrapper(WIDTH, **indents, break_long_words=False, break_on_hyphens=False)  # type: ignore[arg-type]
+    return lines.fill(plain(text))
+
+
+def table_of(title: str, table: pd.DataFrame, spelt: Spelling) -> str:
+    keys = table.index if table.index.nlevels > 1 else zip(table.index)
+    rows = [
+        (", ".join(plain(part, 40) for part in key), spelt(*row[:3]))
+        for key, row in zip(keys, table.to_numpy(), strict=True)
+    ]
+    rest = [f"and {len(rows) - MOST_ROWS:,} more"] if len(rows) > MOST_ROWS else []
+    width = max((len(name) for name, _ in rows[:MOST_ROWS]), default=0)
+    lines = (f"  {name:<{width}}  {text}" for name, text in rows[:MOST_ROWS])
+    return "\n".join([f"{title}, measured", *lines, *rest])
 
 
 def _ranges(trust: Trust) -> Iterator[tuple[str, str]]:
@@ -225,7 +242,10 @@ def _ranges(trust: Trust) -> Iterator[tuple[str, str]]:
         yield "Raters", f"Their {merit} with the panel runs from {ends(merit)}."
     for name in list(trust.traits.columns)[:1]:
         if table[name].notna().any():
-            yield name.capitalize(), f"From {ends(name)}."
+            yield (
+                name.partition("_")[0].capitalize(),
+                f"{'Bias from' if '_' in name else 'From'} {ends(name)}.",
+            )
 
 
 def _score_table(comparison: Comparison, method: str) -> list[str]:

@@ -14,9 +14,18 @@ def lots(ids: pd.Index, seed: int) -> np.ndarray:
     )
 
 
-def in_proportion(strata: np.ndarray, lot: np.ndarray) -> np.ndarray:
-    """A random order of the items, of which every start holds each stratum in proportion."""
-    order = np.lexsort([lot, strata])
+def in_proportion(lot: np.ndarray, outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    """A random order of the items, of which every start holds each `outer` stratum in proportion.
+
+    Within each of those, it holds each `inner` stratum in proportion.
+    """
+    order = _spread(lot, (outer - outer.min()) * (int(inner.max()) + 1) + inner, np.argsort(lot))
+    return _spread(~lot, outer, order) if np.ptp(outer) else order
+
+
+def _spread(lot: np.ndarray, strata: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Space each stratum's items evenly from a random start, and keep their `order`."""
+    order = order[np.argsort(strata[order], stable=True)]
     _, firsts, sizes = np.unique(strata[order], return_index=True, return_counts=True)
     offsets = pd.util.hash_array(lot[order[firsts]]) / 2**64
     places = np.arange(len(order)) - np.repeat(firsts - offsets, sizes)

@@ -45,7 +45,7 @@ def labels(source):
 
 def test_labels_go_to_stdout_and_the_summary_to_stderr(run):
     out, err = run("aggregate votes.csv --truth truth.csv")
-    assert out.startswith("item,label,confidence,p_=1+1,p_[red],p_cat\n000,")
+    assert out.startswith("item,label,confidence,p_=1+1,p_[red],p_cat,votes\n000,")
     table = labels(io.StringIO(out))
     assert table.index.equals(IDS) and (table["label"] == NAMES[TRUTH]).mean() > 0.9
     assert "auto" in err and "majority vote" in err and "720 votes" in err
@@ -70,8 +70,8 @@ def test_what_the_user_knows_reaches_the_fit(run):
         "--class-prior cat=3,[red]=3,=1+1=3,unseen=1 --annotator a,b,c --missing none"
     )
     assert out.splitlines()[:2] == [
-        "item,label,confidence,p_cat,p_[red],p_=1+1,p_unseen",
-        "000,unseen,1,0,0,0,1",
+        "item,label,confidence,p_cat,p_[red],p_=1+1,p_unseen,votes",
+        "000,unseen,1,0,0,0,1,3",
     ]
 
 
@@ -212,4 +212,4 @@ def test_arguments():
     assert arguments.parse_classes("-1, +1") == [-1, 1]
     assert arguments.parse_classes('01,"a, b"') == ["01", "a, b"]
     assert arguments.parse_prior("0.7,0.3") == [0.7, 0.3]
-    assert arguments.parse_missing(["a,b", "c"]) == ["a", "b", "c"]
+    assert arguments.parse_several(["a,b", "c"]) == ["a", "b", "c"]

@@ -36,7 +36,7 @@ def test_griffe_finds_no_break(module):
         ("gold=", "known=", "aggregate"),
         ("seed=0", "seed=1", "aggregate"),
         (r"save\(path", "save(path, level", "Model.save"),
-        (r"summary\(truth", "summary(*, truth", "Result.summary"),
+        (r"summary\(truth=None, \*", "summary(*, truth=None", "Result.summary"),
         (r"\(ValueError\)", "", "InputError"),
     ],
 )

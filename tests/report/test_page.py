@@ -11,6 +11,7 @@ from matplotlib import pyplot
 
 from blindens import InputError, report
 from blindens.report import fonts, page
+from blindens.report.board import Board
 from blindens.report.text import plain
 from tests.results import as_votes, coins, crowd, fitted, result_of, shared_errors
 
@@ -18,7 +19,9 @@ MARKUP = ["<b id=x>", '"><script>x</script>', r"$\nope{$", "[red]", "a\x1b[2J\nb
 
 
 def render(result, truth=None, audit=None, by=None):
-    return page.render(result._trust, truth, audit and audit._auditor, by)
+    auditor = audit and audit._auditor
+    board = Board.of(result._labelling, auditor, by, None, None)
+    return page.render(result._trust, truth, auditor, board)
 
 
 class Page(HTMLParser):

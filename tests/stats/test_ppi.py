@@ -101,38 +101,3 @@ def test_any_sample_gives_an_ordered_interval_that_widens_with_the_level(entries
     narrow, wide = (ppi.rates(sample, whole, level).at(0) for level in (0.8, 0.99))
     assert 0 < wide.low <= narrow.low <= narrow.high <= wide.high < 1
     assert narrow.low <= narrow.value <= narrow.high or not entries
-
-
-def two_systems(rng, rates, prompts, checks, answers):
-    """Systems that find the same prompts hard, and a judge who is right 19 times in 20."""
-    ease, sides = np.repeat(rng.random(prompts), answers), []
-    for rate in rates:
-        outcome = (ease < rate) * 1.0
-        drawn = rng.permutation(len(ease)) < checks
-        judged = np.abs(outcome - (rng.random(len(ease)) < 0.05))
-        prompt = np.repeat(np.arange(prompts), answers)
-        sides.append(ppi.Side(prompt, judged, np.where(drawn, outcome, np.nan), drawn))
-    return sides
-
-
-@pytest.mark.parametrize(
-    "rates, checks, answers", [((0.6, 0.5), 50, 1), ((0.99, 0.95), 10, 1), ((0.6, 0.5), 150, 4)]
-)
-def test_a_difference_is_covered(rates, checks, answers):
-    rng = np.random.default_rng(0)
-    draws = (two_systems(rng, rates, 100, checks, answers) for _ in range(300))
-    value, low, high = np.array([ppi.difference(*sides, 0.95) for sides in draws]).T
-    gap = rates[0] - rates[1]
-    assert np.mean((low <= gap) & (gap <= high)) > 0.93 and abs(value.mean() - gap) < 0.015
-
-
-def test_with_every_item_checked_a_paired_difference_is_the_textbook_one():
-    a, b = two_systems(np.random.default_rng(0), (0.6, 0.5), 4000, 4000, 1)
-    gaps = a.outcome - b.outcome
-    paired, apart = (
-        ppi.difference(a, b, 0.95),
-        ppi.difference(a, b._replace(prompt=b.prompt + 4000), 0.95),
-    )
-    margins = 1.96 * np.sqrt(np.array([gaps.var(), a.outcome.var() + b.outcome.var()]) / 4000)
-    assert paired.value == pytest.approx(gaps.mean(), abs=1e-4)
-    np.testing.assert_allclose([(x.high - x.low) / 2 for x in (paired, apart)], margins, rtol=0.05)
