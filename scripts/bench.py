@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 
 SCRIPTS = Path(__file__).resolve().parent
 PEERS = SCRIPTS.parent / ".venv-peers"
+CONTENDERS = "snorkel", "crowd_kit", "noisy_bradley_terry", "evalica"
 CROWD_KIT_SCRIPT = """
 import sys, pandas
 from crowdkit.aggregation import DawidSkene
@@ -85,7 +86,7 @@ def prepared(name: str, *sizes: int) -> Path:
 
 @cache
 def timed(contender: str, folder: Path | None, repeats: int = 3, **given: Any) -> Figures:
-    python = peers_python() if contender in ("snorkel", "crowd_kit") else sys.executable
+    python = peers_python() if contender in CONTENDERS else sys.executable
     job = {"contender": contender, "folder": str(folder), "repeats": repeats, "options": given}
     return process(python, SCRIPTS / "bench_worker.py", json.dumps(job))
 
@@ -102,10 +103,10 @@ def command() -> Rows:
         return [process(*words, file, HOME=home, XDG_CACHE_HOME=home) for file in files][-1]
 
     script = peers_python(), "-c", CROWD_KIT_SCRIPT, votes, labels
-    rounds = [(ours(another, votes), ours(votes), process(*script)) for _ in range(3)]
+    turns = [(ours(another, votes), ours(votes), process(*script)) for _ in range(3)]
     later, first, peer = (
         {name: median(run[name] for run in runs) for name in ("cold", "gb")}
-        for runs in zip(*rounds, strict=True)
+        for runs in zip(*turns, strict=True)
     )
     work = "`blindens aggregate` on rte, {}, beside a Crowd-Kit script"
     yield Row(work.format("after a run on another file"), later, peer, slower=True)
@@ -143,6 +144,23 @@ def _dawid_skene(work: str, data: Path) -> Row:
 def sparse() -> Rows:
     items = scaled(10**6)
     yield _dawid_skene(f"{5 * items:,} sparse votes", prepared("crowd", items))
+
+
+def ranking() -> Rows:
+    """Evalica is much faster where the systems are numbers, so it is timed both ways."""
+    data = prepared("comparisons", count := scaled(10**6), 1000)
+    work = f"`ranking`, {count:,} comparisons of 1,000 systems {{}}, beside {{}}"
+    for how, named in ("by name", True), ("by number", False):
+        ours, peer = (timed(name, data, 5, named=named) for name in ("leaderboard", "evalica"))
+        yield Row(work.format(how, "Evalica"), ours, peer, slower=True)
+    peer = timed("noisy_bradley_terry", data, 1, n_iter=1)  # its default of 100 takes far longer
+    yield Row(work.format(how, "1 iteration of Crowd-Kit's `NoisyBradleyTerry`"), ours, peer)
+
+
+def rounds() -> Rows:
+    for items in scaled(10**5), scaled(10**6):
+        figures = timed("to_vote", prepared("crowd", items))
+        yield Row(f"`to_vote`, {5 * items:,} sparse votes", figures)
 
 
 def classes() -> Rows:
@@ -212,8 +230,8 @@ def cla() -> Rows:
         yield Row(f"`cla`, {items:,} items x 256 features", figures)
 
 
-USUAL = command, predict, dependent, auto, sparse, classes, monte_carlo
-FURTHER = vmap, dense, mace_glad, growth, files, imagenet, cla
+USUAL = command, predict, dependent, auto, sparse, classes, monte_carlo, ranking
+FURTHER = vmap, dense, mace_glad, growth, files, imagenet, cla, rounds
 CASES: dict[str, Callable[[], Rows]] = {case.__name__: case for case in USUAL + FURTHER}
 FORMS = {"warm": "{:.3g} s", "cold": "{:.3g} s", "gb": "{:.3g} GB", "error": "{:.1%}"}
 

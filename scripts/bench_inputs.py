@@ -56,6 +56,17 @@ def crowd(
     return np.stack([item, annotator, label], 1), truth
 
 
+def comparisons(folder: Path, count: int, systems: int, judges: int = 100) -> None:
+    """Random pairs, by judges who differ in reliability and in position bias."""
+    rng = np.random.default_rng(0)
+    score = rng.normal(size=systems)
+    left, judge = rng.integers(systems, size=count), rng.integers(judges, size=count)
+    right = (left + rng.integers(1, systems, count)) % systems
+    slope, bias = rng.uniform(0.3, 1.5, judges), rng.normal(0, 0.5, judges)
+    lost = slope[judge] * (score[left] - score[right]) + bias[judge] < rng.logistic(size=count)
+    save(folder, votes=np.stack([judge, left, right, lost], 1), scores=score)
+
+
 def write_csv(folder: Path, triples: np.ndarray) -> None:
     table = pa.table(dict(zip(["task", "worker", "label"], triples.T, strict=True)))
     pyarrow.csv.write_csv(table, folder / "votes.csv")
@@ -69,6 +80,8 @@ def main() -> None:
         panel(folder, *sizes)
     elif name == "crowd":
         long(folder, *crowd(*sizes))
+    elif name == "comparisons":
+        comparisons(folder, *sizes)
     elif name == "csv":
         write_csv(folder, crowd(*sizes)[0])
     elif name == "small":  # a tenth smaller than rte

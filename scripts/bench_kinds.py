@@ -40,7 +40,7 @@ def main(votes: str = "1e7") -> None:
         "| Kind | Seconds | GB |\n|---|---:|---:|",
         flush=True,
     )
-    for kind in KINDS[1:]:
+    for kind in KINDS[1:-1]:  # comparisons are no array, and bench.py times them
         with tempfile.TemporaryDirectory() as folder:
             path = str(Path(folder, "votes.npy"))
             for step in ("write", kind, path, votes), ("measure", kind, path):

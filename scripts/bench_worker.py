@@ -58,6 +58,50 @@ def crowd_kit(folder: Path, method: str, **options: Any) -> Run:
     return lambda: getattr(aggregation, method)(**options).fit_predict(frame)
 
 
+def compared(folder: Path, named: bool = False) -> pd.DataFrame:
+    """The comparisons in Crowd-Kit's form, where the label is the winner."""
+    worker, left, right, lost = np.load(folder / "votes.npy").T
+    sides = {"left": left, "right": right, "label": np.where(lost, right, left)}
+    return pd.DataFrame(sides).astype(str if named else int).assign(worker=worker)
+
+
+def disorder(scores: pd.Series, folder: Path) -> float:
+    """The share of the pairs of systems that are in the wrong order."""
+    found, truth = scores.to_numpy(), np.load(folder / "scores.npy")[scores.index.astype(int)]
+    return float(((found[:, None] - found) * (truth[:, None] - truth) < 0).mean())
+
+
+def leaderboard(folder: Path, named: bool) -> Run:
+    from blindens import aggregate
+
+    frame = compared(folder, named)
+    return lambda: aggregate(frame, kind="comparisons", progress=False).ranking()["score"]
+
+
+def evalica(folder: Path, named: bool) -> Run:
+    """Turning the labels into its `Winner`s is not timed."""
+    from evalica import Winner, bradley_terry
+
+    frame = compared(folder, named)
+    winners = [Winner.X if won else Winner.Y for won in frame["label"] == frame["left"]]
+    return lambda: bradley_terry(frame["left"], frame["right"], winners).scores
+
+
+def noisy_bradley_terry(folder: Path, n_iter: int) -> Run:
+    from crowdkit.aggregation import NoisyBradleyTerry
+
+    frame = compared(folder)
+    return lambda: NoisyBradleyTerry(n_iter=n_iter).fit_predict(frame)
+
+
+def to_vote(folder: Path) -> Run:
+    """From a fit's labels, so the time includes judging the annotators."""
+    from blindens import Result, aggregate
+
+    labelling = aggregate(long_frame(folder), progress=False)._labelling
+    return lambda: Result(labelling).to_vote(1000)
+
+
 def sweep(folder: Path, runs: int, batched: bool) -> Run:
     """The sweep's Monte Carlo runs of Algorithm 1, drawn, fitted and scored: their mean error."""
     import jax
@@ -119,7 +163,9 @@ def read(folder: Path) -> Run:
 
 
 def error_of(result: Any, folder: Path) -> float | None:
-    """The share of wrong labels, where the result has any."""
+    """The share of wrong labels, or of misordered systems, where the result has any."""
+    if (folder / "scores.npy").exists():
+        return disorder(result, folder)
     if isinstance(result, Path):
         labels, truth = pd.read_parquet(result, columns=["label"]), np.load(folder / "truth.npy")
         return float((labels["label"].to_numpy(int).reshape(-1, len(truth)) != truth).mean())
