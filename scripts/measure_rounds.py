@@ -19,7 +19,8 @@ import pandas as pd
 import blindens
 
 CROWDS, ROUNDS, NEAR = ("dog", "face", "rte", "zencrowd"), 6, 0.005
-PILOT, STEP = 0.05, 0.025  # of the items, on which every judge votes; of all calls, in a round
+CASCADES = 3  # the most draws, since each takes many fits
+PILOT, STEP = 0.05, 0.25  # of the items: those that every judge votes on, and those of a round
 
 
 def accuracy(result: blindens.Result, truth: pd.Series) -> float:
@@ -70,7 +71,7 @@ def cascade(votes: pd.DataFrame, truth: pd.Series, seed: int) -> dict[str, float
     start = ((turn < 2) | votes["item"].isin(pilot)).to_numpy()
     asked, shares = start.copy(), {"full panel": full, "start": start.mean()}
     while accuracy(result := blindens.aggregate(votes[asked]), truth) < full - NEAR:
-        wanted = result.to_vote(max(1, round(min(STEP * len(votes), turn.eq(0).sum() / 3))))
+        wanted = result.to_vote(round(STEP * turn.eq(0).sum()))
         new = cells.isin(pd.MultiIndex.from_frame(wanted[["item", "annotator"]]))
         asked |= new if new.any() else True
     shares["cascade"], each = asked.mean(), 2
@@ -107,7 +108,12 @@ def main() -> None:
     if options.folder is None:
         show({name: [replay(name, seed) for seed in seeds] for name in CROWDS})
     panels = judges(options.folder)
-    show({name: [cascade(votes, truth, seed) for seed in seeds] for name, votes, truth in panels})
+    show(
+        {
+            name: [cascade(votes, truth, seed) for seed in seeds[:CASCADES]]
+            for name, votes, truth in panels
+        }
+    )
 
 
 if __name__ == "__main__":

@@ -146,7 +146,9 @@ class OfItems(Leaderboard):
         self.systems, self.names, self.best = systems, systems.names, best_class(labelling, best)
         self.is_share, self.meaning = self.best is not None, "mean rating"
         if self.best is not None:
-            self.meaning = f"share of {id_text(labelling.votes.classes)[self.best]}"
+            self.meaning = (
+                f"share of items in the class {id_text(labelling.votes.classes)[self.best]}"
+            )
 
     def between(self, first: Hashable, second: Hashable) -> Leaderboard:
         best = None if self.best is None else self.labelling.votes.classes[self.best]
@@ -185,6 +187,11 @@ def best_class(labelling: Labelling, best: object) -> int | None:
         return place
     if labelling.has_mean:
         return None
+    if labelling.votes.items.nlevels > 1:
+        raise InputError(
+            "A class may be good on one question and bad on another. Rank by one question, read "
+            "with --question, or name the class that is best on all of them with --best."
+        )
     if not can_rank(labelling):
         raise InputError(
             f"Which of the classes ({few(classes)}) should rank the systems? Name it as best, or "
@@ -203,7 +210,7 @@ def can_rank(labelling: Labelling) -> bool:
     """Whether systems can be ranked by these labels, if the user names no best class."""
     classes = labelling.votes.classes
     plain = not labelling.votes.open_ended and len(classes) <= 2 and len(_good(classes)) == 1
-    return labelling.has_mean or plain
+    return labelling.has_mean or (plain and labelling.votes.items.nlevels == 1)
 
 
 def is_contest(labelling: Labelling) -> bool:

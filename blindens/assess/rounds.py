@@ -15,7 +15,7 @@ from blindens._util.wording import few
 from blindens.assess.checks import TIE_SEED
 from blindens.assess.prices import priced
 from blindens.assess.trust import CONSTANT, Trust
-from blindens.data.ids import as_ids, match_ids
+from blindens.data.ids import as_ids, id_text, match_ids
 from blindens.kinds.labelling import Labelling
 from blindens.stats.sampling import lots
 from blindens.stats.tally import ratio
@@ -57,22 +57,28 @@ def to_vote(trust: Trust, count: int, prices: object, ask: object) -> pd.DataFra
 
 def _offered(trust: Trust, prices: object, ask: object) -> tuple[pd.Index, np.ndarray]:
     """Who can be asked, and their prices. Votes that name nobody come from one who has no name."""
-    names = trust.table.index.rename(None) if len(trust.table) else pd.Index([None])
-    if ask is not None:
-        names = as_ids(ask)
-        known = match_ids(names, trust.table.index)
-        names = pd.Index(
-            [trust.table.index[k] if k >= 0 else own for k, own in zip(known, names, strict=True)]
-        )
-        if names.empty:
-            raise InputError(f"There is nobody to ask. Name some of {few(trust.table.index)}.")
-    if prices is None:
-        return names, np.ones(len(names))
-    given = priced(prices, trust.votes, names.dropna())
-    if ask is None:
-        names = names.dropna().append(given.index[match_ids(given.index, names) < 0])
-    price = given.to_numpy()[match_ids(names, given.index)]
-    return names, price
+    known = trust.table.index.rename(None)
+    names = known if ask is None else as_ids(ask)
+    given = None if prices is None else priced(prices, trust.votes, names)
+    if ask is None and given is not None:
+        names = given.index[match_ids(given.index, as_ids(trust.votes.excluded)) < 0]
+    new = names[match_ids(names, known) < 0]
+    usual = id_text(known).str.casefold()
+    for name in id_text(new):
+        if usual.isin([part.strip() for part in name.casefold().split(",")]).any():
+            raise InputError(
+                f"There is no annotator {name!r}. Give a list of some of {few(known)}."
+            )
+    names = (
+        known[match_ids(known, names) >= 0].append(new)
+        if len(new)
+        else known[match_ids(known, names) >= 0]
+    )
+    if ask is not None and names.empty:
+        raise InputError(f"There is nobody to ask. Name some of {few(known)}.")
+    if given is None:
+        return names if len(names) else pd.Index([None]), np.ones(max(len(names), 1))
+    return names, given.to_numpy()[match_ids(names, given.index)]
 
 
 def _best_votes(

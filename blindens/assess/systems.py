@@ -11,7 +11,7 @@ from blindens._util.wording import few
 from blindens.data.ids import match_items, position_of
 from blindens.data.votes import subjects
 from blindens.fit.joins import keyed
-from blindens.io.sheets import named_column
+from blindens.io.side import has_prompts
 from blindens.kinds.labelling import Labelling
 
 
@@ -30,7 +30,7 @@ class Systems(NamedTuple):
     def of(cls, labelling: Labelling, by: object, prompts: object = None) -> "Systems":
         """Read the user's `by`, and the prompts, which may be a column of it."""
         system, names = joined(labelling, by, "system")
-        if prompts is None and named_column(by, "prompt") is not None:
+        if prompts is None and has_prompts(by):
             prompts = by
         own = pd.factorize(subjects(labelling.votes))[0]
         if prompts is None:
@@ -69,8 +69,7 @@ def places(names: pd.Index, first: Hashable, second: Hashable) -> tuple[int, int
 
 def joined(labelling: Labelling, given: Any, what: str) -> tuple[np.ndarray, pd.Index]:
     """Each labelled item's system or prompt as a position in their names, or -1."""
-    items, column = subjects(labelling.votes), named_column(given, what)
-    given = given if column is None else column
+    items = subjects(labelling.votes)
     values = keyed(given, items, labelling.votes.wide, f"{what}s", "item")
     rows = match_items(items.unique(), values.index, f"{what}s")[pd.factorize(items)[0]]
     rows = np.where(labelling.labelled, rows, -1)

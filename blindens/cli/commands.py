@@ -90,7 +90,8 @@ class Job:
 
     def check_files(self, inputs: dict[str, Path | None], tables: dict[str, Path | None]) -> None:
         """Check the job's files, together with these further inputs and tables to write."""
-        inputs = inputs | {f"the {name}": getattr(self, name) for name in INPUTS}
+        own = {"the systems" if n == "by" else f"the {n}": getattr(self, n) for n in INPUTS}
+        inputs = inputs | own
         if (several := paths_in(self.votes)) is not None:
             inputs |= {"the votes": None} | {f"the votes in {path}": path for path in several}
         for path in filter(None, inputs.values()):
@@ -224,14 +225,15 @@ def aggregate(job: Job) -> None:
 
 def to_vote(job: Job, count: int, ask: list[str] | None) -> None:
     from blindens.assess.rounds import check_request
-    from blindens.report.advice import on_votes
+    from blindens.report.advice import on_newcomers, on_votes
     from blindens.report.text import wrapped
 
     check_request(count)
     result = job.label(job.read())
     table = result.to_vote(count, prices=job.prices, ask=arguments.parse_several(ask))
     write.write_table(table, job.output)
-    job.say(wrapped(on_votes(result._trust, table, priced=job.prices is not None)))
+    forecast = on_votes(result._trust, table, priced=job.prices is not None)
+    job.say(wrapped(forecast + on_newcomers(result._trust, table)))
 
 
 def stream(job: Job) -> None:

@@ -36,6 +36,7 @@ class Votes:
         wide: Whether the user gave rows and columns, which arrays of features or groups may follow.
         anonymous: Whether the source does not say who voted. `annotators` then only numbers each
             item's votes, and nothing can be said of them.
+        excluded: The annotators whose votes were left out on request.
         kind: What a vote is, as `read_votes` was told.
         open_ended: Whether `classes` only lists the distinct votes, as for numbers and free text.
         values: Where a vote is a row of numbers, those rows, in the order of `to_triples`. A
@@ -52,6 +53,7 @@ class Votes:
     gold: pd.Series | None = None
     wide: bool = False
     anonymous: bool = False
+    excluded: tuple[Hashable, ...] = ()
     kind: str = "labels"
     open_ended: bool = False
     values: np.ndarray | None = None

@@ -20,7 +20,7 @@ from blindens.data.ids import (
     with_items,
 )
 from blindens.data.votes import Votes
-from blindens.io.side import read_features, read_mapping
+from blindens.io.side import HOLDERS, read_features, read_mapping
 from blindens.kinds import kind_named
 
 
@@ -47,7 +47,7 @@ def keyed(given: Any, ids: pd.Index, wide: bool, what: str, kind: str) -> pd.Ser
     if isinstance(given, Mapping):
         given = pd.Series(list(given.values()), pd.Index(list(given)), dtype=object)
     elif isinstance(given, str | PathLike) or hasattr(given, "columns"):
-        given = read_mapping(given, kind=kind)
+        given = read_mapping(given, kind=kind, wanted=what[:-1] * (what[:-1] in HOLDERS))
     if not isinstance(given, pd.Series):
         if np.array(given, object).ndim != 1 or not all(map(pd.api.types.is_scalar, given)):
             raise InputError(f"Give the {what} as a mapping from {kind} id, or as a flat sequence.")

@@ -1,8 +1,9 @@
 """What comes beside the votes: gold, truth, groups and features."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -20,11 +21,19 @@ from blindens.io.table import Table
 from blindens.io.values import NEVER_A_CLASS, NOT_A_NUMBER, PADDING, blanks, label_key, number_of
 
 _WEAK_TRUTHS = "correct", "reference", "ref"  # alone, these may be a flag or a citation
+# What a table may hold by id, if not labels, and the names of that column.
+HOLDERS = {
+    "group": ("group", "family", "team", "cluster"),
+    "price": ("price", "cost"),
+    "system": ("system", "model"),
+    "prompt": ("prompt", "prompt_id", "question_id", "query_id"),
+}
 
 
-def _id_column(table: Table, kind: str) -> Any:
+def _id_column(table: Table, kind: str, aside: Container[Any] = ()) -> Any:
     """The column that is named as ids are, or None."""
     columns = [c for c in table.frame.columns if isinstance(c, str) and len(c) > 1]
+    columns = [column for column in columns if column not in aside]
     if table.ids is not None and (table.ids.name is not None or table.ids.dtype.kind not in "iu"):
         return None
     rivals = [c for c in names.named_for(columns, kind) if names.tip(c, kind) > 1.3]
@@ -50,10 +59,13 @@ def _open(source: Any, array: str, from_wrench: Callable[[Table], Table]) -> Tab
     return from_wrench(found) if isinstance(found, Table) and wrench.signs(found) else found
 
 
-def read_mapping(source: Any, *, kind: str, as_written: bool = False) -> pd.Series | np.ndarray:
+def read_mapping(
+    source: Any, *, kind: str, wanted: str = "", as_written: bool = False
+) -> pd.Series | np.ndarray:
     """Each item's label or each annotator's group: by id or, if there are no ids, in order.
 
-    `as_written` keeps each cell as it is, where `[1, 2]` is an answer and no list of choices.
+    `wanted` names any other of the `HOLDERS`. `as_written` keeps each cell as it is, where `[1, 2]`
+    is an answer and no list of choices.
     """
     table = _open(source, "true_labels", wrench.truth)
     if isinstance(table, np.ndarray):
@@ -62,7 +74,7 @@ def read_mapping(source: Any, *, kind: str, as_written: bool = False) -> pd.Seri
         return table.ravel()
     if table.frame.empty:
         raise table.error(f"the table is empty. Give a row per {kind}.")
-    key, values = _key_and_value(table, kind)
+    key, values = _key_and_value(table, kind, wanted or ("label" if kind == "item" else "group"))
     table.check_single([key, *values])
     in_order = key is None and table.ids is None and table.path is not None
     column = (table.by_position() if in_order else table.frame)[values[0]]
@@ -73,11 +85,27 @@ def read_mapping(source: Any, *, kind: str, as_written: bool = False) -> pd.Seri
     return mapping[mapping.notna().to_numpy() & mapping.index.notna()]
 
 
-def _key_and_value(table: Table, kind: str) -> tuple[Any, list[Any]]:
-    """The column of ids, if there is one, and that of the labels or the groups."""
-    key, wanted = _id_column(table, kind), "label" if kind == "item" else "group"
-    rest = [c for c in table.columns if c != key and not blanks(table.frame[c]).all()]
-    rest = rest or [column for column in table.columns if column != key]
+def has_prompts(source: Any) -> bool:
+    """Whether this is a table with a column of prompts, in which some prompt is repeated."""
+    tabled = isinstance(source, str | PathLike) or hasattr(source, "columns")
+    table = open_source(source) if tabled else None
+    return isinstance(table, Table) and _repeated(table, "prompt") is not None
+
+
+def _repeated(table: Table, holder: str) -> Any:
+    """The column with one of a holder's names, unless its values could be ids."""
+    column = table.find(*HOLDERS[holder])
+    return None if column is None or distinct(table.frame[column]) == len(table.frame) else column
+
+
+def _key_and_value(table: Table, kind: str, wanted: str) -> tuple[Any, list[Any]]:
+    """The column of ids, if there is one, and that of the values which are `wanted`."""
+    aside = [
+        _repeated(table, each) for each in ("system", "prompt") if wanted in ("system", "prompt")
+    ]
+    key = _id_column(table, kind, aside)
+    rest = [c for c in table.columns if c not in (key, *aside) and not blanks(table.frame[c]).all()]
+    rest = rest or [column for column in table.columns if column not in (key, *aside)]
     named = _named(table, [column for column in table.columns if column != key], wanted)
     rest = [c for c in rest if c not in named and not names.is_detail(c) and c != "text"] or rest
     if (
@@ -95,9 +123,9 @@ def _key_and_value(table: Table, kind: str) -> tuple[Any, list[Any]]:
 
 
 def _named(table: Table, columns: list[Any], wanted: str) -> list[Any]:
-    """The columns whose names say most plainly that they hold the true labels, or the groups."""
-    if wanted == "group":
-        return list(filter(None, [table.find("group", "family", "team", "cluster")]))
+    """The columns whose names say most plainly that they hold what is `wanted`."""
+    if wanted in HOLDERS:
+        return [column for column in [table.find(*HOLDERS[wanted])] if column in columns]
 
     def points(column: Any) -> float:
         made = names.mentions(column, "summary") or "majority" in names.words(column)

@@ -114,7 +114,7 @@ def _excluding(votes: Votes, exclude: object) -> Votes:
     if len((kept := without(votes, names)).annotators) == 0:
         raise InputError("Every annotator is excluded, so there are no votes. Keep some.")
     left = f"Left out the {counted(len(votes) - len(kept), 'vote')} of {few(names)}, as asked."
-    return noted(kept, left)
+    return noted(replace(kept, excluded=(*votes.excluded, *names)), left)
 
 
 def read_for(model: "Fitted", source: object, **options: Any) -> Votes:

@@ -29,6 +29,7 @@ SHARED_TASTE = 0.4  # the variance of taste that all judges are taken to share, 
 CAMPS = 2.0  # and what is added if they form camps: enough to reach one with a tenth of them
 LEAST_FIDELITY = 0.05  # so that the votes decide between systems of equal score
 ROUGHER = 25  # the first fit, which only finds the weights, stops at so many times the tolerance
+NEARLY = 0.05  # in log odds; how near a verdict that no judge gave may come to the label
 MOST_SHARPENING = 3.0  # votes dilute verdicts, so those follow the scores more closely
 
 
@@ -97,6 +98,10 @@ class BradleyTerry(ListMethod, padding=True):
         gap = (score[left[first]] - score[right[first]]) * (1 - 2 * turned[first])
         gap /= max(fidelity[:-1].mean(), 1 / MOST_SHARPENING)
         scores += gap / 2, -gap / 2, np.full_like(gap, params["typical"][2])
+        # The scores may choose among the verdicts that were given, and cast doubt on them.
+        given = np.bincount(cells, minlength=scores.size).reshape(3, -1) > 0
+        best = np.where(given, scores, -np.inf).max(0)
+        scores = np.where(given, scores, np.minimum(scores, best - NEARLY))
         return ((1 - SHARED_ERRORS) * softmax(scores, 0) + SHARED_ERRORS / 3).T.astype(np.float32)
 
     def correlations(self, params: Params) -> np.ndarray:
@@ -106,15 +111,16 @@ class BradleyTerry(ListMethod, padding=True):
         """The scores that were fitted to these votes, with their covariance."""
         found = _Residuals(params, votes)
         weight, tastes = found.weighing()
-        variance = weight * found.chances.variance
+        variance = weight * found.chances.variance.astype(float)
         left, right = found.sides
         contests = Contests(left, right, found.slope**2 * variance, len(votes.keys))
         information = plus(contests.matrix(), np.full(contests.systems, core.SCORE_SPREAD**-2))
+        miss, lean = weight * found.miss, None
         if information.ndim == 2:  # a system that is always on the left may only have the lean
-            both = contests.totals(found.slope * variance)
-            information -= np.outer(both, both) / (variance.sum() + core.LEAN_SPREAD**-2)
+            own = variance.sum() + core.LEAN_SPREAD**-2
+            information, lean = contests.bordered(information, found.slope * variance, own), miss
         value, prompt = params["strengths"]["score"].astype(float), votes.question[votes.item]
-        scores = contests.scores(value, information, weight * found.slope * found.miss, prompt)
+        scores = contests.scores(value, information, found.slope * miss, prompt, lean)
         shared = SHARED_TASTE + tastes.concentration(contests.information)
         covariance = plus(scores.covariance, tastes.variance * (shared + CAMPS * tastes.camps()))
         if covariance.ndim == 2:

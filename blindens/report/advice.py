@@ -11,6 +11,7 @@ from blindens.assess.class_trust import ClassTrust
 from blindens.assess.forecasts import Forecast
 from blindens.assess.scores import Comparison
 from blindens.assess.trust import CONSTANT, WORSE, Trust
+from blindens.data.ids import match_ids
 from blindens.report import measured
 from blindens.report.text import about, named, worse_than_majority
 
@@ -84,6 +85,13 @@ def with_audit(
     if plans:
         plan = plans[:2][-1]
         yield Step("For narrower figures, check more items.", measured.what_it_buys(plan), "plan")
+
+
+def on_newcomers(trust: Trust, table: pd.DataFrame) -> str:
+    """Whom `to_vote` asks who has not voted yet, in case that is a slip."""
+    asked = pd.Index(table["annotator"].dropna().unique())
+    new = asked[match_ids(asked, trust.table.index[trust.table["votes"] > 0]) < 0]
+    return f" Took {named(new)} to be typical, with no vote to judge by." if len(new) else ""
 
 
 def on_votes(trust: Trust, table: pd.DataFrame, *, priced: bool) -> str:

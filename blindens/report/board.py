@@ -121,6 +121,8 @@ class Board:
         first, rivals = plain(table.index[0], 40), int((table["rank_low"] == 1).iloc[1:].sum())
         if len(table) == 1:
             return f"{first} is the only system."
+        if (level := int((table["rank"] == 1).sum())) > 1:
+            return f"{level:,} systems share the lead."
         if table["rank_high"].iloc[0] == 1:
             return f"{first} is clearly the best."
         who = "it is not clearly ahead of all the others"

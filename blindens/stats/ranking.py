@@ -84,12 +84,14 @@ class Scores(NamedTuple):
         )
 
 
-def by_prompt(prompt: np.ndarray, system: np.ndarray, influence: np.ndarray, systems: int) -> Any:
+def by_prompt(
+    prompt: np.ndarray, system: np.ndarray, influence: np.ndarray, shape: tuple[int, ...]
+) -> Any:
     """The covariance of each system's summed `influence`, if the prompts are a random sample."""
     from scipy.sparse import csr_array
 
-    totals = csr_array((influence, (prompt, system)), (int(prompt.max()) + 1, systems))
-    if systems > MOST_DENSE:
+    totals = csr_array((influence, (prompt, system)), (int(prompt.max()) + 1, shape[0]))
+    if len(shape) == 1:
         return (totals * totals).sum(0)
     if totals.nnz > np.prod(totals.shape) / 30:  # a dense product is then the faster
         totals = totals.toarray()
@@ -114,7 +116,8 @@ def means(
     mean, cells = np.bincount(system, value) / count, np.unique(prompt * len(count) + system)
     prompts = np.bincount(cells % len(count))
     scale = np.sqrt(prompts / np.maximum(prompts - 1, 1)) / count
-    covariance = by_prompt(prompt, system, (value - mean[system]) * scale[system], len(count))
+    shape = count.shape * (1 if len(count) > MOST_DENSE else 2)
+    covariance = by_prompt(prompt, system, (value - mean[system]) * scale[system], shape)
     unseen = (1.5 * (ends[1] - ends[0]) / prompts) ** 2
     freedom = float(np.median(prompts)) - 1
     return Scores(mean, plus(covariance, unseen), np.zeros(len(count), int), freedom, ends)
@@ -141,6 +144,11 @@ class Contests(NamedTuple):
         pairs = np.bincount(cells, self.information, count**2).reshape(count, count)
         return plus(-pairs - pairs.T, pairs.sum(0) + pairs.sum(1))
 
+    def bordered(self, information: np.ndarray, shared: np.ndarray, own: float) -> np.ndarray:
+        """Add a parameter with its `own` information, and some `shared` with each comparison."""
+        both = self.totals(shared)
+        return np.block([[information, both[:, None]], [both, own]])
+
     def components(self) -> np.ndarray:
         """Number the sets that chains of comparisons join, the largest first."""
         part = np.arange(self.systems)
@@ -152,13 +160,19 @@ class Contests(NamedTuple):
         return np.argsort(np.argsort(-sizes, stable=True))[part]
 
     def scores(
-        self, value: np.ndarray, information: np.ndarray, miss: np.ndarray, prompt: np.ndarray
+        self,
+        value: np.ndarray,
+        information: np.ndarray,
+        miss: np.ndarray,
+        prompt: np.ndarray,
+        nuisance: np.ndarray | None = None,
     ) -> Scores:
         """Give the scores that solve a regression their covariance, about each component's mean.
 
         A comparison's `miss` is its term in the gradient. Those on one prompt may go together, so
         this is the sandwich estimator. That is too small where few misses were seen, as for a
         system that never loses, so in no direction is it less than the `information`'s inverse.
+        That may have a last row for one more parameter, whose terms in the gradient are `nuisance`.
         """
         from scipy.linalg import eigh, inv
 
@@ -166,15 +180,24 @@ class Contests(NamedTuple):
         if prompts < 2:
             covariance = 1 / information if information.ndim == 1 else inv(information)
         else:
-            both = np.tile(prompt, 2), np.append(self.left, self.right), np.append(miss, -miss)
-            spread = by_prompt(*both, self.systems) * prompts / (prompts - 1)
+            terms = [(self.left, miss), (self.right, -miss)]
+            terms += [] if nuisance is None else [(np.full(len(miss), self.systems), nuisance)]
+            system, influence = map(np.concatenate, zip(*terms, strict=True))
+            shape = information.shape
+            spread = (
+                by_prompt(np.tile(prompt, len(terms)), system, influence, shape)
+                * prompts
+                / (prompts - 1)
+            )
             if information.ndim == 1:
                 covariance = np.maximum(spread, information) / information**2
             else:
                 ratios, axes = eigh(spread, information, check_finite=False)
                 covariance = (axes * np.maximum(ratios, 1)) @ axes.T
         if covariance.ndim == 2:
-            covariance = _centred(_centred(covariance, component).T, component)
+            covariance = _centred(
+                _centred(covariance[: len(value), : len(value)], component).T, component
+            )
         freedom = prompts - 1 if prompts > 1 else np.inf
         return Scores(_centred(value, component), covariance, component, freedom)
 

@@ -66,6 +66,17 @@ def test_a_system_that_is_mostly_shown_first_does_not_gain_by_it():
     assert ranked(frame).loc["system 0", "score"] == pytest.approx(truth["system 0"], abs=0.2)
 
 
+def test_a_baseline_that_is_always_on_the_left_keeps_the_priors_interval():
+    rng, rows = np.random.default_rng(0), np.arange(9000)
+    won = rng.random(9000) < np.array([0.9, 0.8, 0.7])[rows % 3]
+    table = pd.DataFrame({"judge": "j", "left": "base", "right": list("xyz") * 3000})
+    table = table.assign(prompt=rows // 3, label=np.where(won, "right", "left"))
+    result = blindens.aggregate(table, kind="comparisons")
+    (_, low, high), near = (result.compare("x", other).loc["blind"] for other in ("base", "y"))
+    assert 1.5 < high - low < 2.5 and low < np.log(9) < high and near["high"] - near["low"] < 0.5
+    assert "always on the left" in " ".join(result.notices)
+
+
 def test_a_system_that_never_loses_has_a_finite_score():
     table = ranked(played("ab", "ac", "bc", "cb"))
     assert table.columns.tolist() == COLUMNS and table.index.name == "system"
@@ -132,6 +143,20 @@ def test_blind_scores_are_the_labels_shares():
     )
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("id", "model", "prompt_id"),
+        ("answer_id", "system", "prompt"),
+        ("item", "system", "question_id"),
+    ],
+)
+def test_the_table_of_systems_may_have_other_usual_names(names):
+    result, _, by = graded()
+    for table in by.set_axis(names, axis=1), by.drop(columns="item"):
+        assert result.compare("s1", "s2", by=table).equals(result.compare("s1", "s2", by=by))
+
+
 def test_a_hundred_checks_keep_the_order_and_hold_the_differences():
     (result, truth, by), found = graded(), []
     rates = (truth == "pass").groupby(by["system"]).mean()
@@ -168,10 +193,12 @@ def test_ratings_rank_systems_by_their_mean(kind):
 def test_what_cannot_be_ranked_says_why():
     result, _, by = graded()
     pets = blindens.aggregate([["cat", "dog"], ["dog", "dog"]], method="majority")
+    asked = blindens.aggregate(simulate(0, kind="questions", items=20).votes, method="majority")
     for call, message in (
         (result.ranking, "Give each item's with by"),
         (lambda: result.ranking(by, best="maybe"), "no class 'maybe'"),
         (lambda: result.compare("s1", "s9", by=by), "no system 's9'"),
+        (lambda: asked.ranking({0: "a", 1: "b"}), "good on one question"),
         (lambda: pets.ranking({0: "a", 1: "b"}), "Name it as best"),
         (lambda: blindens.aggregate(played("ab"), kind="comparisons").ranking(by), "own systems"),
     ):

@@ -66,6 +66,14 @@ def test_a_dear_judge_is_asked_only_where_the_cheap_ones_leave_doubt():
     assert "new" in set(result.to_vote(50, prices={0: 99, 1: 9, 2: 1, 3: 1, "new": 1})["annotator"])
 
 
+def test_prices_come_from_their_column_and_bring_back_nobody_who_was_excluded():
+    result = fit(crowd()[2])
+    prices = result.annotators.assign(price=2)
+    assert result.to_vote(10, prices=prices).attrs["cost"] == 20
+    fewer = blindens.aggregate(result.votes, exclude=0)
+    assert 0 not in set(fewer.to_vote(1500, prices=prices.assign(price=[0] + [9] * 9))["annotator"])
+
+
 def test_an_item_without_votes_comes_first_and_gold_never():
     bought = crowd()[2].copy()
     bought[7] = False
@@ -96,6 +104,7 @@ def test_votes_that_name_nobody_still_give_the_items():
         (0, {}, "whole number of votes"),
         (5, {"prices": [-1] + [1] * 9}, "negative"),
         (5, {"prices": {0: 1}}, "no price for 1, 2"),
+        (5, {"ask": "1,2"}, "no annotator '1,2'"),
         (5, {"ask": []}, "nobody to ask"),
     ],
 )

@@ -46,6 +46,11 @@ FORMS = {
         columns={"left": "system_1", "right": "system_2"}
     ),
     "numbers": spelt(0, 1, 2),
+    "mt-bench": spelt("model_1", "model_2", "tie").rename(
+        columns={"left": "model_1", "right": "model_2"}
+    ),
+    "halves": spelt(1, 2, 1.5).rename(columns={"label": "preference"}),
+    "twice": CLEAN.assign(winner=WINNER),
     "one-hot": CLEAN.drop(columns="label")
     .rename(columns=ARENA)
     .join(1 * pd.get_dummies(spelt("model_a", "model_b", "tie")["label"], "winner")),
@@ -72,6 +77,17 @@ def test_a_column_or_a_file_for_each_judge(tmp_path):
     assert rows(read(tmp_path)) == rows(named)
 
 
+def test_a_judge_who_starts_late_keeps_its_column():
+    table = pd.DataFrame(
+        {"left": ["a", "b"] * 3000, "right": ["b", "a"] * 3000, "prompt": range(6000)}
+    )
+    table = table.assign(gpt4="A", claude="B", gem=[None] * 5998 + ["A", "tie"])
+    assert len(read(table)) == 12_002
+    assert len(read(CLEAN.drop(columns="annotator").assign(winner=WINNER), repeats="all")) == len(
+        CLEAN
+    )
+
+
 def test_other_names_and_labels_can_be_given_and_a_model_keeps_them(tmp_path):
     table = spelt(1, 2, 0).set_axis(["who", "p", "q", "said", "topic"], axis=1)
     votes = read(table, item="p,q,topic", annotator="who", label="said", classes=[1, 2, 0])
@@ -84,7 +100,7 @@ def test_other_names_and_labels_can_be_given_and_a_model_keeps_them(tmp_path):
     st.lists(
         st.tuples(
             st.sampled_from("xyz"),
-            st.permutations(["p|", "|p", "p", "q|p", "=r"]),
+            st.permutations(["p|", "|p", "p", "q|p", "p\\", "=r"]),
             st.sampled_from(["left", "right", "tie"]),
             st.sampled_from(["1", "|", "p"]),
         ),
@@ -162,6 +178,31 @@ def test_verdicts_beat_majority_vote_and_truth_may_be_either_way_round():
         assert result.summary(truth) == result.summary(data.truth)
     with pytest.raises(InputError, match="neither side"):
         result.learn({table.index[0]: "system 99"})
+
+
+def test_a_sheet_still_fits_once_another_judge_has_seen_the_other_order(tmp_path):
+    data, frame, _ = fitted()
+    first = blindens.aggregate(frame.query("annotator == 5"), kind="comparisons")
+    table = first.to_frame().head(200)
+    assert not table["item"].isin(data.votes.items).all()
+    table.to_csv(tmp_path / "gold.csv", index=False)
+    sheet = table.rename(columns={"label": "true_label"})[
+        ["item", "left", "right", "prompt", "true_label"]
+    ]
+    for known in (
+        tmp_path / "gold.csv",
+        first.labels.head(200).to_dict(),
+        sheet,
+        sheet.drop(columns="item"),
+    ):
+        found = winners(fitted()[2].learn(known).to_frame())
+        assert found[winners(table).index].equals(winners(table))
+
+
+def test_a_lone_verdict_stands():
+    frame = fitted()[1].query("annotator == 5")
+    result = blindens.aggregate(frame, kind="comparisons")
+    assert result.labels.equals(blindens.aggregate(result.votes, method="majority").labels)
 
 
 def test_a_saved_model_predicts_and_takes_new_systems_and_judges(tmp_path):

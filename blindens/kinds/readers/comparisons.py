@@ -1,5 +1,6 @@
 """Comparisons as `Votes`: an item is two systems on a prompt, shown in either order."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from os import PathLike
 from typing import Any
@@ -13,10 +14,12 @@ from blindens._util.errors import InputError
 from blindens._util.wording import counted, listed
 from blindens.data.ids import id_text, match_ids, noted
 from blindens.data.votes import Triples, Votes
+from blindens.io import names
 from blindens.io.cells import Coded, encode_ids
 from blindens.io.normalise import long_votes
 from blindens.io.reader import Reader
 from blindens.io.sheets import ANSWER, named_column
+from blindens.io.side import read_mapping
 from blindens.io.sources.opening import open_source
 from blindens.io.table import Options, Reading, Table, in_turn
 from blindens.kinds.readers.sides import COLUMNS, located, sides
@@ -35,7 +38,7 @@ class ComparisonVotes(Votes):
     the item's terms, even if its judge saw the two the other way round.
 
     Attributes:
-        matches: By item id, the categories `left`, `right` and, if there are any, `prompt`.
+        matches: By item id, the categories `left`, `right` and any `prompt` and parts of it.
         turned: For each vote, whether its judge saw the item's left system on the right.
         spelling: The user's words for left, right and tie, if they were declared.
     """
@@ -83,8 +86,9 @@ class ComparisonReader(Reader):
         table, columns = raw.table, reading.pins["item"]
         coded = _Rows.of(table, columns, len(raw.label) // len(table.frame))
         notices = [*table.notices]
-        shown = np.stack([coded.left, coded.right])
-        label = Coded(outcomes(raw, shown, coded.systems, options, notices), CLASSES)
+        left, right, *_ = coded.parts.values()
+        shown, systems = np.stack([left.codes, right.codes]), left.values
+        label = Coded(outcomes(reading, shown, systems, options, notices), CLASSES)
         rows = codes = np.arange(len(label.codes), dtype=np.int32)
         if columns[2:] or options.repeats != "distinct":  # or else each may be on another prompt
             codes = pd.factorize(coded.key())[0].astype(np.int32)
@@ -95,7 +99,7 @@ class ComparisonReader(Reader):
         found, cast = _folded(votes, coded, rows, options.classes), votes.to_triples().label
         one_sided = len(cast) >= ONE_SIDED and not cast.any() and np.isin(*shown).any()
         if not one_sided and raw.label.name != columns[0]:
-            return found
+            return noted(found, *_fixed_sides(shown, systems))
         # Half are turned round, or the winner's place would pass for a bias toward it.
         notice = "The winner is always listed first, so position bias could not be measured."
         return noted(replace(found, turned=found.turned ^ (np.arange(len(cast)) % 2 > 0)), notice)
@@ -109,22 +113,37 @@ class ComparisonReader(Reader):
         raise InputError("These votes do not say what was compared. Read their source again.")
 
     def by_item(self, known: Any, votes: ComparisonVotes) -> Any:
-        """By item id, or in a table like the votes', whose sides may be either way round."""
-        tabled = isinstance(known, str | PathLike) or hasattr(known, "columns")
-        table = open_source(known) if tabled else None
-        if not isinstance(table, Table) or not sides(table):
+        """By item id, or in a table like the votes'. The two sides may be either way round."""
+        if isinstance(known, str | PathLike) or hasattr(known, "columns"):
+            known = self._verdicts_in(known, votes)
+        known = pd.Series(known, dtype=object) if isinstance(known, Mapping) else known
+        if not isinstance(known, pd.Series) or (match_ids(known.index, votes.items) >= 0).all():
             return known
-        if table.has("item"):  # a sheet, or a table of labels
-            answers = named_column(known, ANSWER)
-            return named_column(known, "label") if answers is None else answers
-        options = Options(kind="comparisons", classes=votes.spelling)
-        found: Any = self.votes(self.table(table.with_index(), options), options)
-        item, _, label = found.to_triples()
-        other = found.about(found.items).rename(columns={"left": "right", "right": "left"})
-        reverse = _ids([other[column].array for column in found.matches])[item]
-        turned = match_ids(reverse, votes.items) >= 0
-        label = CLASSES[np.where(turned, OPPOSITE[label], label)]
-        return pd.Series(label, reverse.where(turned, found.items[item]))
+        about = votes.about(votes.items).rename(columns={"left": "right", "right": "left"})
+        rows = match_ids(known.index, _ids([about[name].array for name in votes.matches]))
+        words = WORDS | declared_words(votes.spelling)
+        side = np.array([words.get(key_of(cell), -1) for cell in known], int)
+        named = id_text(pd.Index(known.to_numpy())).isin(id_text(votes.systems))
+        label = known.astype(object).mask(
+            (rows >= 0) & (side >= 0) & ~named, CLASSES[OPPOSITE[side]]
+        )
+        return label.set_axis(np.where(rows >= 0, votes.items[rows], known.index))
+
+    def _verdicts_in(self, source: Any, votes: ComparisonVotes) -> Any:
+        table = open_source(source)
+        if not isinstance(table, Table) or not sides(table):
+            return read_mapping(source, kind="item")
+        table = table.with_index()
+        label = table.find(ANSWER) or next(filter(names.is_truth, table.columns), None)
+        if (
+            table.has("item")
+            and (match_ids(pd.Index(table.frame[table.find("item")]), votes.items) >= 0).any()
+        ):
+            return named_column(source, label or "label")
+        options = Options(kind="comparisons", label=label, classes=votes.spelling, repeats="all")
+        found = self.votes(self.table(table, options), options)
+        item, _, verdict = found.to_triples()
+        return pd.Series(CLASSES[verdict], found.items[item])
 
     def spelt(self, known: pd.Series, votes: ComparisonVotes, what: str) -> pd.Series:
         """A verdict may be in any words that a vote may be in, such as the winner's name."""
@@ -143,26 +162,32 @@ class ComparisonReader(Reader):
         return pd.Series(CLASSES[code.clip(0)], known.index)
 
 
+def _fixed_sides(shown: np.ndarray, systems: pd.Index) -> Iterator[str]:
+    """A notice if a baseline is on the same side in every comparison."""
+    for side, own in zip(CLASSES, shown, strict=False):
+        if len(own) >= ONE_SIDED and (own == own[0]).all():
+            yield (
+                f"{listed(systems[own[:1]])} is always on the {side}, so its score cannot be told "
+                "from position bias, and its interval stays wide. Judge some pairs in both orders."
+            )
+            return
+
+
 @dataclass(frozen=True)
 class _Rows:
-    """Each vote's two systems and its prompt, as positions in their names."""
+    """Each vote's `left` and `right` system, and any parts of its prompt, by their names."""
 
-    left: np.ndarray
-    right: np.ndarray
-    prompt: np.ndarray
-    systems: pd.Index
-    prompts: pd.Index | None
+    parts: dict[str, Coded]
 
     @classmethod
     def of(cls, table: Table, columns: tuple[Any, ...], times: int) -> "_Rows":
         frame = table.frame
         both = encode_ids(in_turn([frame[c] for c in columns[:2]]), table, sort=True)
-        left, right = both.codes.astype(np.int32).reshape(2, -1)
-        prompt = Coded(np.zeros_like(left), None)
-        if columns[2:]:
-            prompt = encode_ids(table.ids_in(columns[2:]), table, sort=True)
-        for column, codes in zip(columns, (left, right, prompt.codes), strict=False):
-            if len(empty := np.flatnonzero(codes < 0)):
+        left, right = both.codes.reshape(2, -1)
+        parts = [Coded(left, both.values), Coded(right, both.values)]
+        parts += [encode_ids(frame[column], table, sort=True) for column in columns[2:]]
+        for column, part in zip(columns, parts, strict=True):
+            if len(empty := np.flatnonzero(part.codes < 0)):
                 cure = "Fill it in, or remove the row."
                 raise table.error(f"{column!r} is empty. {cure}", frame.index[empty[0]])
         if len(same := np.flatnonzero(left == right)):
@@ -171,27 +196,32 @@ class _Rows:
                 f"{counted(len(same), 'row')} in all. Remove such rows, or name the two apart.",
                 frame.index[same[0]],
             )
-        left, right, asked = (np.tile(codes, times) for codes in (left, right, prompt.codes))
-        return cls(left, right, asked, both.values, prompt.values)
+        titles = "left", "right", "prompt", *map(str, columns[3:])
+        tiled = (Coded(np.tile(codes.astype(np.int32), times), ids) for codes, ids, _ in parts)
+        return cls(dict(zip(titles, tiled, strict=False)))
 
     def key(self) -> np.ndarray:
         """A number for each item and order. Its last bit is the order."""
-        low, high = np.minimum(self.left, self.right), np.maximum(self.left, self.right)
-        pair = low.astype(np.int64) * len(self.systems) + high
-        return (pair * (int(self.prompt.max()) + 1) + self.prompt) * 2 + (self.left > self.right)
+        (left, systems, _), (right, _, _), *rest = self.parts.values()
+        key = np.minimum(left, right).astype(np.int64) * len(systems) + np.maximum(left, right)
+        for codes, ids, _ in rest:
+            key = pd.factorize(key, sort=True)[0] if key.max() >= 2**31 else key
+            key = key * len(ids) + codes
+        return 2 * key + (left > right)
 
     def columns(self, rows: np.ndarray) -> dict[str, pd.Categorical]:
-        parts = {"left": (self.left, self.systems), "right": (self.right, self.systems)}
-        parts |= {} if self.prompts is None else {"prompt": (self.prompt, self.prompts)}
-        return {k: pd.Categorical.from_codes(codes[rows], ids) for k, (codes, ids) in parts.items()}
+        return {
+            k: pd.Categorical.from_codes(own.codes[rows], own.values)
+            for k, own in self.parts.items()
+        }
 
     def ids(self, rows: np.ndarray) -> pd.Index:
         return _ids(list(self.columns(rows).values()))
 
 
 def _ids(columns: list[pd.Categorical]) -> pd.Index:
-    """The names joined by "|". One within a name is doubled, so that no two items share an id."""
-    text = (id_text(own.categories).str.replace("|", "||", regex=False) for own in columns)
+    """The names joined by "|". One within a name is escaped, so that no two items share an id."""
+    text = (id_text(own.categories).str.replace(r"([|\\])", r"\\\1", regex=True) for own in columns)
     parts = [
         pa.array(x, pa.large_string()).take(own.codes) for x, own in zip(text, columns, strict=True)
     ]

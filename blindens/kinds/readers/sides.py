@@ -8,7 +8,8 @@ import pandas as pd
 from blindens._util.wording import counted, listed
 from blindens.io import names
 from blindens.io.table import Long, Options, Reading, Table, in_turn
-from blindens.kinds.readers.verdicts import WORDS, key_of
+from blindens.io.values import blanks
+from blindens.kinds.readers.verdicts import WORDS, key_of, side_words
 
 COLUMNS = "Give the columns annotator, left, right, label and perhaps prompt"
 PARTNERS = {"left": "right", "first": "second", "winner": "loser", "chosen": "rejected"}
@@ -99,6 +100,10 @@ def _voters(table: Table, options: Options, item: list[Any]) -> tuple[list[Any],
         plain = {c for c in rest if names.tip(c, "annotator") >= 2} - names.in_series(rest)
         who = [c for c in names.named_for(rest, "annotator") if c in plain or c not in voting][:1]
     voting, named = [c for c in voting if c not in who], names.named_for(rest, "label")
+    named += filter(None, [table.find("preference", "preferred", "outcome", "result")])
+    # A `winner` beside a `label` says the same again, and is no second judge.
+    twins = [c for c in named if c in voting and len(names.words(c)) == 1 and names.stem(c) == c]
+    voting = [column for column in voting if column not in twins[1:] or options.label is not None]
     if voting[1:] and not who and options.format != "long":
         return [], voting
     listed_first = [item[0]] * (names.words(item[0])[:1] in (("winner",), ("chosen",)))
@@ -112,16 +117,18 @@ def _voters(table: Table, options: Options, item: list[Any]) -> tuple[list[Any],
 
 def _voting(table: Table, columns: list[Any], item: list[Any]) -> list[Any]:
     """The columns whose cells are mostly a side, or the name of one of their row's systems."""
-    rows = table.sample.frame.head(200).reset_index(drop=True)
 
     def share(column: Any) -> float:
-        cells = rows[column].dropna().astype(str).str.strip()
-        cells = cells[cells != ""]
-        named = [cells == rows[side].astype(str)[cells.index] for side in item[:2]]
-        return (cells.map(key_of).isin(WORDS) | named[0] | named[1]).mean()
+        filled = np.flatnonzero(~np.asarray(blanks(table.frame[column])))
+        rows = table.frame.iloc[filled[:: max(1, len(filled) // 200)]]
+        cells, left, right = (rows[c].astype(str).str.strip() for c in (column, *item[:2]))
+        return (
+            cells.map(key_of).isin(side_words(item)) | (cells == left) | (cells == right)
+        ).mean()
 
-    numeric = {c for c in columns if table.sample[c].numeric and names.tip(c, "label") <= 0}
-    return [column for column in columns if column not in numeric and share(column) > 0.5]
+    others = {c for c in columns if table.sample[c].numeric and names.tip(c, "label") <= 0}
+    others |= {column for column in columns if table.sample[column].prose}
+    return [column for column in columns if column not in others and share(column) > 0.5]
 
 
 def _prompts(table: Table, spare: list[Any]) -> list[Any]:

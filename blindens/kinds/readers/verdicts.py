@@ -1,5 +1,6 @@
 """Which side a vote is for. Its label may be a word, a number, or the winner's name."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ from blindens._util.errors import InputError
 from blindens._util.wording import counted, listed
 from blindens.data.ids import match_ids
 from blindens.io.cells import Coded, encode_labels
-from blindens.io.table import Long, Options, Table
-from blindens.io.values import NOT_A_NUMBER, label_key
+from blindens.io.table import Options, Table
+from blindens.io.values import NOT_A_NUMBER, label_key, number_of
 
 NONE, UNKNOWN = -1, -2  # beside 0, 1 and 2 for left, right and tie
 _WORDS = (
@@ -24,8 +25,16 @@ _PUNCTUATION = str.maketrans("", "", " _-.()[]")
 
 def key_of(cell: Any) -> Any:
     """What the spellings of one label share."""
-    key = label_key(cell)
-    return key.translate(_PUNCTUATION) or key if isinstance(key, str) else key
+    if (number := number_of(key := label_key(cell))) is not None or not isinstance(key, str):
+        return number
+    return key.translate(_PUNCTUATION) or key
+
+
+def side_words(columns: Sequence[Any]) -> dict[Any, int]:
+    """The usual words, and the names of the two sides' columns."""
+    return WORDS | {
+        key_of(name): side for side, name in enumerate(columns[:2]) if isinstance(name, str)
+    }
 
 
 def declared_words(spelling: Any) -> dict[Any, int]:
@@ -40,12 +49,13 @@ def declared_words(spelling: Any) -> dict[Any, int]:
 
 
 def outcomes(
-    raw: Long, sides: np.ndarray, systems: pd.Index, options: Options, notices: list[str]
+    reading: Any, sides: np.ndarray, systems: pd.Index, options: Options, notices: list[str]
 ) -> np.ndarray:
     """Each vote's side, or -1. `sides` has a row of left systems and a row of right ones."""
+    raw, usual = reading.raw, side_words(reading.pins["item"])
     spelt = encode_labels(raw.label, raw.table)
     keys = [None if label_key(cell) in options.marks else key_of(cell) for cell in spelt.values]
-    words, named = dict.fromkeys([None, *NOT_A_NUMBER], NONE) | WORDS, None
+    words, named = dict.fromkeys([None, *NOT_A_NUMBER], NONE) | usual, None
     if options.classes is not None:
         words |= declared_words(options.classes)
     elif (named := _by_name(spelt, keys, sides, systems, notices)) is None and {0, 1, 2} & {*keys}:
@@ -101,4 +111,4 @@ def _numbers(
         f"Read the label {first} as a win for the left, and {first + 1} for the right. If it is "
         f"the other way round, give --classes {first + 1},{first}{',2' * bool(zeros and twos)}."
     )
-    return {(first + side) % 3: side for side in range(3)}
+    return {first + 0.5: 2} | {(first + side) % 3: side for side in range(3)}
