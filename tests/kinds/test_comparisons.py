@@ -42,10 +42,13 @@ FORMS = {
     .rename(columns={**ARENA, "prompt": "question_id"})
     .assign(conversation_a="Hi", conversation_b="Ho", language="English"),
     "crowd-kit": CLEAN.assign(label=WINNER).rename(columns={"annotator": "worker"}),
-    "letters": spelt("[[A]]", " b", "Draw").rename(
+    "letters": spelt("[[A]]", " **b**", "Draw").rename(
         columns={"left": "system_1", "right": "system_2"}
     ),
     "numbers": spelt(0, 1, 2),
+    "footnote": pd.concat(
+        [CLEAN.astype(str), pd.DataFrame({"annotator": ["Source: us"]})], ignore_index=True
+    ),
     "mt-bench": spelt("model_1", "model_2", "tie").rename(
         columns={"left": "model_1", "right": "model_2"}
     ),

@@ -30,8 +30,13 @@ def located(table: Table, options: Options) -> Reading:
             f"cannot tell which two systems are compared. {table.described} {COLUMNS}, or name "
             "them with --item LEFT,RIGHT or --item LEFT,RIGHT,PROMPT."
         )
+    if (bare := blanks(table.frame[item[0]])).any():  # such as a row of units, or a footnote
+        bare = np.asarray(bare) & np.asarray(blanks(table.frame[item[1]]))
+        cause = "this row names no systems. Fill them in, or remove the row."
+        table = table.without_strays(table.frame.index[bare], len(bare), cause).where(~bare)
     who, votes = _voters(table, options, item)
     spare = [c for c in table.columns if c not in (*item, *who, *votes, table.parts)]
+    spare = [c for c in spare if not names.is_unnamed(c) or table.sample[c].filled]
     item += _prompts(table, spare) if options.item is None else []
     table.check_single([*item, *who, *votes])
     table.check_everywhere([*item, *who, *votes])

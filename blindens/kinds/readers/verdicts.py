@@ -20,7 +20,7 @@ _WORDS = (
     "tie tiebothbad tiebothgood draw equal same both neither bothbad bothgood a=b",
 )
 WORDS: dict[Any, int] = {word: side for side, own in enumerate(_WORDS) for word in own.split()}
-_PUNCTUATION = str.maketrans("", "", " _-.()[]")
+_PUNCTUATION = str.maketrans("", "", " _-.()[]*")
 
 
 def key_of(cell: Any) -> Any:
