@@ -69,11 +69,7 @@ def _offered(trust: Trust, prices: object, ask: object) -> tuple[pd.Index, np.nd
             raise InputError(
                 f"There is no annotator {name!r}. Give a list of some of {few(known)}."
             )
-    names = (
-        known[match_ids(known, names) >= 0].append(new)
-        if len(new)
-        else known[match_ids(known, names) >= 0]
-    )
+    names = pd.Index([*known[match_ids(known, names) >= 0], *new], tupleize_cols=False)
     if ask is not None and names.empty:
         raise InputError(f"There is nobody to ask. Name some of {few(known)}.")
     if given is None:
