@@ -16,7 +16,7 @@ from blindens.assess.confusion import Confusions
 from blindens.assess.explain import explain
 from blindens.assess.learning import Lesson, learn
 from blindens.assess.means import auditor_for
-from blindens.assess.ranking import LEVEL, Leaderboard, leaderboard
+from blindens.assess.ranking import LEVEL, Leaderboard, is_contest, leaderboard
 from blindens.assess.reading import read_checks
 from blindens.assess.rounds import to_vote
 from blindens.assess.subsets import Subsets
@@ -29,7 +29,7 @@ from blindens.methods.base.fitted import Fitted
 from blindens.methods.base.method import Method
 from blindens.methods.table import name_of
 from blindens.report import text
-from blindens.report.board import Board
+from blindens.report.board import Board, checked_pair
 from blindens.stats.agreement import Agreement
 
 
@@ -255,7 +255,7 @@ class Result:
             best: As in `ranking`.
             compare: Two systems, whose difference is shown.
         """
-        board = Board.of(*self._basis(), by, best, compare)
+        board = self._board(by, best, compare)
         return "\n\n".join([text.summary(self._trust, truth), *board.texts()])
 
     def report(
@@ -274,13 +274,21 @@ class Result:
         if truth is None and self._is_measured:
             self.audit().report(path, by=by, best=best, compare=compare)
         else:
-            write_page(path, self._trust, truth, None, Board.of(*self._basis(), by, best, compare))
+            write_page(path, self._trust, truth, None, self._board(by, best, compare))
 
     @property
     def _is_measured(self) -> bool:
         return self._lesson is not None and not (
             self._lesson.from_gold or self._lesson.checks.fault
         )
+
+    def _board(self, by: object, best: Hashable, compare: Sequence[Hashable] | None) -> Board:
+        """With no systems to show, it spares the audit's cross-fitting."""
+        if by is not None or best is not None:
+            return Board.of(*self._basis(), by, best, compare)
+        if (pair := checked_pair(compare)) is None and not is_contest(self._labelling):
+            return Board()
+        return Board(self._own_leaders, pair=pair)
 
     def _leaders(self, by: object, best: Hashable, level: float) -> Leaderboard:
         if by is None and best is None and level == LEVEL:

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from blindens._util.wording import few
 from blindens.assess.trust import CONSTANT, DUPLICATE, WORSE, Trust
@@ -113,8 +112,7 @@ class ClassTrust(Trust):
     @cached_property
     def groups(self) -> tuple[np.ndarray, np.ndarray]:
         """The fit's groups or else the copies, with the correlations that the labels leave."""
-        named = pd.factorize(self.table["group"])[0]
-        group = np.where(named >= 0, len(named) + named, self.original)
+        group = self.blocks
         if not (several := np.bincount(group, minlength=2 * len(group)) > 1).any():
             return group, 1.0 * several
         residuals, dependence = self.sharp.dependence()

@@ -29,7 +29,7 @@ def explain(trust: Trust, item: Hashable) -> pd.DataFrame:
     votes, row = trust.votes, _row_of(trust.labelling, item)
     model = _Variants(trust.labelling, row)
     _, annotator, vote = model.votes.to_triples()
-    block = _blocks(trust, annotator)
+    block = trust.blocks[annotator]
     members, each = block == np.unique(block)[:, None], np.eye(len(vote), dtype=bool)
     outside = block[:, None] != block
     ends = np.array([np.zeros(len(vote), bool), np.ones(len(vote), bool)])
@@ -127,12 +127,6 @@ class _Variants:
             both = found.probabilities[:, [whole.codes[self.row], self.rival]].astype(float)
             support = np.log(np.maximum(both, LEAST)) @ [1, -1]
         return np.split(support, np.cumsum([len(part) for part in subsets])[:-1])
-
-
-def _blocks(trust: Trust, annotator: np.ndarray) -> np.ndarray:
-    """For each vote, a number that it shares with those of its annotator's group and copies."""
-    group, original = pd.factorize(trust.table["group"])[0], trust.original
-    return np.where(group >= 0, group, -1 - original)[annotator]
 
 
 def _shapley(model: _Variants, shared: np.ndarray) -> np.ndarray:

@@ -97,8 +97,7 @@ class OfComparisons(Leaderboard):
         super().__init__(labelling, audit, level)
         self.rows, votes = in_use(labelling.votes).items, labelling.votes
         assert isinstance(votes, ComparisonVotes)
-        about = votes.about(votes.items)
-        sides = np.stack([about[side].array.codes[self.rows] for side in ("left", "right")])
+        sides = votes.pairs()[:, self.rows]
         voted = np.bincount(sides.ravel(), minlength=len(votes.systems)) > 0
         self.names, self._voted, self._sides = (
             votes.systems[voted],

@@ -69,6 +69,12 @@ class Trust:
         return {DUPLICATE: self.is_copy} | {f: none if x is None else x for f, x in found.items()}
 
     @cached_property
+    def blocks(self) -> np.ndarray:
+        """A number that each annotator shares with its group or, if it has none, its copies."""
+        group = pd.factorize(self.table["group"])[0]
+        return np.where(group >= 0, len(group) + group, self.original)
+
+    @cached_property
     def groups(self) -> tuple[np.ndarray, np.ndarray]:
         """Each annotator's group, and the correlation of errors within each group.
 

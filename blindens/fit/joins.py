@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ from blindens.data.ids import (
 )
 from blindens.data.votes import Votes
 from blindens.io.side import HOLDERS, read_features, read_mapping
+from blindens.io.sources.opening import is_tabled
 from blindens.kinds import kind_named
 
 
@@ -46,7 +46,7 @@ def keyed(given: Any, ids: pd.Index, wide: bool, what: str, kind: str) -> pd.Ser
     """A mapping, table, file or sequence as a Series with one entry per id, and no gaps."""
     if isinstance(given, Mapping):
         given = pd.Series(list(given.values()), pd.Index(list(given)), dtype=object)
-    elif isinstance(given, str | PathLike) or hasattr(given, "columns"):
+    elif is_tabled(given):
         given = read_mapping(given, kind=kind, wanted=what[:-1] * (what[:-1] in HOLDERS))
     if not isinstance(given, pd.Series):
         if np.array(given, object).ndim != 1 or not all(map(pd.api.types.is_scalar, given)):

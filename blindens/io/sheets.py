@@ -1,6 +1,5 @@
 """The sheet of items to check, and other tables with several named columns per item."""
 
-from os import PathLike
 from typing import Any
 
 import pandas as pd
@@ -9,7 +8,7 @@ from blindens.data.ids import id_text, match_ids
 from blindens.data.votes import Votes
 from blindens.io import names
 from blindens.io.cells import clean_ids
-from blindens.io.sources.opening import open_source
+from blindens.io.sources.opening import is_tabled, open_source
 from blindens.io.table import Table
 from blindens.io.values import blanks
 
@@ -41,7 +40,7 @@ def sheet(
 
 def by_item(source: Any) -> pd.DataFrame | None:
     """A file's or frame's other columns, indexed by its item ids. Anything else gives None."""
-    if not (isinstance(source, str | PathLike) or hasattr(source, "columns")):
+    if not is_tabled(source):
         return None
     table = open_source(source)
     if not isinstance(table, Table):

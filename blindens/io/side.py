@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Container
 from dataclasses import replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from blindens.io.columns import typed_columns
 from blindens.io.exports import wrench
 from blindens.io.sample import distinct
 from blindens.io.sources import files
-from blindens.io.sources.opening import array_in, from_frame, open_source, path_of
+from blindens.io.sources.opening import array_in, from_frame, is_tabled, open_source, path_of
 from blindens.io.table import Table
 from blindens.io.values import NEVER_A_CLASS, NOT_A_NUMBER, PADDING, blanks, label_key, number_of
 
@@ -87,8 +86,7 @@ def read_mapping(
 
 def has_prompts(source: Any) -> bool:
     """Whether this is a table with a column of prompts, in which some prompt is repeated."""
-    tabled = isinstance(source, str | PathLike) or hasattr(source, "columns")
-    table = open_source(source) if tabled else None
+    table = open_source(source) if is_tabled(source) else None
     return isinstance(table, Table) and _repeated(table, "prompt") is not None
 
 

@@ -32,11 +32,7 @@ class ComparisonLabelling(Labelling):
     def findings(self) -> pd.DataFrame:
         """The `winner` is missing where the two tie."""
         about = self.votes.about(self.votes.items)
-        side = np.select(
-            [self.codes == 0, self.codes == 1],
-            [about[x].array.codes for x in ("left", "right")],
-            -1,
-        )
+        side = np.select([self.codes == 0, self.codes == 1], self.votes.pairs(), -1)
         winner = pd.Categorical.from_codes(side, about["left"].cat.categories)
         return pd.concat([super().findings(), about.assign(winner=winner)], axis=1)
 

@@ -32,6 +32,12 @@ class Row(NamedTuple):
     heading: str
 
 
+def checked_pair(compare: Sequence[Hashable] | None) -> tuple[Hashable, Hashable] | None:
+    if compare is not None and (isinstance(compare, str) or len(compare) != 2):
+        raise InputError(f"Give two systems to compare, such as ('a', 'b'), not {compare!r}.")
+    return None if compare is None else (compare[0], compare[1])
+
+
 @dataclass(frozen=True)
 class Board:
     """What a report says about systems, which may be nothing.
@@ -58,9 +64,7 @@ class Board:
         compare: Sequence[Hashable] | None,
     ) -> "Board":
         """The board that a user's options ask for."""
-        if compare is not None and (isinstance(compare, str) or len(compare) != 2):
-            raise InputError(f"Give two systems to compare, such as ('a', 'b'), not {compare!r}.")
-        pair = None if compare is None else (compare[0], compare[1])
+        pair = checked_pair(compare)
         if by is None and best is None and pair is None and not is_contest(blind):
             return cls()
         leaders, by_class = None, None

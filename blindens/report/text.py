@@ -242,10 +242,8 @@ def _ranges(trust: Trust) -> Iterator[tuple[str, str]]:
         yield "Raters", f"Their {merit} with the panel runs from {ends(merit)}."
     for name in list(trust.traits.columns)[:1]:
         if table[name].notna().any():
-            yield (
-                name.partition("_")[0].capitalize(),
-                f"{'Bias from' if '_' in name else 'From'} {ends(name)}.",
-            )
+            title, _, rest = name.partition("_")
+            yield title.capitalize(), f"{f'{rest} from'.strip().capitalize()} {ends(name)}."
 
 
 def _score_table(comparison: Comparison, method: str) -> list[str]:

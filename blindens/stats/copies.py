@@ -106,9 +106,17 @@ def _pasted(shared: np.ndarray, differ: np.ndarray, by_chance: np.ndarray) -> np
 
 def components(linked: np.ndarray) -> np.ndarray:
     """For each row of a symmetric matrix, the first that a chain of links joins it to."""
-    first, (a, b) = np.arange(len(linked)), np.nonzero(linked)
-    while (first[a] != first[b]).any():
-        np.minimum.at(first, a, first[b])
+    one, other = np.nonzero(linked)
+    return roots(one, other, len(linked))
+
+
+def roots(one: np.ndarray, other: np.ndarray, count: int) -> np.ndarray:
+    """For each of `count` nodes, the first that a chain of these links joins it to."""
+    first = np.arange(count)
+    while ((a := first[one]) != (b := first[other])).any():
+        np.minimum.at(first, np.maximum(a, b), np.minimum(a, b))
+        while (first != first[first]).any():
+            first = first[first]
     return first
 
 

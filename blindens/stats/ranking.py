@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from blindens.stats.copies import roots
 from blindens.stats.intervals import Estimate
 
 MOST_DENSE = 2_000  # systems; among more, a covariance holds only the variances
@@ -151,12 +152,8 @@ class Contests(NamedTuple):
 
     def components(self) -> np.ndarray:
         """Number the sets that chains of comparisons join, the largest first."""
-        part = np.arange(self.systems)
-        while ((left := part[self.left]) != (right := part[self.right])).any():
-            np.minimum.at(part, np.maximum(left, right), np.minimum(left, right))
-            while (part != part[part]).any():
-                part = part[part]
-        _, part, sizes = np.unique(part, return_inverse=True, return_counts=True)
+        first = roots(self.left, self.right, self.systems)
+        _, part, sizes = np.unique(first, return_inverse=True, return_counts=True)
         return np.argsort(np.argsort(-sizes, stable=True))[part]
 
     def scores(

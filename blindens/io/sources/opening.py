@@ -26,6 +26,11 @@ Members = list[tuple[Path, bytes]]  # of a zip
 Opened = Table | np.ndarray | Arrays
 
 
+def is_tabled(source: Any) -> bool:
+    """Whether this is a file or a frame, and not a mapping or a sequence."""
+    return isinstance(source, str | PathLike) or hasattr(source, "columns")
+
+
 def path_of(source: Any) -> Path | None:
     return Path(source).expanduser() if isinstance(source, str | PathLike) else None
 

@@ -1,6 +1,5 @@
 """Free answers. Two agree if they differ only in case, spaces, or how a number is written."""
 
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from blindens.io.normalise import normalise
 from blindens.io.reader import Reader, flat
 from blindens.io.sample import Sample, factorized
 from blindens.io.side import read_mapping
+from blindens.io.sources.opening import is_tabled
 from blindens.io.table import Long, Options, Reading, Wide
 from blindens.io.values import NEVER_A_CLASS, NOT_A_NUMBER, PADDING
 from blindens.stats.tally import votes_on
@@ -47,8 +47,7 @@ class AnswerReader(Reader):
         return votes
 
     def by_item(self, known: Any, votes: Any) -> Any:
-        tabled = isinstance(known, str | PathLike) or hasattr(known, "columns")
-        return read_mapping(known, kind="item", as_written=True) if tabled else known
+        return read_mapping(known, kind="item", as_written=True) if is_tabled(known) else known
 
     def spelt(self, known: pd.Series, votes: Votes, what: str) -> pd.Series:
         """As the item's votes spell it, if any of them agrees."""

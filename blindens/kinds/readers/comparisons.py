@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from blindens.io.normalise import long_votes
 from blindens.io.reader import Reader
 from blindens.io.sheets import ANSWER, named_column
 from blindens.io.side import read_mapping
-from blindens.io.sources.opening import open_source
+from blindens.io.sources.opening import is_tabled, open_source
 from blindens.io.table import Options, Reading, Table, in_turn
 from blindens.kinds.readers.sides import COLUMNS, located, sides
 from blindens.kinds.readers.verdicts import UNKNOWN, WORDS, declared_words, key_of, outcomes
@@ -57,11 +56,15 @@ class ComparisonVotes(Votes):
         own = self.matches if items is self.matches.index else self.matches.loc[items]
         return own.reset_index(drop=True)
 
-    def shown(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each vote's left and right system as its judge saw them, as positions in `systems`."""
-        item, about = self.to_triples().item, self.about(self.items)
-        left, right = (about[side].array.codes.astype(np.int32)[item] for side in CLASSES[:2])
-        return np.where(self.turned, right, left), np.where(self.turned, left, right)
+    def pairs(self) -> np.ndarray:
+        """A row of each item's left system and one of its right, as positions in `systems`."""
+        about = self.about(self.items)
+        return np.stack([about[side].array.codes for side in CLASSES[:2]], dtype=np.int32)
+
+    def shown(self) -> np.ndarray:
+        """The two rows of `pairs` for each vote, with the sides as its judge saw them."""
+        sides = self.pairs().take(self.to_triples().item, 1)
+        return np.where(self.turned, sides[::-1], sides)
 
     def to_frame(self) -> pd.DataFrame:
         (item, annotator, label), (left, right) = self.to_triples(), self.shown()
@@ -114,7 +117,7 @@ class ComparisonReader(Reader):
 
     def by_item(self, known: Any, votes: ComparisonVotes) -> Any:
         """By item id, or in a table like the votes'. The two sides may be either way round."""
-        if isinstance(known, str | PathLike) or hasattr(known, "columns"):
+        if is_tabled(known):
             known = self._verdicts_in(known, votes)
         known = pd.Series(known, dtype=object) if isinstance(known, Mapping) else known
         if not isinstance(known, pd.Series) or (match_ids(known.index, votes.items) >= 0).all():

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import fields, replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from blindens.io.layouts.layout import Layout
 from blindens.io.normalise import normalise
 from blindens.io.reader import Reader
 from blindens.io.sample import factorized
-from blindens.io.sources.opening import from_frame, open_source
+from blindens.io.sources.opening import from_frame, is_tabled, open_source
 from blindens.io.table import Long, Options, Reading, Table
 from blindens.io.values import blanks, label_key
 from blindens.kinds.readers import ticks
@@ -134,11 +133,7 @@ def _known_table(known: Any) -> Table:
             known = known.set_axis(pd.MultiIndex.from_tuples(known.index, names=[0, 1]))
         if known.index.nlevels == 2:
             known = known.rename("label").rename_axis(["item", "question"]).reset_index()
-    found = (
-        open_source(known)
-        if isinstance(known, str | PathLike) or hasattr(known, "columns")
-        else None
-    )
+    found = open_source(known) if is_tabled(known) else None
     if not isinstance(found, Table):
         raise InputError(
             "With several questions, give true labels by (item, question), or as a table with the "
