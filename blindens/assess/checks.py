@@ -56,7 +56,7 @@ def to_check(labelling: Labelling, count: int, seed: int, aim: Aim, by: object) 
         )
         lot = sampling.lots(items[rows], seed)
         rows = rows[sampling.in_proportion(lot, system, strata.to_numpy())]
-    elif by is not None:
+    elif aim != "audit" and by is not None:
         raise InputError("Systems shape a random sample only. Leave out by, or the aim 'mistakes'.")
     for seen, _ in _learnt_from(labelling):  # they come last, since the ids may have been reused
         rows = rows[np.argsort(np.isin(rows, seen), stable=True)]

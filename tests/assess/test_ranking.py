@@ -190,6 +190,13 @@ def test_ratings_rank_systems_by_their_mean(kind):
     assert data.truth.groupby(by).mean().between(table["low"], table["high"]).all()
 
 
+def test_systems_do_not_stop_a_draw_when_every_item_is_known():
+    result = blindens.aggregate([[0, 1], [1, 1]], method="majority", gold={0: 0, 1: 1})
+    assert result.to_check(5, by={0: "a", 1: "b"}).empty
+    with pytest.raises(InputError, match="random sample only"):
+        result.to_check(5, aim="mistakes", by={0: "a", 1: "b"})
+
+
 def test_what_cannot_be_ranked_says_why():
     result, _, by = graded()
     pets = blindens.aggregate([["cat", "dog"], ["dog", "dog"]], method="majority")
