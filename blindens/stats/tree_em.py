@@ -10,11 +10,13 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
-from blindens._kernels.arrays import AnyArray, einsum, log, normalise, to_host
+from blindens._kernels.arrays import AnyArray, einsum, fold, log, normalise, to_host
 from blindens._kernels.cells import Cells
 from blindens._kernels.compiling import jit
 from blindens._kernels.hyperparameters import Hyperparameters
 from blindens._kernels.padding import pad
+from blindens._kernels.panel import DensePanel
+from blindens._kernels.pattern_cells import pattern_cells
 from blindens._kernels.simplex import best_permutation
 from blindens._kernels.split import split
 from blindens._util.options import option
@@ -82,7 +84,7 @@ class TreeEM(Hyperparameters, traced=True):
         named = to_host(found.params["group_confusion"]).sum(0)
         if problem.gold is not None or (named.argmax(0) == np.arange(len(named))).all():
             return found
-        order = to_host(best_permutation(jnp.asarray(named)))
+        order = to_host(_best_permutation(named))
         if (order == np.arange(len(order))).all():
             return found
         return self._fit_near(problem, groups, to_host(found.probabilities)[:, order])
@@ -92,7 +94,9 @@ class TreeEM(Hyperparameters, traced=True):
 
         def fit(wider: Problem) -> Fit[FittedTree]:
             items, annotators = wider.panel.items, wider.panel.annotators
-            cells = split(wider.panel, pad(np.array(groups), annotators, annotators - 1))
+            group, panel = pad(np.array(groups), annotators, annotators - 1), wider.panel
+            cells = isinstance(panel, DensePanel) and pattern_cells(panel, group)
+            cells = cells or split(panel, group)
             start = _start_from(cells, pad(posterior, items))
             return self._run(wider, cells, start, None, np.arange(cells.groups) < count)
 
@@ -172,6 +176,9 @@ class TreeEM(Hyperparameters, traced=True):
         )
 
 
+_best_permutation = jit(best_permutation)
+
+
 def _where(condition: Array, first: PyTree, second: PyTree) -> PyTree:
     return jax.tree.map(partial(jnp.where, condition), first, second)
 
@@ -199,13 +206,10 @@ def _start_from(cells: Cells, posterior: Float[Array, "N K"]) -> TreeParams:
 
     def block(part: Cells, counted: Array, posterior: Array) -> tuple[None, tuple[Array, Array]]:
         votes = part.gather(eye)
-        hidden = (
-            normalise(votes**2)
-            * (votes.sum(-1, keepdims=True) > 0)
-            * part.of_items(counted[:, None])
-        )
-        classes = jnp.broadcast_to(part.of_items(posterior), hidden.shape)
-        return None, (part.scatter(hidden), part.outer(hidden, classes))
+        hidden = normalise(votes**2) * (votes.sum(-1, keepdims=True) > 0)
+        classes = jnp.broadcast_to(part.of_items(posterior * counted[:, None]), hidden.shape)
+        items = fold(jnp.add, classes)[..., None]
+        return None, (part.scatter(hidden * items), part.outer(hidden, classes))
 
     votes, hidden = cells.in_blocks(block, posterior, width=cells.classes)[1]
     return TreeParams(
