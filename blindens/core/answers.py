@@ -41,6 +41,7 @@ class AnswerArrays(NamedTuple):
     """Votes, and candidates: the votes for one answer to one item. Padding has `weight` 0.
 
     A candidate is `open` unless gold rules it out, and likewise each item's "none of them".
+    The weight of an item's wrong votes takes few distinct `amounts`, so Γ is taken of those alone.
     """
 
     weight: Float[Array, " V"]
@@ -49,8 +50,12 @@ class AnswerArrays(NamedTuple):
     item: Int[Array, " C"]  # of each candidate
     open: Bool[Array, " C"]
     none_open: Bool[Array, " N"]
+    amounts: Float[Array, " D"]
+    wrong: Int[Array, " C"]  # the amount if a candidate is right
+    all_wrong: Int[Array, " N"]  # and if none is
 
 
+@jit
 def varieties(log_odds: Float[ArrayLike, " E"]) -> Float[Array, "E A"]:
     """Larger on hard items, or else a lone answer would there beat one that several share."""
     return jnp.outer(jnp.clip(1 / jnp.exp(log_odds), 1, HARD_VARIETY), jnp.asarray(VARIETY))
@@ -64,15 +69,15 @@ def _beliefs(
     ease, variety = params["ease"], params["variety"]
     backing = segment_sum(votes.weight, votes.candidate, size)
     skill = segment_sum(votes.weight * params["ability"][votes.annotator], votes.candidate, size)
-    total = segment_sum(backing, votes.item, items)[:, None, None]
-    rising = gammaln(variety + total)
+    gammas = gammaln(variety + votes.amounts[:, None, None])
+    rising = gammas[votes.all_wrong]
 
     # Each candidate's log odds against "none of them": its backers are right, and so are not
     # among the wrong answers, whose partition loses one part.
     right = skill[:, None] + backing[:, None] * ease
     own = backing[:, None, None]
     part = jnp.log(variety) + gammaln(jnp.maximum(own, 1e-3))
-    wrong = rising[votes.item] - gammaln(variety + total[votes.item] - own) - part
+    wrong = rising[votes.item] - gammas[votes.wrong] - part
     odds = jnp.where(votes.open[:, None, None], right[:, :, None] + wrong, IMPOSSIBLE)
 
     # The log probability that all are wrong, in just this way.

@@ -11,6 +11,7 @@ But one wild vote would then count in full, so a vote far from the rest gets les
 from typing import NamedTuple, TypedDict
 
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 from jax.ops import segment_max, segment_sum
 from jaxtyping import Array, Float, Int
@@ -123,29 +124,35 @@ def _floored(noise: Array, shared: Array, slope: Array, count: Array, floor: flo
     return noise + jnp.maximum(least - error, 0)
 
 
+def _totals(terms: Sums, weight: Array, index: Array, count: int) -> Sums:
+    """The weighted sums of each term by `index`, all in one pass."""
+    columns = [x.reshape(len(index), -1) for x in terms.values()]
+    sums = long_sums(weight[:, None] * jnp.concatenate(columns, 1), index, count)
+    parts = jnp.split(sums, np.cumsum([x.shape[1] for x in columns[:-1]]), 1)
+    return {k: x.reshape(count, *terms[k].shape[1:]) for k, x in zip(terms, parts, strict=True)}
+
+
 def _step(
     params: Loadings, votes: Numbers, typical: Typical, smoothing: Array, past: Sums | None
 ) -> tuple[Loadings, Normal, Sums]:
     """Take one step of EM. Also gives the posterior and the sums that it used."""
     annotators = len(params["slope"])
 
-    def total(x: Array) -> Array:
-        return long_sums((votes.cast * x.T).T, votes.annotator, annotators)
-
     t, seen, error = _beliefs(params, votes)
     s, x = seen.mean[votes.cell], votes.value
     used = (segment_sum(votes.cast, votes.cell, len(votes.cell)) > 0).astype(float)
-    sums = {
-        "votes": total(jnp.ones_like(votes.cast)),
-        "s": total(s),
-        "x": total(x),
-        "ss": total((s * s).mean(1) + seen.variance[votes.cell]),
-        "xs": total((x * s).mean(1)),
-        "xx": total((x * x).mean(1)),
-        "shared": total(params["shared"][votes.cell_group[votes.cell]]),
-        "errors": long_sums(used * error, votes.cell_group, annotators),
-        "cells": long_sums(used, votes.cell_group, annotators),
+    by_vote = {
+        "votes": jnp.ones_like(votes.cast),
+        "s": s,
+        "x": x,
+        "ss": (s * s).mean(1) + seen.variance[votes.cell],
+        "xs": (x * s).mean(1),
+        "xx": (x * x).mean(1),
+        "shared": params["shared"][votes.cell_group[votes.cell]],
     }
+    sums = _totals(by_vote, votes.cast, votes.annotator, annotators)
+    by_cell = {"errors": error, "cells": jnp.ones_like(used)}
+    sums |= _totals(by_cell, used, votes.cell_group, annotators)
     sums = add_past(sums, past)
     count, sum_s, sum_x, ss, xs, xx = (sums[name] for name in ("votes", "s", "x", "ss", "xs", "xx"))
     pulled, hold = count + typical.noise / typical.offsets, smoothing * typical.noise

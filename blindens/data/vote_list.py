@@ -112,8 +112,9 @@ class VoteList(Panel):
         return replace(self, item=item, question=question, items=len(question), **by_vote)
 
     def blocks(self) -> Iterator[Self]:
-        """Runs of whole items, so that the memory of a pass does not grow with the votes."""
-        firsts = np.unique(self.item[:: max(1, int(0.97 * BLOCK) // max(2, self.classes))])
+        """Runs of whole items, to bound the memory of a pass. Being even, they share a program."""
+        count = -(-self.slots // max(1, int(0.97 * BLOCK) // max(2, self.classes)))
+        firsts = np.unique(self.item[np.arange(count) * self.slots // max(count, 1)])
         for first, last in pairwise([*firsts.tolist(), self.items]):
             votes = slice(*np.searchsorted(self.item, np.array([first, last], self.item.dtype)))
             yield self.part(votes, slice(first, last), self.item[votes] - first)

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import jax
 import numpy as np
+import pandas as pd
 
-from blindens._kernels.padding import pad
+from blindens._kernels.padding import pad, padded_size
 from blindens._util.options import option
 from blindens.core.answers import EASE, AnswerArrays, chance_right, fit_abilities, varieties
 from blindens.data.problem import Params, Problem
@@ -19,6 +20,7 @@ from blindens.stats.standing import WEIGHTS
 from blindens.stats.tally import ratio
 
 VARIETY_SHARES = 0.2, 0.3, 0.5
+AMOUNTS = 256  # the least room for them, so that most blocks share a program
 STOCK = 0.04  # the share of the votes from which an answer may be a habit
 STOCK_ITEMS = 10  # that hold such an answer's weight at 1
 EASE_SPREAD = 2.0  # in log odds, before the votes tell
@@ -121,5 +123,17 @@ def _answers(params: Params, problem: Problem) -> AnswerArrays:
     weight = discounts(votes, params["group"], params["correlation"]) * _stock_weights(
         params, votes
     )
-    columns = weight, votes.annotator, candidate, item, is_gold | (gold[item] < 0)
-    return AnswerArrays._make([*map(pad, columns), pad(np.bincount(item, is_gold) == 0, fill=True)])
+    backing = np.bincount(candidate, weight)
+    total = np.bincount(item, backing)
+    amount, amounts = pd.factorize(np.append(total[item] - backing, total).astype(np.float32))
+    return AnswerArrays(
+        weight=pad(weight),
+        annotator=pad(votes.annotator),
+        candidate=pad(candidate),
+        item=pad(item),
+        open=pad(is_gold | (gold[item] < 0)),
+        none_open=pad(np.bincount(item, is_gold) == 0, fill=True),
+        amounts=pad(amounts, padded_size(len(amounts), AMOUNTS)),
+        wrong=pad(amount[: len(item)]),
+        all_wrong=pad(amount[len(item) :]),
+    )

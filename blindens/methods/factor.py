@@ -51,7 +51,7 @@ class Factor(ListMethod, padding=True):
         votes, every = sample.vote_list, whole.vote_list
         own = units(votes, kept := tame(votes))
         found, ending, summary = self.estimate_in_units(sample, own, kept, generator)
-        ends = every.value[own.usual[every.annotator]]
+        ends = every.value if own.usual.all() else every.value[own.usual[every.annotator]]
         params = {**found, "range": np.array([ends.min(), ends.max()])}
         if votes.per_item.max() == 1:  # nothing shows any noise, so each vote stands
             params["scale"] /= shrinkage(params, votes)

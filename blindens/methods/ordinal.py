@@ -53,13 +53,22 @@ class Ordinal(Method[OrdinalParams], padding=True):
     share: float | None = option(None, least=0, most=1)
 
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[OrdinalParams]:
-        fit: Fit = Auto().fit(problem, key)
-        posterior, (ranks, rows) = (
-            np.array(fit.probabilities),
-            _ranks(problem, problem.panel.annotators),
-        )
-        plain = fit.diagnostics["shares"].get("plain", 0.0)
-        share = _share(ranks, posterior.shape[1], plain) if self.share is None else self.share
+        ranks, rows = _ranks(problem, problem.panel.annotators)
+        near = _near_misses(ranks, problem.panel.classes) if self.share is None else 0.0
+
+        def share_given(plain: float) -> float:
+            """The scores also get what `auto` gives to plain voting, which ignores the order."""
+            if self.share is not None or not near:
+                return self.share or 0.0
+            return round(float(np.interp(near, NEAR_MISSES, (plain, 1))), 2)
+
+        if share_given(0) == 1 and problem.groups is None and problem.features is None:
+            # `auto` will speak only for items with no vote, so it need not search for groups.
+            alone = replace(problem, groups=tuple(range(problem.panel.annotators)))
+            fit: Fit = replace(Auto().fit(alone, key), notices=())
+        else:
+            fit = Auto().fit(problem, key)
+        share = share_given(fit.diagnostics["shares"].get("plain", 0.0))
         params: OrdinalParams = {"auto": fit.params, "share": share}
         if not share:
             summary = f"Few votes just miss, so they are weighed as classes. {fit.summary}"
@@ -72,6 +81,7 @@ class Ordinal(Method[OrdinalParams], padding=True):
         params["scores"] = {**scores.params, "shared_variance": 0.0}  # `auto` has its own allowance
         value, error = _scores(params, ranks)
         params["cuts"] = _cuts(generator.normal(value, error), ranks, problem)
+        posterior = np.array(fit.probabilities)
         posterior[rows[gold < 0]] = _mixed(params, posterior[rows], value, error)[gold < 0]
         summary = f"Some votes just miss, so a model of scores gets {share:.0%} of the weight."
         if share > 0.5:  # the groups that are shown are those of the heavier model
@@ -116,11 +126,10 @@ def _ranks(problem: Problem, known: int) -> tuple[VoteList, np.ndarray]:
     return ranks, np.flatnonzero(np.bincount(item))
 
 
-def _share(ranks: VoteList, classes: int, plain: float) -> float:
-    """Votes that are known or guessed have a correlation equal to their kappa. Near misses add.
+def _near_misses(ranks: VoteList, classes: int) -> float:
+    """The votes' correlation over their kappa: 1 if votes are known or guessed. Near misses add.
 
-    They count only beyond two standard errors, since the scores do badly on guesses. The scores
-    then also get the share that `auto` gives to `plain` voting, which ignores the order.
+    It is 0 unless they are beyond two standard errors, since the scores do badly on guesses.
     """
     ranks = Problem(panel=ranks).sample(np.random.default_rng(0)).vote_list
     ranks = ranks.take(np.flatnonzero(ranks.per_item > 1))
@@ -134,8 +143,7 @@ def _share(ranks: VoteList, classes: int, plain: float) -> float:
     gap = correlation - kappa
     if gap.sum() <= 2 * np.linalg.norm(np.bincount(item, gap - gap.mean())):
         return 0.0
-    near = correlation.mean() / max(kappa.mean(), 1e-3)
-    return round(float(np.interp(near, NEAR_MISSES, (plain, 1))), 2)
+    return float(correlation.mean() / max(kappa.mean(), 1e-3))
 
 
 def _scores(params: OrdinalParams, ranks: VoteList) -> tuple[np.ndarray, np.ndarray]:

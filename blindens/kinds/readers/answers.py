@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from blindens._util.errors import InputError
 from blindens._util.wording import counted, listed
@@ -20,6 +21,7 @@ from blindens.io.values import NEVER_A_CLASS, NOT_A_NUMBER, PADDING
 from blindens.stats.tally import votes_on
 
 _NUMBER = r"[+-]?(([1-9]\d{0,2}(,\d{3})+|0|[1-9]\d*)(\.\d*)?|\.\d+)"
+_PLAIN = r"[1-9][0-9]*|[a-z]+( [a-z]+)*"  # most answers, which are their own keys
 
 
 class AnswerReader(Reader):
@@ -65,16 +67,22 @@ class AnswerReader(Reader):
 
 def keys_of(answers: pd.Index) -> pd.Index:
     """What the spellings of one answer share. Numbers stay text, so no digit is lost."""
-    text = _text(answers).str.normalize("NFC").str.lower().str.replace("\u2212", "-")
-    text = text.str.replace(r"\s+", " ", regex=True)
-    number = text.str.replace(r"[+,]", "", regex=True)
+    keys = pd.Series(_text(answers))
+    odd = ~keys.str.fullmatch(_PLAIN)
+    text = keys[odd].str.normalize("NFC").str.lower().str.replace("\u2212", "-")
+    keys[odd] = text = text.str.replace(r"\s+", " ", regex=True)
+    number = text[text.str.fullmatch(_NUMBER)].str.replace(r"[+,]", "", regex=True)
     for spelling, plain in (r"(\.\d*?)0+$", r"\1"), (r"^(-?)\.", r"\1!."), (r"\.$", ""):
         number = number.str.replace(spelling, plain, regex=True)
-    number = number.str.replace("!", "0").str.replace(r"^-0$", "0", regex=True)
-    return number.where(text.str.fullmatch(_NUMBER), text)
+    keys[number.index] = number.str.replace("!", "0").str.replace(r"^-0$", "0", regex=True)
+    return pd.Index(keys)
 
 
 def _text(values: pd.Index) -> pd.Index:
+    if values.dtype.kind == "f" and ((abs(values) < 2**53) & (values % 1 == 0)).all():
+        values = values.astype(np.int64)
+    if values.dtype.kind == "i":
+        return pd.Index(pd.arrays.ArrowStringArray(pa.array(values).cast(pa.large_string())))
     if values.inferred_type != "string":
         whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in values.tolist())
         values = pd.Index([str(value) for value in whole], dtype=object)
