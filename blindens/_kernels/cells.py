@@ -23,7 +23,6 @@ from blindens._kernels.panel import DensePanel, Panel, static
 from blindens._kernels.platforms import on_cpu, per_platform
 
 BLOCK_FLOATS = 2**20  # per temporary on a CPU, so that a block stays in cache
-MOST_PATTERNS = 2**25
 
 
 class Cells:
@@ -176,11 +175,8 @@ class DenseCells(GridCells):
     @per_platform
     def most_probable(self, table: Array, offset: Array) -> Panel:
         complete = self.base == self.classes
-        patterns = self.base ** (self.layout.members.size // self.groups)
-        few = patterns <= min(4 * self.codes.shape[1], MOST_PATTERNS // self.groups)
-        if complete and self.even and few and unrolls(self.classes):
-            # Separate programs, since XLA would fuse them into one that decides each item afresh.
-            labels = self._look_up(_label_patterns(self._pack_scores(table, offset))).T
+        if complete and self.even and unrolls(max(self.classes, len(self.codes) // self.groups)):
+            labels = self._label_in_one_pass(table, offset).T
         else:
             labels = self._label_items(table, offset)
         return DensePanel(labels, self.classes, complete, self.mesh, checked=True)
@@ -196,34 +192,20 @@ class DenseCells(GridCells):
         return self.in_blocks(block, width=self.classes)[0]
 
     @jit
-    def _pack_scores(self, table: Array, offset: Array) -> Float[Array, "packs K L codes"]:
-        """What each code of a group's first, second, ... pack adds to the score of each class."""
+    def _label_in_one_pass(self, table: Array, offset: Array) -> Int[Array, "L N"]:
+        """With few packs a group and few classes, no score need be stored."""
         sums = packing.expand(table, self.layout.members, self.base)
         sums = sums.reshape(self.groups, -1, *sums.shape[1:]).at[:, 0].add(offset[:, None])
-        return sums.transpose(1, 3, 0, 2)
+        each, first = sums.shape[1], jnp.arange(self.groups)[:, None] * sums.shape[2]
 
-    @jit
-    def _look_up(self, labels: Int[Array, "L *codes"]) -> Int[Array, "L N"]:
         def device(counted: Array, codes: Array) -> tuple[Array, None]:
-            pattern = jnp.arange(self.groups)[:, None]
-            for code in codes.reshape(self.groups, -1, codes.shape[1]).swapaxes(0, 1):
-                pattern = pattern * labels.shape[1] + code
-            return rows_of(labels.ravel(), pattern), None
+            codes = codes.reshape(self.groups, each, -1)
+            tables = sums.swapaxes(0, 1).reshape(each, -1, self.classes)
+            scores = reduce(jnp.add, (rows_of(tables[k], first + codes[:, k]) for k in range(each)))
+            return argmax(scores).astype(jnp.int8), None
 
         items = self.codes.shape[1]
         return over_items(device, (self.codes,), (1,), block=items, out_axis=1, mesh=self.mesh)[0]
-
-
-@jit
-def _label_patterns(scores: Float[Array, "packs K L codes"]) -> Int[Array, "L *codes"]:
-    """The label of every pattern of a group's votes, with an axis for each of its packs."""
-    axes = range(1, len(scores) + 1)
-
-    def total(k: int) -> Array:
-        others = ([other for other in axes if other != axis] for axis in axes)
-        return reduce(jnp.add, map(jnp.expand_dims, scores[:, k], others))
-
-    return argmax(jnp.stack([total(k) for k in range(scores.shape[1])], -1)).astype(jnp.int8)
 
 
 @jax.tree_util.register_dataclass

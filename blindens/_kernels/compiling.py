@@ -27,7 +27,7 @@ from blindens._kernels.platforms import (
 
 Output = TypeVar("Output")
 
-SMALL = 2**23  # numbers in a call's arguments
+SMALL = 2**22  # numbers in a call's arguments
 LIGHT = {
     "xla_backend_optimization_level": 1,
     "xla_llvm_disable_expensive_passes": True,

@@ -63,7 +63,9 @@ def pack(
         # A loop makes a CPU transpose the block once, and then read whole rows.
         return lax.map(code_of, members) if on_cpu() else jax.vmap(code_of)(members), None
 
-    size = max(1024, (2**20 if on_cpu() else 2**27) // members.size)
+    # Votes that the cache holds go at once, which lets XLA cancel an earlier transposition.
+    cells = 2**20 if on_cpu() and votes.size > 2**24 else 2**27
+    size = max(1024, cells // members.size)
     return over_items(block, (votes,), (0,), block=size, out_axis=1, mesh=mesh)[0]
 
 

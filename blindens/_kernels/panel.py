@@ -21,6 +21,7 @@ from blindens._kernels.blocks import over_items
 from blindens._kernels.padding import pad
 from blindens._kernels.platforms import per_platform
 from blindens._util.errors import InputError
+from blindens._util.grids import entries
 from blindens._util.memory import affords_matrices
 
 ONE_PASS_FROM = 2**16  # items, whose sums no longer stay in the cache
@@ -161,12 +162,7 @@ class DensePanel(Panel):
         return jnp.asarray(packing.lay_out(together, base=self.base, items=self.items).members)
 
     def triples(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        votes = to_host(self.votes)
-        if self.complete:
-            places = np.indices(votes.shape, np.int32).reshape(2, -1)
-            return places[0], places[1], votes.ravel().astype(np.int32)
-        item, annotator = np.nonzero(votes >= 0)
-        return item, annotator, votes[item, annotator].astype(np.int32)
+        return entries(to_host(self.votes))
 
     def take(self, rows: np.ndarray) -> "DensePanel":
         return replace(self, votes=jax.device_put(to_host(self.votes)[rows]), mesh=None, codes=None)

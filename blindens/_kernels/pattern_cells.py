@@ -20,6 +20,7 @@ from blindens._kernels.padded_panel import PaddedPanel
 from blindens._kernels.padding import padded_size
 from blindens._kernels.panel import DensePanel, static
 from blindens._kernels.platforms import per_platform
+from blindens._util.grids import entries
 
 ROW = 32  # cells, all of one group
 ITEMS_A_CELL = 4  # with fewer, the items' own cells would be as fast
@@ -88,9 +89,8 @@ def pattern_cells(panel: DensePanel, group: Int[np.ndarray, " M"]) -> PatternCel
         if (found := _patterns(votes, members, panel.classes, room - start)) is None:
             return None
         pattern, example = found
-        distinct = votes[example[:, None], members]
-        place, member = np.nonzero(distinct >= 0)
-        cast.append((start + place, members[member], distinct[place, member]))
+        place, member, vote = entries(votes[example[:, None], members])
+        cast.append((start + place, members[member], vote))
         cell[number], row_group[start // ROW :] = start + pattern, number
         start += -(-len(example) // ROW) * ROW
     item, annotator, label = map(np.concatenate, zip(*cast, strict=True))

@@ -14,7 +14,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from blindens._kernels.arrays import log, softmax
-from blindens._kernels.cells import Cells
+from blindens._kernels.cells import Cells, GridCells
 from blindens._kernels.compiling import jit, light_jit
 from blindens._kernels.panel import Panel
 from blindens._kernels.soft_panel import SoftPanel
@@ -110,15 +110,40 @@ def algorithm_1(
         >>> bool((solution.posterior.argmax(1) == draw.truth).mean() > 0.9)
         True
     """
-    cells, items = split(panel, groups), panel.items
-    g = partial(objective_for, order=order, order_weights=order_weights, route=route)
+    cells, orders = split(panel, groups), {"order": order, "order_weights": order_weights}
+    g = objective_for(panel, groups, **orders, route=route, cells=cells)  # type: ignore[arg-type]
     how = {"smoothing": smoothing, "solver": solver, "max_iter": max_iter, "tol": tol}
-    below = g(panel, groups, cells=cells)
-    members = estimate_members(below, items, key, restarts=group_restarts, **how)  # step 2: (9)
+    starts = {"restarts": restarts, "group_restarts": group_restarts}
+    # One program compiles faster than its parts, but a sparse panel is laid out on the host.
+    steps = _compiled_steps if isinstance(cells, GridCells) else _steps
+    return steps(
+        g, cells, key, prior=prior, route=route, decision=decision, soft=soft, **starts, **how
+    )
+
+
+def _steps(
+    g: Any,
+    cells: Cells,
+    key: PRNGKeyArray,
+    *,
+    restarts: int,
+    group_restarts: int,
+    prior: Array | None,
+    route: Route,
+    decision: Decision,
+    soft: bool,
+    **how: Any,
+) -> Solution:
+    items = cells.items
+    members = estimate_members(g, items, key, restarts=group_restarts, **how)  # step 2: (9)
     hidden = hidden_labels(cells, members.confusion, members.prior, soft=soft)  # step 3: (10)
-    top = estimate_top(g(hidden), items, key, restarts=restarts, prior=prior, **how)  # step 5: (12)
+    g = objective_for(hidden, order=g.order, order_weights=g.order_weights, route=route)
+    top = estimate_top(g, items, key, restarts=restarts, prior=prior, **how)  # step 5: (12)
     posterior = class_posterior(hidden, top.confusion, top.prior, decision=decision)  # step 6: (13)
     return Solution(members, hidden, top, posterior)
+
+
+_compiled_steps = solving("group_restarts", "route", "decision", "soft")(_steps)
 
 
 @solving()

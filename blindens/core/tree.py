@@ -59,8 +59,8 @@ class TreeFit(NamedTuple):
 class _Upward(NamedTuple):
     hidden: Float[Array, "*cells K"]  # P(cell's votes | h), up to a factor
     message: Float[Array, "*cells K"]  # P(cell's votes | y), up to the same
-    joint: Float[Array, "N K"]  # log P(y, votes), less the `scale` of the item's cells
-    scale: Float[Array, "*cells 1"]  # the logarithm of that factor
+    joint: Float[Array, "N K"]  # log P(y, votes), less `scale`
+    scale: Float[Array, " N"]  # the logarithm of the item's factors
 
 
 def _upward(cells: Cells, params: TreeParams) -> _Upward:
@@ -69,7 +69,7 @@ def _upward(cells: Cells, params: TreeParams) -> _Upward:
     hidden = jnp.exp(scores - top)
     message = cells.times(hidden, params.group_confusion) + TINY
     joint = cells.to_items(jnp.log(message)) + log(params.prior)
-    return _Upward(hidden, message, joint, top)
+    return _Upward(hidden, message, joint, cells.to_items(top)[:, 0])
 
 
 @jit
@@ -200,11 +200,9 @@ def _e_step(cells: Cells, params: TreeParams, gold: Array | None) -> tuple[Array
         if gold is not None:
             posterior = pin(posterior, gold)
             evidence = jnp.where(gold < 0, evidence, (posterior * joint).sum(1))
-        above = part.of_items(posterior * counted[:, None])
-        downward = above / message
+        downward = part.of_items(posterior * counted[:, None]) / message
         belief = hidden * part.times(downward, params.group_confusion.swapaxes(1, 2))
         pairs = params.group_confusion * part.outer(hidden, downward)
-        scaled = scale[..., 0] * lax.stop_gradient(fold(jnp.add, above))
-        return posterior, (part.scatter(belief), pairs, (evidence * counted).sum() + scaled.sum())
+        return posterior, (part.scatter(belief), pairs, ((evidence + scale) * counted).sum())
 
     return cells.in_blocks(block, *([] if gold is None else [gold]), width=cells.classes)

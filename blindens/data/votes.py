@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from blindens._util.errors import InputError
+from blindens._util.grids import entries
 
 Ticks = Mapping[Any, Mapping[Any, Hashable]]
 
@@ -141,10 +142,7 @@ class Votes:
         """The codes, one entry per vote."""
         if isinstance(self._codes, Triples):
             return self._codes
-        item, annotator = np.nonzero(self._codes >= 0)
-        return Triples(
-            *(a.astype(np.int32) for a in (item, annotator, self._codes[item, annotator]))
-        )
+        return Triples(*entries(self._codes))
 
     def to_matrix(self) -> np.ndarray:
         """The codes as items x annotators, with -1 for no vote."""

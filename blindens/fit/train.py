@@ -30,7 +30,8 @@ def checked_key(seed: int) -> jax.Array:
     """The random key of a user's seed."""
     if not isinstance(seed, Integral) or not 0 <= seed < 2**31:
         raise InputError(f"The seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}.")
-    return jax.random.key(seed)
+    words = jax.device_put(np.array([0, seed], np.uint32))
+    return jax.random.wrap_key_data(words, impl="threefry2x32")  # `random.key` would compile
 
 
 def as_method(method: str | Method) -> Method:

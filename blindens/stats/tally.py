@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from blindens._util.grids import entries
 from blindens.data.votes import Triples, Votes, renumbering
 
 BLOCK = 2**20  # cells
@@ -75,9 +76,7 @@ def votes_on(votes: Votes, rows: np.ndarray) -> Triples:
     codes = votes._codes
     if isinstance(codes, Triples):
         return subset(codes, rows, len(votes.items))
-    part = codes[rows]
-    item, annotator = np.nonzero(part >= 0)
-    return Triples(*(a.astype(np.int32) for a in (item, annotator, part[item, annotator])))
+    return Triples(*entries(codes[rows]))
 
 
 def subset(codes: Triples, rows: np.ndarray, items: int) -> Triples:

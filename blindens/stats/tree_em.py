@@ -114,7 +114,7 @@ class TreeEM(Hyperparameters, traced=True):
         problem = replace(problem, groups=None, features=None)
         return self._run(problem, cells, start, past, np.ones(cells.groups, bool))
 
-    @jit
+    @partial(jit, size=lambda self, problem, *_: problem.panel.slots)
     def _run(
         self,
         problem: Problem,
