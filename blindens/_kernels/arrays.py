@@ -87,6 +87,15 @@ def inverted(matrices: Float[Array, "B P P"]) -> Float[Array, "B P P"]:
     return lax.fori_loop(0, matrices.shape[1], eliminate, matrices)
 
 
+def once(compute: Callable[[], Array], codes: Array) -> Array:
+    """A result that XLA stores, where it would else compute it afresh in all that reads it.
+
+    It takes a branch, on `codes` that are never negative, since a CPU's compiler drops barriers.
+    """
+    blank = jax.eval_shape(compute)
+    return lax.cond(codes[(0,) * codes.ndim] >= 0, compute, lambda: jnp.zeros_like(blank))
+
+
 def argmax(x: Array) -> Array:
     """Along the last axis."""
     if not unrolls(x.shape[-1]):

@@ -15,7 +15,7 @@ from jax.sharding import Mesh
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from blindens._kernels import packing
-from blindens._kernels.arrays import argmax, einsum, sum_over, unrolls
+from blindens._kernels.arrays import argmax, einsum, once, sum_over, unrolls
 from blindens._kernels.blocks import over_items
 from blindens._kernels.compiling import jit, light_jit
 from blindens._kernels.packing import add_rows, rows_of, widened
@@ -201,8 +201,12 @@ class DenseCells(GridCells):
         def device(counted: Array, codes: Array) -> tuple[Array, None]:
             codes = codes.reshape(self.groups, each, -1)
             tables = sums.swapaxes(0, 1).reshape(each, -1, self.classes)
-            scores = reduce(jnp.add, (rows_of(tables[k], first + codes[:, k]) for k in range(each)))
-            return argmax(scores).astype(jnp.int8), None
+
+            def labels() -> Array:
+                rows = (rows_of(tables[k], first + codes[:, k]) for k in range(each))
+                return argmax(reduce(jnp.add, rows)).astype(jnp.int8)
+
+            return once(labels, codes), None
 
         items = self.codes.shape[1]
         return over_items(device, (self.codes,), (1,), block=items, out_axis=1, mesh=self.mesh)[0]

@@ -16,7 +16,7 @@ from jax.sharding import Mesh
 from jaxtyping import Array, Bool, Float, Int
 
 from blindens._kernels import packing
-from blindens._kernels.arrays import to_host, traced, unrolls
+from blindens._kernels.arrays import once, to_host, traced, unrolls
 from blindens._kernels.blocks import over_items
 from blindens._kernels.padding import pad
 from blindens._kernels.platforms import per_platform
@@ -300,12 +300,8 @@ class SparsePanel(Panel):
 
 
 def _in_one_pass(rows: Array, codes: Int[Array, "W N"]) -> Array:
-    """`look_up` with no loop. The branch stops XLA from repeating it in all that reads the sum."""
-    return jax.lax.cond(
-        codes[0, 0] >= 0,
-        lambda: reduce(jnp.add, (packing.rows_of(rows, place) for place in codes)),
-        lambda: jnp.zeros((codes.shape[1], rows.shape[1]), rows.dtype),
-    )
+    """`look_up` with no loop."""
+    return once(lambda: reduce(jnp.add, (packing.rows_of(rows, x) for x in codes)), codes)
 
 
 def _whole_numbers(votes: Array) -> Array:

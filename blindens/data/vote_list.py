@@ -13,7 +13,7 @@ from jaxtyping import Array
 
 from blindens._kernels.arrays import traced
 from blindens._kernels.panel import FlatVotes, Panel, static
-from blindens.data.votes import Triples, renumbering
+from blindens.data.votes import Triples, picked
 
 BLOCK = 2**19  # numbers that one call of a kernel holds per array
 PER_ANNOTATOR = 200  # votes on average; a sample with fewer would cost a sparse crowd accuracy
@@ -63,11 +63,12 @@ class VoteList(Panel):
         if (item[1:] < item[:-1]).any():  # a stable argsort, at several times the speed
             order = np.sort(item.astype(np.int64) << 32 | np.arange(len(item))) & 0xFFFFFFFF
             item, annotator, label, value = (x.take(order, 0) for x in (*votes, value))
-        number = np.cumsum(np.bincount(item) > 0, dtype=np.int32)
-        items = int(number.max(initial=0))
+        number = np.zeros(len(item), np.int32)
+        np.cumsum(item[1:] > item[:-1], dtype=np.int32, out=number[1:])
+        items = int(number[-1]) + 1 if len(item) else 0
         return cls(
-            item=(number - 1)[item],
-            annotator=(annotator % (annotators + 1)).astype(np.int32, copy=False),
+            item=number,
+            annotator=np.where(annotator < 0, annotators, annotator).astype(np.int32, copy=False),
             label=label,
             value=value,
             question=np.zeros(items, np.int32),
@@ -102,8 +103,8 @@ class VoteList(Panel):
     def take(self, rows: np.ndarray) -> Self:
         if len(rows) == self.items:
             return self
-        item = renumbering(rows, self.items)[self.item]
-        return self.part(item >= 0, rows, item[item >= 0])
+        votes, item = picked(self.item, rows, self.items)
+        return self.part(votes, rows, item)
 
     def part(self, votes: np.ndarray | slice, rows: np.ndarray | slice, item: np.ndarray) -> Self:
         """Select some `votes` on some `rows`, where `item` is each vote's place among the rows."""

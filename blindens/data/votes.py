@@ -238,6 +238,23 @@ def renumbering(positions: np.ndarray, count: int) -> np.ndarray:
     return new
 
 
+def picked(item: np.ndarray, rows: np.ndarray, items: int) -> tuple[np.ndarray, np.ndarray]:
+    """Which votes are on the items at `rows`, and their items' places in `rows`."""
+    if (item[1:] < item[:-1]).any():
+        place = renumbering(rows, items)[item]
+        return (kept := np.flatnonzero(place >= 0)), place[kept]
+    first, last = (item.searchsorted(rows.astype(item.dtype), side) for side in ("left", "right"))
+    counts = last - first
+    kept = (last - counts.cumsum()).repeat(counts) + np.arange(counts.sum())
+    return kept, np.arange(len(rows), dtype=np.int32).repeat(counts)
+
+
+def subset(codes: Triples, rows: np.ndarray, items: int) -> Triples:
+    """The votes on some of the `items`, which are renumbered by their place in `rows`."""
+    kept, item = picked(codes.item, rows, items)
+    return Triples(item, codes.annotator.take(kept), codes.label.take(kept))
+
+
 def _ids(values: Iterable[Hashable], kind: str) -> pd.Index:
     sized = isinstance(values, pd.Index | range | np.ndarray | pd.Series)
     index = pd.Index(values if sized else list(values), tupleize_cols=False)

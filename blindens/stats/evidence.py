@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from blindens.data.votes import Triples, Votes
+from blindens.data.votes import Triples, Votes, subset
 from blindens.stats.dependence import Dependence, Residuals
-from blindens.stats.tally import ratio, subset, sums_over_items, votes_on
+from blindens.stats.tally import ratio, sums_over_items, votes_on
 
 MOST_VOTES = 5_000_000  # beyond, trust is estimated from a sample of items
 

@@ -11,9 +11,9 @@ import numpy as np
 from jaxtyping import Float
 
 from blindens.data.vote_list import enough_votes
-from blindens.data.votes import Triples
+from blindens.data.votes import Triples, subset
 from blindens.stats.credibility import credibility, from_sums
-from blindens.stats.tally import BLOCK, ratio, subset, sums_over_items, usage_of
+from blindens.stats.tally import BLOCK, ratio, sums_over_items, usage_of
 
 WEIGHTS = 0.02, 3.0  # the least still breaks a tie
 STRENGTHS = 2.0, 200.0  # votes
@@ -46,10 +46,11 @@ class Standing(NamedTuple):
 def standing(votes: Triples, shape: tuple[int, int, int]) -> Standing:
     """`shape` is (items, annotators, classes). No array has an axis for each of two classes."""
     (items, annotators, classes), most = shape, enough_votes(shape[1])
-    compared = np.bincount(votes.item, minlength=items) > 1
-    drawn = np.random.default_rng(0).random(items) * len(votes.item) < most
-    rows = np.flatnonzero(compared & drawn)
-    others = _Others(subset(votes, rows, items), (len(rows), annotators, classes))
+    drawn = np.flatnonzero(np.random.default_rng(0).random(items) * len(votes.item) < most)
+    votes = subset(votes, drawn, items)
+    if len(rows := np.flatnonzero(np.bincount(votes.item) > 1)) < len(drawn):
+        votes = subset(votes, rows, len(drawn))
+    others = _Others(votes, (len(rows), annotators, classes))
 
     overall, local = others.balances()
     covariance, count = others.covariance(overall + local), len(others.backing)

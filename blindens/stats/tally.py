@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blindens._util.grids import entries
-from blindens.data.votes import Triples, Votes, renumbering
+from blindens.data.votes import Triples, Votes, subset
 
 BLOCK = 2**20  # cells
 
@@ -78,14 +78,6 @@ def votes_on(votes: Votes, rows: np.ndarray) -> Triples:
         return subset(codes, rows, len(votes.items))
     return Triples(*entries(codes[rows]))
 
-
-def subset(codes: Triples, rows: np.ndarray, items: int) -> Triples:
-    if 8 * (last := int(rows.max(initial=0))) < items:  # comparing is faster than looking up
-        near, items = np.flatnonzero(codes.item <= last), last + 1
-        codes = Triples(*(column[near] for column in codes))
-    item = renumbering(rows, items)[codes.item]
-    kept = item >= 0
-    return Triples(item[kept], codes.annotator[kept], codes.label[kept])
 
 
 def divergence(share: np.ndarray, expected: np.ndarray) -> np.ndarray:
