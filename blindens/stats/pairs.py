@@ -61,6 +61,11 @@ class Pairs:
         if items * annotators > max(8 * len(row), DENSE_UP_TO // width):
             matrix = by_annotator(table[row], self.annotator, self.item, (annotators, items))
             return (matrix @ matrix.T).toarray()
+        if items * annotators * width <= DENSE_UP_TO and not self.complete:
+            whole = np.zeros((annotators * items, width), table.dtype)
+            whole[self.annotator * items + self.item] = table[row]
+            flat = whole.reshape(annotators, items * width)
+            return flat @ flat.T
         rows = row
         if not self.complete:
             rows = np.full(items * annotators, len(table), np.int32)
