@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 CUDA := .venv-cuda
 LOWEST := .venv-lowest
-INSTALL := -m pip install --quiet --editable ".[dev,joblib,submitit]"
+INSTALL := -m pip install --quiet --editable ".[dev,joblib,submitit,ray]"
 QUICK := -m pytest -n 2 --dist loadgroup -m "not slow"
 
 .PHONY: demo test test-slow test-lowest lint bench accelerators

@@ -21,7 +21,7 @@ hydra:
   run:
     dir: ${out}
   sweep:
-    dir: ${out}/jobs
+    dir: ${join_path:${hydra.runtime.cwd},${out},jobs}  # a worker may start elsewhere
   output_subdir: null
   help:
     app_name: The blindens sweep

@@ -1,5 +1,6 @@
 """The configs that are made in code, beside the YAML files of `conf/`, for Hydra to compose."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import fields
@@ -40,6 +41,7 @@ def register(words: Sequence[str] = ()) -> None:
         store.store(name, {"name": name}, group="data")
     for name in *METHODS, *re.findall(r"[\w.]*\.\w+", typed.get("method", "")):
         store.store(name, {"name": name}, group="method")
+    OmegaConf.register_new_resolver("join_path", os.path.join, replace=True)
     callback = {"merge": {"_target_": f"{PACKAGE}.job.Merge"}}
     store.store("merge", callback, group="hydra/callbacks")
 

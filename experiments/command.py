@@ -1,6 +1,5 @@
 """One command from start to finish: a sweep, a replay, or a redrawing."""
 
-import multiprocessing
 import sys
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ from blindens._util.wording import counted, few
 from .config import Config, locate, note
 from .execute import execute, is_stale
 from .folder import Folder, frame
+from .launchers import stop_workers
 from .outcome import Outcome, report
 from .plan import Task, plan_all
 from .provenance import Origin, origin
@@ -44,11 +44,7 @@ class Command:
 
     def interrupt(self) -> None:
         """Stop a launcher's workers, and write the tables, beside a main thread that may run on."""
-        workers = multiprocessing.active_children()
-        for worker in workers:
-            worker.terminate()
-        for worker in workers:
-            worker.join(1)
+        stop_workers()
         for sweep in [*self.unfinished]:
             with suppress(BrokenPipeError):  # Ctrl-C also ends whatever reads the output
                 sweep.save()

@@ -21,6 +21,7 @@ from blindens._util.errors import InputError
 from blindens._util.options import build_from
 from blindens.kinds import kind_named
 
+from . import launchers
 from .command import Sweep, current, redraw, replay
 from .config import Config, Options, keys_in
 from .execute import execute
@@ -39,6 +40,7 @@ def run_job(composed: DictConfig) -> None:
     settings = HydraConfig.get()
     overrides = list(settings.overrides.task)
     if settings.mode == RunMode.MULTIRUN:
+        launchers.enter(settings.runtime.cwd)
         config = as_config(composed, overrides)
         if not config.report_only:
             execute(config, plan(config))
@@ -78,6 +80,7 @@ class Merge(Callback):
                 by_folder.setdefault(job.out, []).append(job)
             swept = [*keys_in(word for job in launched for word in job if word not in launched[0])]
             self.sweeps = [Sweep.of(jobs, swept) for jobs in by_folder.values()]
+            launchers.prepare(config.hydra.launcher)
             for sweep in self.sweeps:
                 if not sweep.jobs[0].report_only:
                     sweep.start()

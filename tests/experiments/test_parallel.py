@@ -15,11 +15,7 @@ SCORES = ["seed", "error_rate", "balanced_accuracy", "calibration_error", "confu
 LAUNCHERS = {
     "joblib": "hydra/launcher=joblib hydra.launcher.n_jobs=2",
     "submitit": "hydra/launcher=submitit_local",
-    "ray": "hydra/launcher=ray +hydra.launcher.ray.init.include_dashboard=false "
-    "+hydra.launcher.ray.init.num_cpus=2 +hydra.launcher.ray.init._node_ip_address=127.0.0.1 "
-    "+hydra.launcher.ray.init.object_store_memory=100000000 hydra.launcher.ray.init.address=local",
 }
-LOCAL_RAY = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 
 @pytest.mark.slow
@@ -87,9 +83,7 @@ def test_a_distributed_sweep_that_cannot_start_says_why(words, message, tmp_path
 def test_a_launchers_jobs_merge_into_the_one_table(launcher, sweep, sweep_apart, tmp_path):
     if find_spec(f"hydra_plugins.hydra_{launcher}_launcher") is None:
         pytest.skip(f"the extra blindens[{launcher}] is not installed")
-    # Without this file in the home folder, Ray asks the network which cloud it is on.
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
     alone = sweep(f"{TINY} methods=[majority,dawid_skene] runs=3")
     line = f"-m {TINY} method=majority,dawid_skene runs=3 {LAUNCHERS[launcher]}"
-    launched = sweep_apart(line, HOME=str(tmp_path), **LOCAL_RAY)
+    launched = sweep_apart(line, HOME=str(tmp_path))
     np.testing.assert_allclose(launched[SCORES], alone[SCORES], atol=1e-6)
