@@ -79,7 +79,7 @@ class Ability(Discounted, padding=True):
         mix = np.outer(np.exp(-0.5 * (EASE / EASE_SPREAD) ** 2), VARIETY_SHARES)
         start = {"ease": EASE, "variety": varieties(EASE), "mix": mix / mix.sum()}
         start["ability"] = pad(np.zeros(count := problem.panel.annotators))
-        options = self.smoothing, self.max_iter, self.tol
+        options = float(self.smoothing), self.max_iter, self.tol
         (found, counts), ending = jax.device_get(
             fit_abilities(start, _answers(params, problem), params.get("counts"), *options)
         )

@@ -36,7 +36,7 @@ class Beliefs(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CrowdDeepAE(NetworkMethod, padding=True):
+class CrowdDeepAE(NetworkMethod, padding=True, traced=True):
     """EM in which the prior is a classifier on the code of a denoising autoencoder.
 
     An epoch trains the network to rebuild the features and to predict the posterior. Then the

@@ -36,7 +36,7 @@ class Crowd(nnx.Module):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CrowdLayer(NetworkMethod, padding=True):
+class CrowdLayer(NetworkMethod, padding=True, traced=True):
     """The network and the layer learn to predict each vote, by backpropagation and with no E-step.
 
     Attributes:

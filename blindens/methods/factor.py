@@ -105,7 +105,7 @@ class Factor(ListMethod, padding=True):
             "noise": np.full(count, prior.noise),
             "shared": 0.3 * have_members(params["group"]),
         }
-        options = {"smoothing": self.smoothing, "max_iter": self.max_iter, "tol": self.tol}
+        options = {"smoothing": float(self.smoothing), "max_iter": self.max_iter, "tol": self.tol}
         given = _padded(start), _numbers(params, votes), prior, params.get("counts")
         found, counts, ending = jax.device_get(fit_loadings(*given, reach=REACH, **options))
         loadings = {name: x[:count] for name, x in found.items()}

@@ -54,7 +54,7 @@ class Hierarchical(Discounted, padding=True):
                 params["presence"].swapaxes(0, 1),
                 params["intercept"],
                 params.get("counts"),
-                self.smoothing,
+                float(self.smoothing),
                 self.max_iter,
                 self.tol,
             )

@@ -50,7 +50,7 @@ class NaiveBayes(Independent):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MomResp(Method[NaiveBayes], padding=True):
+class MomResp(Method[NaiveBayes], padding=True, traced=True):
     """Dawid-Skene joined to naive Bayes, fitted by EM.
 
     Columns of counts are one multinomial per class. Every other column is normal, with a mean per
@@ -82,7 +82,7 @@ class MomResp(Method[NaiveBayes], padding=True):
     annotator_model: AnnotatorModel = "confusion"
     text: Style = "counts"
 
-    @partial(full_jit, static_argnums=0)
+    @full_jit
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[NaiveBayes]:
         assert problem.features is not None
         source = self.form == "source"
@@ -124,7 +124,7 @@ class MomResp(Method[NaiveBayes], padding=True):
             diagnostics={**fit.diagnostics, "feature_weight": params["feature_weight"]},
         )
 
-    @partial(full_jit, static_argnums=0)
+    @full_jit
     def posterior(self, params: NaiveBayes, problem: Problem) -> Float[Array, "N K"]:
         assert problem.features is not None
         rows, described = _standardised(problem.features, params["columns"])

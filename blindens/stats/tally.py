@@ -79,7 +79,6 @@ def votes_on(votes: Votes, rows: np.ndarray) -> Triples:
     return Triples(*entries(codes[rows]))
 
 
-
 def divergence(share: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """The terms of a Kullback-Leibler divergence."""
     return share * np.log(np.maximum(share, 1e-30) / np.maximum(expected, 1e-30))

@@ -90,7 +90,7 @@ class NetworkMethod(Method[NetworkParams]):
     learning_rate: float = option(3e-3, above=0)
     weight_decay: float = option(0.1, least=0)
     hidden: int = option(128, least=1)
-    dropout: float = option(0.5, least=0, most=0.95)
+    dropout: float = option(0.5, least=0, most=0.95, traced=False)
     vote_weight: float = option(0.3, least=0)
     annotator_model: AnnotatorModel = "confusion"
     text: Style = "svd"
@@ -101,7 +101,7 @@ class NetworkMethod(Method[NetworkParams]):
     ) -> Training:
         """Train the network, and the model of the annotators."""
 
-    @partial(full_jit, static_argnums=0)
+    @full_jit
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[NetworkParams]:
         problem = problem.packed()
         features, (first, second) = problem.features, jax.random.split(key)
@@ -125,7 +125,7 @@ class NetworkMethod(Method[NetworkParams]):
             diagnostics={"epochs": self.epochs, "loss": losses[-1], "history": {"loss": losses}},
         )
 
-    @partial(full_jit, static_argnums=0)
+    @full_jit
     def posterior(self, params: NetworkParams, problem: Problem) -> Float[Array, "N K"]:
         assert problem.features is not None
         rows, panel = (problem.features - params["mean"]) / params["scale"], problem.panel
