@@ -12,8 +12,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from pathlib import Path
 from statistics import mean, median
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 SCRIPTS = Path(__file__).resolve().parent
 PEERS = SCRIPTS.parent / ".venv-peers"
 CONTENDERS = "snorkel", "crowd_kit", "noisy_bradley_terry", "evalica"
+NO_CACHE = {"JAX_ENABLE_COMPILATION_CACHE": "false"}
 CROWD_KIT_SCRIPT = """
 import sys, pandas
 from crowdkit.aggregation import DawidSkene
@@ -72,7 +73,8 @@ def process(*command: Any, **settings: str) -> Figures:
         output.seek(0), errors.seek(0)
         if status:
             raise RuntimeError(errors.read().strip().rpartition("\n")[2] or f"killed ({status})")
-        printed = json.loads(output.read().strip().rpartition("\n")[2] or "{}")
+        last = output.read().strip().rpartition("\n")[2]
+        printed = json.loads(last) if last.startswith("{") else {}
     unit = 1 if sys.platform == "darwin" else 1024
     return {"cold": seconds, "gb": usage.ru_maxrss * unit / 1e9, **printed}
 
@@ -91,6 +93,12 @@ def timed(contender: str, folder: Path | None, repeats: int = 3, **given: Any) -
     return process(python, SCRIPTS / "bench_worker.py", json.dumps(job))
 
 
+def middle(runs: Iterable[Figures]) -> Figures:
+    """The median seconds and memory of several processes."""
+    runs = list(runs)
+    return {name: median(run[name] for run in runs) for name in ("cold", "gb")}
+
+
 def command() -> Rows:
     compileall.compile_dir(SCRIPTS.parent / "blindens", quiet=1)  # as installing does, for the peer
     votes, another = prepared("rte") / "votes.csv", prepared("small") / "votes.csv"
@@ -104,10 +112,7 @@ def command() -> Rows:
 
     script = peers_python(), "-c", CROWD_KIT_SCRIPT, votes, labels
     turns = [(ours(another, votes), ours(votes), process(*script)) for _ in range(3)]
-    later, first, peer = (
-        {name: median(run[name] for run in runs) for name in ("cold", "gb")}
-        for runs in zip(*turns, strict=True)
-    )
+    later, first, peer = map(middle, zip(*turns, strict=True))
     work = "`blindens aggregate` on rte, {}, beside a Crowd-Kit script"
     yield Row(work.format("after a run on another file"), later, peer, slower=True)
     yield Row(work.format("the very first run"), first, peer, slower=True)
@@ -172,6 +177,64 @@ def classes() -> Rows:
     yield Row(f"`dependent`, {items:,} x 30, with 30 classes beside 3", many, few, slower=True)
 
 
+def first_fit() -> Rows:
+    items = scaled(20_000)
+    folders = [prepared("panel", count, 30, 3) for count in (10 * items, items)]
+    turns = [[timed.__wrapped__("ours", x, 0, method="auto") for x in folders] for _ in range(3)]
+    many, few = map(middle, zip(*turns, strict=True))
+    yield Row(f"`auto`, {10 * items:,} x 30, beside {items:,} x 30", many, few, slower=True)
+
+
+def _of_kind(kind: str, votes: int) -> Figures:
+    return timed("of_kind", prepared(kind, votes), 0, kind=kind)
+
+
+def kinds() -> Rows:
+    votes = scaled(10**7)
+    for kind in "ordered", "answers":
+        work = f"`{kind}`, {votes:,} votes, beside `ratings`"
+        yield Row(work, _of_kind(kind, votes), _of_kind("ratings", votes), slower=True)
+
+
+def tenfold() -> Rows:
+    votes, count = scaled(10**7), scaled(10**6)
+
+    def row(work: str, figures: Callable[[int], Figures], size: int) -> Row:
+        work = f"{work.format(f'{10 * size:,}')}, beside a tenth of them"
+        return Row(work, figures(10 * size), figures(size), slower=True)
+
+    for kind in "labels", "ordered", "ratings", "probabilities", "answers", "questions":
+        yield row(f"`{kind}`, {{}} votes", partial(_of_kind, kind), votes)
+    yield row(
+        "`learn` from 100 checks, {} votes",
+        lambda size: timed("learn", prepared("labels", size), 0, checks=100),
+        votes,
+    )
+    yield row(
+        "`ranking`, {} comparisons",
+        lambda size: timed("leaderboard", prepared("comparisons", size, 1000), 0, named=False),
+        count,
+    )
+
+
+def smoothing() -> Rows:
+    values = "0.1,0.2,0.5,1,2,3,5,10"
+
+    def sweep(line: str) -> Figures:
+        out = tempfile.mkdtemp(dir=scratch.name)
+        words = f"-m blindens.experiments.sweep {line} method=dependent data.items=1000 runs=10"
+        return process(sys.executable, *words.split(), f"out={out}", **NO_CACHE)
+
+    lines = {
+        "as an `axis`": f"axis=method.smoothing values=[{values}]",
+        "as the jobs of `-m`": f"-m method.smoothing={values}",
+    }
+    turns = [[sweep(line) for line in ("method.smoothing=0.5", *lines.values())] for _ in range(3)]
+    one, *several = map(middle, zip(*turns, strict=True))
+    for how, figures in zip(lines, several, strict=True):
+        yield Row(f"A sweep over 8 values of `smoothing` {how}, beside one", figures, one, True)
+
+
 def _runs(contender: str, how: str) -> Row:
     runs = scaled(100)
     sides = (timed(contender, None, runs=runs, batched=flag) for flag in (True, False))
@@ -230,8 +293,20 @@ def cla() -> Rows:
         yield Row(f"`cla`, {items:,} items x 256 features", figures)
 
 
-USUAL = command, predict, dependent, auto, sparse, classes, monte_carlo, ranking
-FURTHER = vmap, dense, mace_glad, growth, files, imagenet, cla, rounds
+USUAL = (
+    command,
+    predict,
+    dependent,
+    auto,
+    first_fit,
+    sparse,
+    classes,
+    kinds,
+    monte_carlo,
+    smoothing,
+    ranking,
+)
+FURTHER = vmap, dense, mace_glad, growth, files, imagenet, cla, rounds, tenfold
 CASES: dict[str, Callable[[], Rows]] = {case.__name__: case for case in USUAL + FURTHER}
 FORMS = {"warm": "{:.3g} s", "cold": "{:.3g} s", "gb": "{:.3g} GB", "error": "{:.1%}"}
 

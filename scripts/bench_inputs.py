@@ -11,6 +11,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from blindens import datasets
+from blindens.kinds import KINDS
 
 
 def save(folder: Path, **arrays: np.ndarray) -> None:
@@ -37,6 +38,22 @@ def panel(folder: Path, items: int, annotators: int, classes: int) -> None:
     truth, groups = rng.integers(classes, size=items), np.arange(annotators) * 10 // annotators
     hidden = heard(np.repeat(truth[:, None], 10, 1))
     save(folder, votes=heard(hidden[:, groups]).astype(np.int8), truth=truth, groups=groups)
+
+
+def simulated(folder: Path, kind: str, votes: int, annotators: int = 10) -> None:
+    """Votes of some kind, as the array that a user would hold."""
+    questions = 5 if kind == "questions" else 1
+    items = votes // annotators // questions
+    if kind == "labels":
+        return panel(folder, items, annotators, 5)
+    drawn = datasets.simulate(0, kind=kind, items=items, annotators=annotators).votes
+    if drawn.values is not None:
+        cells = drawn.values.reshape(items, annotators, -1)
+    else:
+        cells = drawn.classes.to_numpy(np.float32)[drawn.to_matrix()]
+    if questions > 1:
+        cells = cells.reshape(items, questions, -1).swapaxes(1, 2)
+    save(folder, votes=cells)
 
 
 def long(folder: Path, triples: np.ndarray, truth: np.ndarray) -> None:
@@ -82,6 +99,8 @@ def main() -> None:
         long(folder, *crowd(*sizes))
     elif name == "comparisons":
         comparisons(folder, *sizes)
+    elif name in KINDS:
+        simulated(folder, name, *sizes)
     elif name == "csv":
         write_csv(folder, crowd(*sizes)[0])
     elif name == "small":  # a tenth smaller than rte

@@ -38,6 +38,29 @@ def ours(folder: Path, method: str, grouped: bool = False, **options: Any) -> Ru
     return lambda: aggregate(votes, method=built, groups=groups, progress=False).labels
 
 
+def of_kind(folder: Path, kind: str) -> Run:
+    """From an array to the labels and the annotators' table."""
+    from blindens import aggregate
+
+    cells = np.load(folder / "votes.npy")
+
+    def run() -> Any:
+        result = aggregate(cells, kind=kind, progress=False)
+        return result.labels, result.annotators
+
+    return run
+
+
+def learn(folder: Path, checks: int) -> Run:
+    """From a fit's labels to the corrected ones."""
+    from blindens import aggregate
+
+    result = aggregate(np.load(folder / "votes.npy"), progress=False)
+    items = result.to_check(checks)
+    checked = pd.Series(np.load(folder / "truth.npy")[items], items)
+    return lambda: result.learn(checked).labels
+
+
 def snorkel(folder: Path) -> Run:
     from snorkel.labeling.model import LabelModel
 
