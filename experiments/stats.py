@@ -75,30 +75,32 @@ def holm(p: ArrayLike) -> np.ndarray:
 
 def paired(first: pd.Series, second: pd.Series) -> Difference:
     """The paired t-test on the draws, in the index, that both have. Welch's if they share none."""
-    from scipy.stats import ttest_1samp
-
     differences = (first - second).dropna()
     if differences.empty:
         return welch(first, second)
     if differences.round(DIGITS).nunique() < 2:  # the seed changes nothing, so it tests nothing
         return Difference("paired", len(differences), differences.mean())
-    test = ttest_1samp(differences, 0)
-    low, high = test.confidence_interval(LEVEL)
-    return Difference("paired", len(differences), differences.mean(), low, high, test.pvalue)
+    runs = len(differences)
+    return _student(Difference("paired", runs, differences.mean()), differences.sem(), runs - 1)
 
 
 def welch(first: pd.Series, second: pd.Series) -> Difference:
     """Welch's t-test, which is the one-sample test where the seed does not affect one side."""
-    from scipy.stats import t
-
     runs = np.array([len(first), len(second)])
     difference, variances = first.mean() - second.mean(), [first.var(), second.var()] / runs
     if not (error := np.sqrt(variances.sum())) > 10**-DIGITS:
         return Difference("Welch", runs.min(), difference)
-    student = t(error**4 / (variances**2 / (runs - 1)).sum())
-    low, high = difference + error * np.array(student.interval(LEVEL))
-    return Difference(
-        "Welch", runs.min(), difference, low, high, 2 * student.sf(abs(difference) / error)
+    freedom = error**4 / (variances**2 / (runs - 1)).sum()
+    return _student(Difference("Welch", runs.min(), difference), error, freedom)
+
+
+def _student(found: Difference, error: float, freedom: float) -> Difference:
+    """Add the interval and the p-value that follow from a standard error, by Student's t."""
+    from scipy.special import stdtr, stdtrit  # scipy.stats takes half a second to import
+
+    mean, margin = found.difference, error * stdtrit(freedom, (1 + LEVEL) / 2)
+    return found._replace(
+        low=mean - margin, high=mean + margin, p=2 * stdtr(freedom, -abs(mean) / error)
     )
 
 

@@ -243,8 +243,9 @@ def picked(item: np.ndarray, rows: np.ndarray, items: int) -> tuple[np.ndarray, 
     if (item[1:] < item[:-1]).any():
         place = renumbering(rows, items)[item]
         return (kept := np.flatnonzero(place >= 0)), place[kept]
-    first, last = (item.searchsorted(rows.astype(item.dtype), side) for side in ("left", "right"))
-    counts = last - first
+    starts = item.searchsorted(np.arange(rows.max(initial=0) + 2, dtype=np.int32))
+    last = starts[rows + 1]
+    counts = last - starts[rows]
     kept = (last - counts.cumsum()).repeat(counts) + np.arange(counts.sum())
     return kept, np.arange(len(rows), dtype=np.int32).repeat(counts)
 

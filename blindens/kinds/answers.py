@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -153,8 +153,11 @@ class FreeAnswers(Kind):
     def decode(
         self, model: "Fitted", votes: Votes, rows: np.ndarray, panel: "Panel", posterior: np.ndarray
     ) -> Labelling:
-        item, _, label = panel.triples()
-        first = np.unique(item.astype(np.int64) * votes.shape[2] + label, return_index=True)[1]
+        (item, _, label), firsts, start = panel.triples(), [np.empty(0, int)], 0
+        for block in cast("VoteList", panel).blocks():
+            firsts.append(start + block.cells(block.label)[1])
+            start += block.slots
+        first = np.concatenate(firsts)
         chance = np.maximum(posterior[first].astype(float), 1e-30)
         table = csr_array((chance, (rows[item[first]], label[first])), votes.shape[::2])
         return AnswerLabelling.of(model, votes, rows, probabilities=table)

@@ -15,7 +15,7 @@ from blindens.data.problem import Params, Problem
 from blindens.data.vote_list import VoteList
 from blindens.methods.base.listed import Estimated, ListMethod
 from blindens.stats.dependence import Dependence
-from blindens.stats.grouping import describe_groups, have_members, with_newcomers
+from blindens.stats.grouping import describe_groups, have_members, remembered, with_newcomers
 from blindens.stats.intervals import mean_by
 from blindens.stats.pair_sample import SLIGHT, STRONG, PairSample, discounts
 from blindens.stats.scales import Units, levels, tame, typical, units
@@ -161,6 +161,7 @@ class Factor(ListMethod, padding=True):
         sign = pairs.directions(values)[votes.annotator, None]
         params = {**params, "typical": params["typical"]._replace(floor=0.0)}
 
+        @remembered
         def errors(groups: np.ndarray) -> Dependence:
             # A value that is drawn from the posterior leaves independent errors uncorrelated.
             fitted = self.run({**params, "group": groups}, votes).params

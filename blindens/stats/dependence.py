@@ -137,7 +137,7 @@ class Residuals:
     def classes(self, posterior: Float[np.ndarray, "N K"], shift: float = 0) -> np.ndarray:
         """A class drawn from `posterior` for each item of the sample. Each `shift` is one draw."""
         chance = (self._chance + shift) % 1
-        return (chance > posterior[self._rows].cumsum(1)[:, :-1]).sum(1, dtype=np.int32)
+        return (chance.T > posterior.take(self._rows, 0).T[:-1].copy().cumsum(0)).sum(0, np.int32)
 
     def given(self, labels: np.ndarray) -> Dependence:
         """Given a label beside each of `votes`."""
@@ -234,7 +234,7 @@ def residual_dependence(
     """
     annotators, classes = shape[1:]
     given = int(label.max(initial=0)) + 1
-    cell = np.multiply(annotator, given, dtype=np.int64)
+    cell = np.multiply(annotator, given, dtype=np.int32)  # more cells would not fit in memory
     cell += label
     cell *= classes
     cell += vote

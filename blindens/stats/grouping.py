@@ -1,6 +1,7 @@
 """The search for groups of annotators who err together, for every kind of vote."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from jaxtyping import ArrayLike
@@ -59,6 +60,12 @@ def find_groups(
         if (before == groups).all():
             break
     return groups, two_camps
+
+
+def remembered(errors: Callable[[np.ndarray], Dependence]) -> Callable[[np.ndarray], Dependence]:
+    """Fit each grouping once, however often a search comes back to it."""
+    once = cache(lambda groups: errors(np.array(groups)))
+    return lambda groups: once(tuple(groups.tolist()))
 
 
 def have_members(groups: np.ndarray) -> np.ndarray:

@@ -88,12 +88,12 @@ class Survey:
     def dependence_in_groups(self, tree: Fit) -> Dependence:
         """Given a hidden label drawn for each item and group, so only pairs in a group count."""
         (item, annotator, vote), params = self.residuals.votes, jax.device_get(tree.params)
-        annotator, count = self.residuals.watched[annotator], len(params["group_confusion"])
-        cells, cell = _distinct(item.astype(np.int64) * count + params["group"][annotator])
+        watched, count = self.residuals.watched, len(params["group_confusion"])
+        cells, cell = _distinct(item * np.int64(count) + params["group"][watched][annotator])
         classes = self.residuals.classes(to_host(tree.probabilities))[cells // count]
         scores = np.log(params["group_confusion"] + TINY)[cells % count, :, classes]
-        code = annotator * scores.shape[1] + vote
-        for k, column in enumerate(np.log(params["confusion"] + TINY).transpose(2, 0, 1)):
+        code = annotator * np.intp(scores.shape[1]) + vote
+        for k, column in enumerate(np.log(params["confusion"][watched] + TINY).transpose(2, 0, 1)):
             scores[:, k] += np.bincount(cell, column.astype(float).take(code))
         hidden = (scores + self._generator.gumbel(size=scores.shape)).argmax(1)
         return self.residuals.given(hidden.astype(np.int32)[cell])
@@ -130,7 +130,7 @@ def _distinct(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if codes.max(initial=0) > 4 * len(codes):
         return np.unique(codes, return_inverse=True)
     used = np.bincount(codes) > 0
-    return np.flatnonzero(used), (np.cumsum(used) - 1)[codes]
+    return np.flatnonzero(used), codes if used.all() else (np.cumsum(used) - 1)[codes]
 
 
 def groups_of(problem: Problem, key: PRNGKeyArray) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 """Who errs together, and who copies whom, among the votes of a `VoteList`."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -48,11 +48,16 @@ class PairSample:
     def _sums(self, left: np.ndarray, right: np.ndarray, key: np.ndarray) -> np.ndarray:
         """For each pair, the sum of left · right over their votes that have the same `key`."""
         where = self._row, key[self._kept], (len(self.watched), int(key.max(initial=0)) + 1)
-        first, second = (by_annotator(x[self._kept].astype(float), *where) for x in (left, right))
+        first = by_annotator(left[self._kept].astype(float), *where)
+        second = first if right is left else by_annotator(right[self._kept].astype(float), *where)
         return (first @ second.T).toarray()
 
     def _overlap(self, counted: np.ndarray) -> np.ndarray:
         return self._sums(counted, counted, self.votes.item) * (1 - np.eye(len(self.watched)))
+
+    @cached_property
+    def _shared(self) -> np.ndarray:
+        return self._overlap(self._ones)
 
     def apart(self, groups: np.ndarray) -> np.ndarray:
         """Which pairs are in different groups."""
@@ -65,7 +70,7 @@ class PairSample:
         squares = self._sums((values**2).sum(1), self._ones, item)
         found = ratio(self._sums(values, values, item), np.sqrt(squares * squares.T) - 1e-9)
         bounds = np.ones_like(found), np.full_like(found, REACH)
-        return Dependence(found.clip(-1, 1), self._overlap(self._ones), *bounds)
+        return Dependence(found.clip(-1, 1), self._shared, *bounds)
 
     def directions(self, values: np.ndarray) -> np.ndarray:
         """-1 for each annotator who clearly runs against more than it runs with, and else 1."""
@@ -76,8 +81,9 @@ class PairSample:
 
     def coincidence(self, counted: np.ndarray | None = None) -> Dependence:
         """How often two annotators give the same vote, where both votes are `counted`."""
+        overlap = self._shared if counted is None else self._overlap(counted)
         counted = self._ones if counted is None else counted
-        overlap, same = self._overlap(counted), self.votes.cells(self.votes.label)[0]
+        same = self.votes.cells(self.votes.label)[0]
         found = ratio(self._sums(counted, counted, same), overlap)
         return Dependence(found, overlap, np.full_like(found, 0.25), np.ones_like(found))
 
@@ -112,13 +118,15 @@ class PairSample:
     ) -> np.ndarray:
         """Each annotator's group, whose errors correlate by at least `least` more than is usual.
 
-        `errors` is as in `find_groups`. An `exact` model of groups undoes a false one, so if the
-        search finds none, it can try again from the ablest annotators.
+        `errors` is as in `find_groups`, and may be asked twice. An `exact` model of groups undoes a
+        false one, so if the search finds none, it can try again from the ablest annotators.
         """
         alone = np.arange(self.votes.annotators)
         if len(self.watched) < 3:
             return alone
-        dependent = cache(lambda: errors(alone).significant().any())
+
+        def dependent() -> bool:
+            return bool(errors(alone).significant().any())
 
         def needed(left: Dependence, groups: np.ndarray) -> float:
             # Clusters are held against the mean of all pairs, which the groups' own pairs raise.

@@ -12,7 +12,7 @@ from blindens.data.problem import Params, Problem
 from blindens.data.vote_list import VoteList
 from blindens.methods.base.listed import Estimated, ListMethod
 from blindens.stats.dependence import FAINT, Dependence
-from blindens.stats.grouping import describe_groups, have_members, in_order
+from blindens.stats.grouping import describe_groups, have_members, in_order, remembered
 from blindens.stats.pair_sample import PairSample
 
 COPY = 0.9  # the correlation of copies: just under 1, so that they still win a tie
@@ -51,14 +51,13 @@ class Discounted(ListMethod):
     def estimate(self, sample: Problem, whole: Problem, generator: Generator) -> Estimated:
         fixed, count, summary = self.start(sample.vote_list), sample.panel.annotators, ""
         pairs = PairSample(self.informative(fixed, sample), generator, max(1, sample.panel.classes))
-        uniform, seen = generator.random(pairs.votes.items), dict[bytes, Dependence]()
+        uniform = generator.random(pairs.votes.items)
 
+        @remembered
         def errors(groups: np.ndarray) -> Dependence:
             # A group has one vote while it is tested, or its members would confirm each other.
-            if (key := groups.tobytes()) not in seen:
-                params = {**fixed, "group": groups, "correlation": 1.0 * have_members(groups)}
-                seen[key] = self.errors(self.run(params, pairs.problem).params, pairs, uniform)
-            return seen[key]
+            params = {**fixed, "group": groups, "correlation": 1.0 * have_members(groups)}
+            return self.errors(self.run(params, pairs.problem).params, pairs, uniform)
 
         groups = np.arange(count) if sample.groups is None else np.array(sample.groups)
         copied = np.zeros(count, bool)
