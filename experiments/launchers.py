@@ -3,10 +3,13 @@
 import multiprocessing
 import os
 import sys
+from typing import cast
 
 from omegaconf import DictConfig, OmegaConf
 
 from blindens._util.errors import InputError
+
+from .config import Options
 
 
 def prepare(launcher: DictConfig) -> None:
@@ -19,10 +22,9 @@ def prepare(launcher: DictConfig) -> None:
     os.environ.setdefault("RAY_DISABLE_FAILURE_SIGNAL_HANDLER", "1")  # it takes SIGTERM for a crash
     import ray
 
+    options = cast(Options, OmegaConf.to_container(launcher.ray.init, resolve=True))
     try:
-        ray.init(
-            **OmegaConf.to_container(launcher.ray.init, resolve=True), ignore_reinit_error=True
-        )
+        ray.init(**options | {"ignore_reinit_error": True})
     except (ConnectionError, TypeError, ValueError, RuntimeError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(

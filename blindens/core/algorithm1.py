@@ -21,7 +21,7 @@ from blindens._kernels.soft_panel import SoftPanel
 from blindens._kernels.split import Groups, split
 from blindens._util.errors import InputError
 from blindens.core.dawid_skene import e_step, level_from
-from blindens.core.objective import Objective
+from blindens.core.objective import MomentObjective, Objective
 from blindens.core.parafac import solve, solving
 from blindens.core.routes import Route, objective_for
 from blindens.core.solvers import Solver
@@ -110,19 +110,19 @@ def algorithm_1(
         >>> bool((solution.posterior.argmax(1) == draw.truth).mean() > 0.9)
         True
     """
-    cells, orders = split(panel, groups), {"order": order, "order_weights": order_weights}
-    g = objective_for(panel, groups, **orders, route=route, cells=cells)  # type: ignore[arg-type]
-    how = {"smoothing": smoothing, "solver": solver, "max_iter": max_iter, "tol": tol}
-    starts = {"restarts": restarts, "group_restarts": group_restarts}
+    cells = split(panel, groups)
+    g = objective_for(
+        panel, groups, order=order, order_weights=order_weights, route=route, cells=cells
+    )
+    how: dict[str, Any] = {"restarts": restarts, "group_restarts": group_restarts}
+    how |= {"smoothing": smoothing, "solver": solver, "max_iter": max_iter, "tol": tol}
     # One program compiles faster than its parts, but a sparse panel is laid out on the host.
     steps = _compiled_steps if isinstance(cells, GridCells) else _steps
-    return steps(
-        g, cells, key, prior=prior, route=route, decision=decision, soft=soft, **starts, **how
-    )
+    return steps(g, cells, key, prior=prior, route=route, decision=decision, soft=soft, **how)
 
 
 def _steps(
-    g: Any,
+    g: Objective,
     cells: Cells,
     key: PRNGKeyArray,
     *,
@@ -134,6 +134,7 @@ def _steps(
     soft: bool,
     **how: Any,
 ) -> Solution:
+    assert isinstance(g, MomentObjective)
     items = cells.items
     members = estimate_members(g, items, key, restarts=group_restarts, **how)  # step 2: (9)
     hidden = hidden_labels(cells, members.confusion, members.prior, soft=soft)  # step 3: (10)

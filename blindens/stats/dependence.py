@@ -137,7 +137,7 @@ class Residuals:
     def classes(self, posterior: Float[np.ndarray, "N K"], shift: float = 0) -> np.ndarray:
         """A class drawn from `posterior` for each item of the sample. Each `shift` is one draw."""
         chance = (self._chance + shift) % 1
-        return (chance.T > posterior.take(self._rows, 0).T[:-1].copy().cumsum(0)).sum(0, np.int32)
+        return (posterior.take(self._rows, 0).T[:-1].copy().cumsum(0) < chance.T).sum(0, np.int32)
 
     def given(self, labels: np.ndarray) -> Dependence:
         """Given a label beside each of `votes`."""

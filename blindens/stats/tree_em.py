@@ -95,8 +95,8 @@ class TreeEM(Hyperparameters, traced=True):
         def fit(wider: Problem) -> Fit[FittedTree]:
             items, annotators = wider.panel.items, wider.panel.annotators
             group, panel = pad(np.array(groups), annotators, annotators - 1), wider.panel
-            cells = isinstance(panel, DensePanel) and pattern_cells(panel, group)
-            cells = cells or split(panel, group)
+            patterns = pattern_cells(panel, group) if isinstance(panel, DensePanel) else None
+            cells = patterns or split(panel, group)
             start = _start_from(cells, pad(posterior, items))
             return self._run(wider, cells, start, None, np.arange(cells.groups) < count)
 

@@ -9,9 +9,9 @@ from tests import panels
 @pytest.mark.parametrize(
     ("sizes", "items", "missing"),
     [
-        ((3, 3), 300, 0),  # one pack a group, and a table of its patterns
+        ((3, 3), 300, 0),  # one pack a group
         ((6, 5), 300, 0),  # two packs a group, one of them padded
-        ((6, 6), 100, 0),  # three, and too few items for a table
+        ((6, 6), 100, 0),  # three
         ((7, 1, 2), 300, 0),  # unequal numbers of packs
         ((3, 3), 300, 0.6),
     ],

@@ -271,6 +271,16 @@ def test_the_summary_of_ordered_votes_tells_of_the_groups_that_are_shown(share):
     assert ("The rest is auto's." in summary) == (share < 1)
 
 
+@pytest.mark.slow
+def test_a_model_of_scores_with_all_the_weight_labels_as_if_auto_had_searched(monkeypatch):
+    votes = simulate(0, kind="ordered").votes
+    # Features that are all alike teach nothing, but keep auto's search.
+    expected = blindens.aggregate(votes, method=Ordinal(share=1), features=np.ones((1000, 1)))
+    monkeypatch.setattr("blindens.stats.groups.Survey.find_groups", None)
+    found = blindens.aggregate(votes, method=Ordinal(share=1))
+    np.testing.assert_allclose(found.probabilities, expected.probabilities, atol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("items", "share", "missing", "gain"), [(80, 0.07, 0, 0.15), (600, 0.3, 0.85, -0.05)]
 )

@@ -180,6 +180,13 @@ def test_spellings_of_a_number_agree_and_other_numbers_do_not(whole, cents):
     assert keys[:4] == [str(whole)] * 4 and str(whole) not in keys[4:]
 
 
+@given(st.lists(st.integers(-(2**62), 2**62) | st.floats(width=32), min_size=1, max_size=4))
+def test_numbers_have_the_keys_of_their_text(numbers):
+    numbers = pd.Index(numbers)
+    text = [str(int(x) if x % 1 == 0 else x) for x in numbers.tolist()]
+    assert keys_of(numbers).tolist() == keys_of(pd.Index(text)).tolist()
+
+
 def test_an_answer_is_spelt_as_on_its_own_item():
     cells = [["12", "12.0", "12.0"], ["12", ".50", "0.5"], ["Paris ", "paris", "paris"]]
     found = read_votes(cells, kind="answers").to_frame().groupby("item")["label"].unique()

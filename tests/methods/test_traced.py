@@ -1,5 +1,6 @@
 """The numbers of methods and of the generator under `vmap`."""
 
+import logging
 from dataclasses import dataclass, fields, replace
 
 import jax
@@ -7,9 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from blindens import InputError
+from blindens import InputError, aggregate
 from blindens.data.votes import Triples
-from blindens.datasets import Synthetic
+from blindens.datasets import Synthetic, simulate
 from blindens.kinds import KINDS, kind_named
 from blindens.methods import DawidSkene, Dependent, Factor, Problem, VoteList
 from blindens.methods.table import METHODS, build
@@ -137,3 +138,20 @@ def test_a_subclass_that_declines_batches_keeps_the_default_solver():
 
     found, expected = (cls().fit(PROBLEM, KEY).probabilities for cls in (Alone, Dependent))
     np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name in METHODS if hasattr(build(name), "smoothing")])
+def test_every_value_of_smoothing_shares_one_program(name, caplog):
+    kind, options = build(name).kinds[0], {"epochs": 1} if hasattr(build(name), "epochs") else {}
+    votes = VOTES if kind == "labels" else simulate(0, kind=kind, items=60).votes
+    features = np.eye(4)[VOTES[:, 0]] if build(name).uses_features == "required" else None
+
+    def confidence(smoothing):
+        method = build(name, smoothing=smoothing, **options)
+        return aggregate(votes, method=method, features=features).to_frame().iloc[:, -2]
+
+    first = confidence(0.5)
+    with jax.log_compiles(), caplog.at_level(logging.WARNING):
+        assert not confidence(3).equals(first)
+    assert "Compiling" not in caplog.text
