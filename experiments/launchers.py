@@ -24,7 +24,8 @@ def prepare(launcher: DictConfig) -> None:
 
     options = cast(Options, OmegaConf.to_container(launcher.ray.init, resolve=True))
     try:
-        ray.init(**options | {"ignore_reinit_error": True})
+        if not ray.is_initialized():
+            ray.init(**options)
     except (ConnectionError, TypeError, ValueError, RuntimeError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(
