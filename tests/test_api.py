@@ -1,5 +1,7 @@
 """Joining what the user knows to the votes, and the errors when it does not join."""
 
+import gc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -115,3 +117,18 @@ def test_the_seed_decides_what_is_random():
         for seed in (1, 1, 2)
     )
     assert first.equals(again) and not first.equals(other)
+
+
+@pytest.mark.parametrize("method", ["auto", "tree"])
+def test_a_fit_leaves_no_votes_for_the_collector(method):
+    votes = np.random.default_rng(0).integers(2, size=(200, 5))
+    blindens.aggregate(votes, method=method)
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        blindens.aggregate(votes, method=method)
+        gc.collect()
+        assert not [held for held in gc.garbage if isinstance(held, blindens.methods.Problem)]
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()

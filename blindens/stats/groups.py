@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import jax
 import numpy as np
@@ -66,7 +66,7 @@ class Survey:
         self.two_camps = False
         self._fits: dict[tuple[int, ...], Fit] = {}
         self.supports_tree = panel.items >= panel.classes**2 and panel.affords_matrices
-        self._independent = independent or (lambda: shrunk(self.problem))
+        self._independent = independent or partial(shrunk, self.problem)
 
     @cached_property
     def unexplained(self) -> Dependence:

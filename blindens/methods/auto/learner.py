@@ -1,7 +1,8 @@
 """One sample of votes, with all that `auto` measures and fits on it."""
 
+import weakref
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import jax
 import numpy as np
@@ -34,7 +35,10 @@ class Learner:
     ) -> None:
         self.sample, self.votes, self.scale, self.key = sample, votes, float(scale), key
         self.has_matrices, self._presence = sample.panel.affords_matrices, presence
-        self.survey = Survey(sample, key, lambda: self.first, self._discounted, votes)
+        own = weakref.proxy(self)  # a cycle would keep the sample until Python next collects
+        self.survey = Survey(
+            sample, key, lambda: own.first, partial(Learner._discounted, own), votes
+        )
 
     def merged(self, speaker: np.ndarray) -> "Learner":
         """Make a learner in which annotators with one `speaker` have one vote between them."""
