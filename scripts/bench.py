@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 from statistics import mean, median
@@ -86,17 +86,22 @@ def prepared(name: str, *sizes: int) -> Path:
     return folder
 
 
-@cache
-def timed(contender: str, folder: Path | None, repeats: int = 3, **given: Any) -> Figures:
+def afresh(contender: str, folder: Path | None, repeats: int = 3, **given: Any) -> Figures:
     python = peers_python() if contender in CONTENDERS else sys.executable
     job = {"contender": contender, "folder": str(folder), "repeats": repeats, "options": given}
     return process(python, SCRIPTS / "bench_worker.py", json.dumps(job))
 
 
-def middle(runs: Iterable[Figures]) -> Figures:
-    """The median seconds and memory of several processes."""
-    runs = list(runs)
-    return {name: median(run[name] for run in runs) for name in ("cold", "gb")}
+timed = cache(afresh)  # a figure that serves several rows is measured once
+
+
+def in_turns(*sides: Callable[[], Figures]) -> list[Figures]:
+    """Each side's median seconds and memory, over three turns."""
+    turns = [[side() for side in sides] for _ in range(3)]
+    return [
+        {name: median(run[name] for run in runs) for name in ("cold", "gb")}
+        for runs in zip(*turns, strict=True)
+    ]
 
 
 def command() -> Rows:
@@ -111,8 +116,8 @@ def command() -> Rows:
         return [process(*words, file, HOME=home, XDG_CACHE_HOME=home) for file in files][-1]
 
     script = peers_python(), "-c", CROWD_KIT_SCRIPT, votes, labels
-    turns = [(ours(another, votes), ours(votes), process(*script)) for _ in range(3)]
-    later, first, peer = map(middle, zip(*turns, strict=True))
+    sides = partial(ours, another, votes), partial(ours, votes), partial(process, *script)
+    later, first, peer = in_turns(*sides)
     work = "`blindens aggregate` on rte, {}, beside a Crowd-Kit script"
     yield Row(work.format("after a run on another file"), later, peer, slower=True)
     yield Row(work.format("the very first run"), first, peer, slower=True)
@@ -180,20 +185,20 @@ def classes() -> Rows:
 def first_fit() -> Rows:
     items = scaled(20_000)
     folders = [prepared("panel", count, 30, 3) for count in (10 * items, items)]
-    turns = [[timed.__wrapped__("ours", x, 0, method="auto") for x in folders] for _ in range(3)]
-    many, few = map(middle, zip(*turns, strict=True))
+    many, few = in_turns(*(partial(afresh, "ours", x, 0, method="auto") for x in folders))
     yield Row(f"`auto`, {10 * items:,} x 30, beside {items:,} x 30", many, few, slower=True)
 
 
 def _of_kind(kind: str, votes: int) -> Figures:
-    return timed("of_kind", prepared(kind, votes), 0, kind=kind)
+    return afresh("of_kind", prepared(kind, votes), 0, kind=kind)
 
 
 def kinds() -> Rows:
     votes = scaled(10**7)
-    for kind in "ordered", "answers":
-        work = f"`{kind}`, {votes:,} votes, beside `ratings`"
-        yield Row(work, _of_kind(kind, votes), _of_kind("ratings", votes), slower=True)
+    names = "ratings", "ordered", "answers"
+    ratings, *others = in_turns(*(partial(_of_kind, kind, votes) for kind in names))
+    for kind, figures in zip(names[1:], others, strict=True):
+        yield Row(f"`{kind}`, {votes:,} votes, beside `ratings`", figures, ratings, slower=True)
 
 
 def tenfold() -> Rows:
@@ -229,8 +234,9 @@ def smoothing() -> Rows:
         "as an `axis`": f"axis=method.smoothing values=[{values}]",
         "as the jobs of `-m`": f"-m method.smoothing={values}",
     }
-    turns = [[sweep(line) for line in ("method.smoothing=0.5", *lines.values())] for _ in range(3)]
-    one, *several = map(middle, zip(*turns, strict=True))
+    one, *several = in_turns(
+        *(partial(sweep, x) for x in ("method.smoothing=0.5", *lines.values()))
+    )
     for how, figures in zip(lines, several, strict=True):
         yield Row(f"A sweep over 8 values of `smoothing` {how}, beside one", figures, one, True)
 
