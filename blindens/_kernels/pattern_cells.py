@@ -1,11 +1,13 @@
 """The votes of a dense panel by group, with each distinct pattern of a group's votes held once.
 
-A group of four has at most K⁴ patterns, however many items there are. Work on a cell is then done
-once for all the items that share it, and an item costs one look-up for each group.
+A small group has few patterns, however many items there are. Work on a cell is then done once for
+all the items that share it, and an item costs one look-up for each group. Items with the same votes
+from everyone are held once too, with their count.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -17,14 +19,15 @@ from blindens._kernels.arrays import einsum, to_host
 from blindens._kernels.cells import Cells
 from blindens._kernels.packing import add_rows, rows_of, widened
 from blindens._kernels.padded_panel import PaddedPanel
-from blindens._kernels.padding import padded_size
+from blindens._kernels.padding import pad, padded_size
 from blindens._kernels.panel import DensePanel, static
 from blindens._kernels.platforms import per_platform
 from blindens._util.grids import entries
 
 ROW = 32  # cells, all of one group
-ITEMS_A_CELL = 4  # with fewer, the items' own cells would be as fast
-VOTES_A_CELL, GROUPS = 16, 32  # the least room, which costs nothing while it is empty
+ITEMS_A_CELL = 4  # with fewer, a cell for each group on each item would be as fast
+# The least room, so that groupings share a program.
+CELLS, GROUPS, VOTES_A_CELL = 2**12, 32, 16
 
 
 @jax.tree_util.register_dataclass
@@ -33,6 +36,7 @@ class PatternCells(Cells):
     """A cell is a pattern. Its shapes have room to spare, so that groupings share a program.
 
     The first `use` groups are real. `of_items` adds up the rows of the items that share a cell.
+    `real` counts the panel's items that each item here stands for.
     """
 
     patterns: PaddedPanel  # its items are the cells
@@ -40,6 +44,7 @@ class PatternCells(Cells):
     row_group: Int[Array, " R"]
     use: Int[Array, ""]
     group: Int[Array, " M"]
+    real: Float[Array, " N"] = field()
     groups: int = static()
     classes: int = static()
 
@@ -74,45 +79,58 @@ class PatternCells(Cells):
     def in_blocks(
         self, f: Callable[..., tuple[PyTree, PyTree]], *arrays: PyTree, width: int
     ) -> PyTree:
-        return f(self, jnp.ones(self.items, bool), *arrays)
+        return f(self, self.real, *arrays)
 
 
-def pattern_cells(panel: DensePanel, group: Int[np.ndarray, " M"]) -> PatternCells | None:
-    """Lay the patterns out, on the host. The result is None if they are too many to pay."""
-    votes, count = to_host(panel.votes), int(group.max()) + 1
-    room, start = padded_size(panel.items) // (ITEMS_A_CELL * ROW) * ROW, 0
-    groups = min(padded_size(count, GROUPS), panel.annotators)
-    cell = np.zeros((groups, panel.items), np.min_scalar_type(room))
-    row_group, cast = np.zeros(room // ROW, np.int32), []
+class Patterns(NamedTuple):
+    """The cells, the cells' `item` for each of the panel's, and an `example` for the way back."""
+
+    cells: PatternCells
+    item: np.ndarray
+    example: np.ndarray
+
+
+def by_pattern(panel: DensePanel, group: np.ndarray, gold: np.ndarray) -> Patterns | None:
+    """Lay the patterns out, on the host, or give None if they are too many to save time.
+
+    Items are alike only if their `gold` is too: a class, or -1.
+    """
+    votes, count, own = to_host(panel.votes), int(group.max()) + 1, np.arange(panel.items)
+    item, example = _distinct([gold, *votes.T], panel.classes, panel.items * 3 // 4) or (own, own)
+    example = pad(example, min(padded_size(len(example)), panel.items))
+    cells = max(padded_size(len(example)), min(padded_size(panel.items), ITEMS_A_CELL * CELLS))
+    room, groups = cells // (ITEMS_A_CELL * ROW) * ROW, min(padded_size(count, GROUPS), len(group))
+    votes = votes if item is own else votes[example]
+    cell = np.zeros((groups, len(example)), np.min_scalar_type(room))
+    row_group, cast, start = np.zeros(room // ROW, np.int32), [], 0
     for number in range(count):
         members = np.flatnonzero(group == number)
-        if (found := _patterns(votes, members, panel.classes, room - start)) is None:
+        found = _distinct([votes[:, member] for member in members], panel.classes, room - start)
+        if found is None:
             return None
-        pattern, example = found
-        place, member, vote = entries(votes[example[:, None], members])
+        place, member, vote = entries(votes[found[1][:, None], members])
         cast.append((start + place, members[member], vote))
-        cell[number], row_group[start // ROW :] = start + pattern, number
-        start += -(-len(example) // ROW) * ROW
-    item, annotator, label = map(np.concatenate, zip(*cast, strict=True))
-    slots = padded_size(len(item) + 1, padded_size(VOTES_A_CELL * room))
-    patterns = PaddedPanel.holding(
-        (item, annotator, label), np.ones(room, bool), panel.annotators, panel.classes, slots
-    )
-    arrays = jax.device_put((cell, row_group, np.int32(count), group.astype(np.int32)))
-    return PatternCells(patterns, *arrays, groups, panel.classes)  # type: ignore[call-arg]
+        cell[number], row_group[start // ROW :] = start + found[0], number
+        start += -(-len(found[1]) // ROW) * ROW
+    listed: Any = tuple(map(np.concatenate, zip(*cast, strict=True)))
+    slots = padded_size(len(listed[0]) + 1, VOTES_A_CELL * room)
+    patterns = PaddedPanel.holding(listed, np.ones(room, bool), len(group), panel.classes, slots)
+    counts = np.bincount(item, minlength=len(example)).astype(np.float32)
+    arrays = jax.device_put((cell, row_group, np.int32(count), np.int32(group), counts))
+    return Patterns(PatternCells(patterns, *arrays, groups, panel.classes), item, example)  # type: ignore[call-arg]
 
 
-def _patterns(
-    votes: np.ndarray, members: np.ndarray, classes: int, most: int
+def _distinct(
+    columns: list[np.ndarray], classes: int, most: int
 ) -> tuple[np.ndarray, np.ndarray] | None:
-    """Number the members' distinct patterns of votes: each item's, and an item for each."""
-    pattern, count = np.zeros(len(votes), np.intp), 1
-    for member in members:
-        code = pattern * (classes + 1) + votes[:, member] + 1
+    """Number up to `most` distinct rows of some votes: each row's number, and a row for each."""
+    pattern, count = np.zeros(len(columns[0]), np.intp), 1
+    for column in columns:
+        code = pattern * (classes + 1) + column + 1
         number = np.cumsum(np.bincount(code) > 0) - 1
         if (count := number[-1] + 1) > most:
             return None
         pattern = number[code]
     example = np.zeros(count, np.intp)
-    example[pattern] = np.arange(len(votes))
+    example[pattern] = np.arange(len(pattern))
     return pattern, example

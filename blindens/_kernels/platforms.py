@@ -5,10 +5,11 @@ since that program may be lowered or exported for any. It is then traced for bot
 `lax.platform_dependent` keeps one when the program is lowered.
 """
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial, wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import jax
 from jax import lax
@@ -57,6 +58,22 @@ def known_to_be_cpu() -> bool | None:
         return None
     chosen = jax.config.jax_default_device  # type: ignore[attr-defined]
     return (getattr(chosen, "platform", chosen) or jax.default_backend()) == "cpu"
+
+
+@contextmanager
+def aside(work: Callable[[], object]) -> Iterator[None]:
+    """Do `work` on another thread during the block, with this one's device and precision."""
+    config: Any = jax.config
+    device, wide = config.jax_default_device, config.jax_enable_x64
+
+    def run() -> None:
+        with jax.default_device(device), jax.enable_x64(wide):
+            work()
+
+    with ThreadPoolExecutor(1) as pool:
+        done = pool.submit(run)
+        yield
+        done.result()
 
 
 def outermost() -> bool:

@@ -118,7 +118,7 @@ def algorithm_1(
     how |= {"smoothing": smoothing, "solver": solver, "max_iter": max_iter, "tol": tol}
     # One program compiles faster than its parts, but a sparse panel is laid out on the host.
     steps = _compiled_steps if isinstance(cells, GridCells) else _steps
-    return steps(g, cells, key, prior=prior, route=route, decision=decision, soft=soft, **how)
+    return steps(g, cells, key, prior=prior, route=route, decision=decision, soft=bool(soft), **how)
 
 
 def _steps(

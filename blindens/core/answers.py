@@ -8,6 +8,7 @@ variety are summed out over a small grid. An item's candidates are its answers, 
 
 from typing import NamedTuple, TypedDict
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import nn
@@ -115,6 +116,7 @@ def fit_abilities(
 
     `smoothing` items hold `mix` to its start. The counts of the last step come with the result.
     """
+    start = jax.tree.map(lambda x: x.astype(float), start)
     annotators, item = len(start["ability"]), votes.item[votes.candidate]
     cast = (votes.weight > 0).astype(float)
     count = long_sums(cast, votes.annotator, annotators)

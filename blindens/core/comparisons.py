@@ -9,6 +9,7 @@ negative if it prefers the worse one. Its bias is its log odds for the left one 
 
 from typing import NamedTuple, TypedDict
 
+import jax
 import jax.numpy as jnp
 from jax.ops import segment_sum
 from jax.scipy.sparse.linalg import cg
@@ -152,6 +153,7 @@ def fit_strengths(
     by `spread`. The scale of the scores is that of the judges who follow them: weighted by their
     size and their votes, the slopes have a mean of 1.
     """
+    start = jax.tree.map(lambda x: x.astype(float), start)
     held = (spread * jnp.array(HABIT_SPREADS)) ** -2
     earlier = add_past(jnp.zeros((len(start["score"]), 2)), past and past["score"])
     each = jnp.c_[votes.weight, votes.weight > 0]

@@ -113,7 +113,7 @@ class VoteList(Panel):
         return replace(self, item=item, question=question, items=len(question), **by_vote)
 
     def blocks(self) -> Iterator[Self]:
-        """Runs of whole items, to bound the memory of a pass. Being even, they share a program."""
+        """Runs of whole items, to bound the memory of a pass. All are of about one size."""
         count = -(-self.slots // max(1, int(0.97 * BLOCK) // max(2, self.classes)))
         firsts = np.unique(self.item[np.arange(count) * self.slots // max(count, 1)])
         for first, last in pairwise([*firsts.tolist(), self.items]):

@@ -239,7 +239,7 @@ def renumbering(positions: np.ndarray, count: int) -> np.ndarray:
 
 
 def picked(item: np.ndarray, rows: np.ndarray, items: int) -> tuple[np.ndarray, np.ndarray]:
-    """Which votes are on the items at `rows`, and their items' places in `rows`."""
+    """The votes on these distinct `rows`, in no set order, and their items' places in `rows`."""
     if (item[1:] < item[:-1]).any():
         place = renumbering(rows, items)[item]
         return (kept := np.flatnonzero(place >= 0)), place[kept]

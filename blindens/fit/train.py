@@ -30,8 +30,9 @@ def checked_key(seed: int) -> jax.Array:
     """The random key of a user's seed."""
     if not isinstance(seed, Integral) or not 0 <= seed < 2**31:
         raise InputError(f"The seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}.")
-    words = jax.device_put(np.array([0, seed], np.uint32))
-    return jax.random.wrap_key_data(words, impl="threefry2x32")  # `random.key` would compile
+    if jax.config.jax_default_prng_impl != "threefry2x32":  # type: ignore[attr-defined]
+        return jax.random.key(seed)
+    return jax.random.wrap_key_data(jax.device_put(np.uint32([0, seed])))  # the same, uncompiled
 
 
 def as_method(method: str | Method) -> Method:

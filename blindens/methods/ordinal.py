@@ -1,7 +1,7 @@
 """Classes on a scale: `auto`, with as much of a model of scores as the near misses call for."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar, Literal, NotRequired, TypedDict
 
 import jax
@@ -9,12 +9,14 @@ import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens._kernels.arrays import host_generator, to_host
+from blindens._kernels.platforms import aside
 from blindens._util.options import option
 from blindens.data.padding import by_blocks
 from blindens.data.problem import Fit, Params, Problem, Size
 from blindens.data.vote_list import VoteList
 from blindens.data.votes import Triples
 from blindens.methods.auto.method import Auto, AutoParams
+from blindens.methods.base.listed import Estimated
 from blindens.methods.base.method import Method
 from blindens.methods.factor import Factor
 from blindens.stats.grouping import with_newcomers
@@ -53,36 +55,20 @@ class Ordinal(Method[OrdinalParams], padding=True):
     share: float | None = option(None, least=0, most=1)
 
     def fit(self, problem: Problem, key: PRNGKeyArray) -> Fit[OrdinalParams]:
-        ranks, rows = _ranks(problem, problem.panel.annotators)
-        near = _near_misses(ranks, problem.panel.classes) if self.share is None else 0.0
-
-        def share_given(plain: float) -> float:
-            """The scores also get what `auto` gives to plain voting, which ignores the order."""
-            if self.share is not None or not near:
-                return self.share or 0.0
-            return round(float(np.interp(near, NEAR_MISSES, (plain, 1))), 2)
-
-        if share_given(0) == 1 and problem.groups is None and problem.features is None:
-            # `auto` will speak only for items with no vote, so it need not search for groups.
-            alone = replace(problem, groups=tuple(range(problem.panel.annotators)))
-            fit: Fit = replace(Auto().fit(alone, key), notices=())
-        else:
-            fit = Auto().fit(problem, key)
-        share = share_given(fit.diagnostics["shares"].get("plain", 0.0))
+        scale = _Scale(problem, key, self.share)
+        # The two fits are independent, and neither keeps two cores busy.
+        with aside(lambda: scale.share(0) and scale.scores):
+            fit: Fit = Auto().fit(problem, key)
+        share = scale.share(fit.diagnostics["shares"].get("plain", 0.0))
         params: OrdinalParams = {"auto": fit.params, "share": share}
         if not share:
             summary = f"Few votes just miss, so they are weighed as classes. {fit.summary}"
             return replace(fit, params=params, summary=summary)
-        gold, generator = problem.known()[rows], host_generator(key)
-        groups = problem.groups and with_newcomers(problem.groups, ranks.annotators)
-        numbers: Any = np.where(gold < 0, np.nan, gold)
-        ratings = Problem(panel=ranks, gold=numbers, groups=groups)
-        scores = Factor().estimated(ratings, generator)
-        params["scores"] = {**scores.params, "shared_variance": 0.0}  # `auto` has its own allowance
-        value, error = _scores(params, ranks)
-        params["cuts"] = _cuts(generator.normal(value, error), ranks, problem)
-        posterior = np.array(fit.probabilities)
-        posterior[rows[gold < 0]] = _mixed(params, posterior[rows], value, error)[gold < 0]
+        scores, params["cuts"], value, error = scale.scores
+        params["scores"], posterior = scores.params, np.array(fit.probabilities)
+        rows = scale.ranks[1]
+        free = problem.known()[rows] < 0
+        posterior[rows[free]] = _mixed(params, posterior[rows], value, error)[free]
         summary = f"Some votes just miss, so a model of scores gets {share:.0%} of the weight."
         if share > 0.5:  # the groups that are shown are those of the heavier model
             fit = replace(fit, groups=tuple(scores.params["group"][:-1].tolist()))
@@ -100,7 +86,7 @@ class Ordinal(Method[OrdinalParams], padding=True):
         if params["share"]:
             ranks, rows = _ranks(problem, len(params["scores"]["group"]) - 1)
             if len(rows):
-                posterior[rows] = _mixed(params, posterior[rows], *_scores(params, ranks))
+                posterior[rows] = _mixed(params, posterior[rows], *_scores(params["scores"], ranks))
         return jax.device_put(posterior)
 
     def update(
@@ -116,6 +102,42 @@ class Ordinal(Method[OrdinalParams], padding=True):
 
     def memory(self, size: Size) -> int:
         return Auto().memory(size) + 40 * size.votes
+
+
+@dataclass
+class _Scale:
+    """The votes as scores on a scale, each part computed when it is first asked for."""
+
+    problem: Problem
+    key: PRNGKeyArray
+    given: float | None
+
+    @cached_property
+    def ranks(self) -> tuple[VoteList, np.ndarray]:
+        return _ranks(self.problem, self.problem.panel.annotators)
+
+    @cached_property
+    def _near(self) -> float:
+        return _near_misses(self.ranks[0], self.problem.panel.classes)
+
+    def share(self, plain: float) -> float:
+        """The scores also get what `auto` gives to `plain` voting, which ignores the order."""
+        if self.given is not None or not self._near:
+            return self.given or 0.0
+        return round(float(np.interp(self._near, NEAR_MISSES, (plain, 1))), 2)
+
+    @cached_property
+    def scores(self) -> tuple[Estimated, np.ndarray, np.ndarray, np.ndarray]:
+        """The model, its cuts, and the score and standard error of each item that has a vote."""
+        problem, (ranks, rows) = self.problem, self.ranks
+        gold, generator = problem.known()[rows], host_generator(self.key)
+        groups = problem.groups and with_newcomers(problem.groups, ranks.annotators)
+        numbers: Any = np.where(gold < 0, np.nan, gold)
+        found = Factor().estimated(Problem(panel=ranks, gold=numbers, groups=groups), generator)
+        params = {**found.params, "shared_variance": 0.0}  # `auto` has its own allowance
+        value, error = _scores(params, ranks)
+        cuts = _cuts(generator.normal(value, error), ranks, problem)
+        return found._replace(params=params), cuts, value, error
 
 
 def _ranks(problem: Problem, known: int) -> tuple[VoteList, np.ndarray]:
@@ -146,8 +168,8 @@ def _near_misses(ranks: VoteList, classes: int) -> float:
     return float(correlation.mean() / max(kappa.mean(), 1e-3))
 
 
-def _scores(params: OrdinalParams, ranks: VoteList) -> tuple[np.ndarray, np.ndarray]:
-    value, error = by_blocks(partial(Factor().posterior, params["scores"]), Problem(panel=ranks)).T
+def _scores(params: Params, ranks: VoteList) -> tuple[np.ndarray, np.ndarray]:
+    value, error = by_blocks(partial(Factor().posterior, params), Problem(panel=ranks)).T
     return value, np.maximum(error, LEAST_ERROR)
 
 

@@ -73,12 +73,16 @@ class Evidence:
 
     def keeping(self, kept: np.ndarray) -> "Evidence":
         """Keep all items, but only some of their votes."""
+        if kept.dtype == bool and kept.all():
+            return self
         return replace(self, votes=Triples(*(column[kept] for column in self.votes)))
 
     def one_vote_per(self, owner: np.ndarray) -> "Evidence":
         """Keep at most one vote an item from annotators that share an `owner`, in item order."""
         item, annotator, label = self.votes
         cells = item.astype(np.int64) * self.annotators + owner[annotator]
+        if (cells[1:] > cells[:-1]).all():
+            return self
         order = np.argsort(cells * self.posterior.shape[1] + label, kind="stable")
         return self.keeping(order[np.diff(cells[order], prepend=-1) > 0])
 

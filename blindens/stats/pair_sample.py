@@ -118,8 +118,8 @@ class PairSample:
     ) -> np.ndarray:
         """Each annotator's group, whose errors correlate by at least `least` more than is usual.
 
-        `errors` is as in `find_groups`, and may be asked twice. An `exact` model of groups undoes a
-        false one, so if the search finds none, it can try again from the ablest annotators.
+        `errors` is as in `find_groups`; if it is slow, pass it `remembered`. An `exact` model of
+        groups undoes a false one, so if the search finds none, it can try again from the ablest.
         """
         alone = np.arange(self.votes.annotators)
         if len(self.watched) < 3:

@@ -16,7 +16,7 @@ from blindens._kernels.compiling import jit
 from blindens._kernels.hyperparameters import Hyperparameters
 from blindens._kernels.padding import pad
 from blindens._kernels.panel import DensePanel
-from blindens._kernels.pattern_cells import pattern_cells
+from blindens._kernels.pattern_cells import by_pattern
 from blindens._kernels.simplex import best_permutation
 from blindens._kernels.split import split
 from blindens._util.options import option
@@ -77,6 +77,8 @@ class TreeEM(Hyperparameters, traced=True):
     ) -> Fit[FittedTree]:
         """Start from a rough posterior of the classes, which spares Algorithm 1.
 
+        Items with the same votes and gold must have the same posterior.
+
         The likelihood is the same whatever the classes are called, so EM can end with two names
         swapped. Unless gold names them, they get the names that the groups most often give them.
         """
@@ -92,13 +94,20 @@ class TreeEM(Hyperparameters, traced=True):
     def _fit_near(self, problem: Problem, groups: tuple[int, ...], posterior: AnyArray) -> Fit:
         count = max(groups) + 1
 
+        def run(problem: Problem, cells: Cells, start: AnyArray) -> Fit[FittedTree]:
+            real = np.arange(cells.groups) < count
+            return self._run(problem, cells, _start_from(cells, start), None, real)
+
         def fit(wider: Problem) -> Fit[FittedTree]:
-            items, annotators = wider.panel.items, wider.panel.annotators
-            group, panel = pad(np.array(groups), annotators, annotators - 1), wider.panel
-            patterns = pattern_cells(panel, group) if isinstance(panel, DensePanel) else None
-            cells = patterns or split(panel, group)
-            start = _start_from(cells, pad(posterior, items))
-            return self._run(wider, cells, start, None, np.arange(cells.groups) < count)
+            panel, start = wider.panel, pad(posterior, wider.panel.items)
+            group = pad(np.array(groups), panel.annotators, panel.annotators - 1)
+            if not isinstance(panel, DensePanel) or not (
+                patterns := by_pattern(panel, group, wider.known())
+            ):
+                return run(wider, split(panel, group), start)
+            cells, item, example = patterns
+            found = run(wider.take(example), cells, to_host(start)[example])
+            return replace(found, probabilities=to_host(found.probabilities)[item])
 
         found = fit_padded(fit, replace(problem, groups=None, features=None), tight=True)
         params, counts = found.params, found.params["counts"]
@@ -136,7 +145,7 @@ class TreeEM(Hyperparameters, traced=True):
             smoothing=TreeParams._make(added),
             prior=problem.class_prior,
             gold=problem.gold,
-            sampled=problem.sampled(),
+            sampled=problem.sampled() * (1 if cells.real is None else cells.real),
             past=past and TreeCounts(**past),
         )
         grouped = jnp.bincount(cells.group, length=cells.groups)[:, None, None] > 1
@@ -204,14 +213,13 @@ def _start_from(cells: Cells, posterior: Float[Array, "N K"]) -> TreeParams:
     """The counts that follow if each group's hidden label is its members' shares of votes."""
     eye = jnp.broadcast_to(jnp.eye(cells.classes), (len(cells.group), cells.classes, cells.classes))
 
-    def block(part: Cells, counted: Array, posterior: Array) -> tuple[None, tuple[Array, Array]]:
+    def block(part: Cells, counted: Array, posterior: Array) -> tuple[None, tuple]:
         votes = part.gather(eye)
         hidden = normalise(votes**2) * (votes.sum(-1, keepdims=True) > 0)
-        classes = jnp.broadcast_to(part.of_items(posterior * counted[:, None]), hidden.shape)
+        posterior = posterior * counted[:, None]
+        classes = jnp.broadcast_to(part.of_items(posterior), hidden.shape)
         items = fold(jnp.add, classes)[..., None]
-        return None, (part.scatter(hidden * items), part.outer(hidden, classes))
+        return None, (part.scatter(hidden * items), part.outer(hidden, classes), posterior.sum(0))
 
-    votes, hidden = cells.in_blocks(block, posterior, width=cells.classes)[1]
-    return TreeParams(
-        confusion_from(votes, 0.5), confusion_from(hidden, 0.5), normalise(posterior.sum(0))
-    )
+    votes, hidden, classes = cells.in_blocks(block, posterior, width=cells.classes)[1]
+    return TreeParams(confusion_from(votes, 0.5), confusion_from(hidden, 0.5), normalise(classes))

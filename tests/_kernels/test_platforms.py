@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from blindens import core
-from blindens._kernels.platforms import on_cpu, outermost, per_platform
+from blindens._kernels.platforms import aside, on_cpu, outermost, per_platform
 
 
 @pytest.mark.parametrize("platform", ["cpu", "cuda", "tpu"])
@@ -35,3 +35,12 @@ def test_every_transformation_is_seen_whatever_it_is_applied_to():
     for transformed in jax.jit, jax.grad, lambda f: lambda x: jax.vmap(f)(jnp.array([x])).sum():
         assert transformed(lambda x: x * outermost())(1.0) == 0
     assert outermost()
+
+
+def test_work_aside_has_the_callers_precision_and_raises_in_the_caller():
+    found = []
+    with jax.enable_x64(True), aside(lambda: found.append(jnp.ones(1).dtype)):
+        pass
+    assert found == [np.float64]
+    with pytest.raises(ZeroDivisionError), aside(lambda: 1 / 0):
+        pass

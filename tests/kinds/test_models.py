@@ -3,6 +3,7 @@
 from itertools import product
 from math import prod
 
+import jax
 import krippendorff
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from scipy.special import expit, softmax
 
 import blindens
 from blindens.datasets import simulate
-from blindens.kinds import kind_named
+from blindens.kinds import KINDS, kind_named
 from blindens.methods import Ordinal
 from blindens.stats.flattening import SHARED_ERRORS
 from tests import panels
@@ -272,13 +273,13 @@ def test_the_summary_of_ordered_votes_tells_of_the_groups_that_are_shown(share):
 
 
 @pytest.mark.slow
-def test_a_model_of_scores_with_all_the_weight_labels_as_if_auto_had_searched(monkeypatch):
-    votes = simulate(0, kind="ordered").votes
-    # Features that are all alike teach nothing, but keep auto's search.
-    expected = blindens.aggregate(votes, method=Ordinal(share=1), features=np.ones((1000, 1)))
-    monkeypatch.setattr("blindens.stats.groups.Survey.find_groups", None)
-    found = blindens.aggregate(votes, method=Ordinal(share=1))
-    np.testing.assert_allclose(found.probabilities, expected.probabilities, atol=1e-6)
+@pytest.mark.parametrize("kind", KINDS[1:])
+def test_every_kind_gives_the_same_labels_in_double_precision(kind):
+    votes = simulate(0, kind=kind, items=200).votes
+    single = blindens.aggregate(votes).to_frame().select_dtypes(float)
+    with jax.enable_x64(True):
+        double = blindens.aggregate(votes).to_frame().select_dtypes(float)
+    np.testing.assert_allclose(double, single, atol=0.02)
 
 
 @pytest.mark.parametrize(

@@ -187,6 +187,13 @@ def test_numbers_have_the_keys_of_their_text(numbers):
     assert keys_of(numbers).tolist() == keys_of(pd.Index(text)).tolist()
 
 
+@pytest.mark.parametrize("dtype", ["float32", "Float64", "double[pyarrow]", "int64[pyarrow]"])
+def test_answers_are_read_from_any_type_of_number(dtype):
+    labels = pd.array([1, 1, 2, 30], dtype=dtype)
+    frame = pd.DataFrame({"item": [1, 1, 2, 2], "annotator": [*"abab"], "label": labels})
+    assert read_votes(frame, kind="answers").to_frame()["label"].tolist() == [1, 1, 2, 30]
+
+
 def test_an_answer_is_spelt_as_on_its_own_item():
     cells = [["12", "12.0", "12.0"], ["12", ".50", "0.5"], ["Paris ", "paris", "paris"]]
     found = read_votes(cells, kind="answers").to_frame().groupby("item")["label"].unique()

@@ -79,10 +79,11 @@ def keys_of(answers: pd.Index) -> pd.Index:
 
 
 def _text(values: pd.Index) -> pd.Index:
-    if values.dtype.kind == "f" and ((abs(values) < 2**53) & (values % 1 == 0)).all():
-        values = values.astype(np.int64)
-    if values.dtype.kind == "i":
-        return pd.Index(pd.arrays.ArrowStringArray(pa.array(values).cast(pa.large_string())))
+    if values.dtype.kind in "if":
+        numbers = values.to_numpy(float, na_value=np.nan)
+        if ((abs(numbers) < 2**53) & (numbers == numbers.round())).all():
+            text = pa.array(numbers.astype(np.int64)).cast(pa.large_string())
+            return pd.Index(pd.arrays.ArrowStringArray(text))
     if values.inferred_type != "string":
         whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in values.tolist())
         values = pd.Index([str(value) for value in whole], dtype=object)
