@@ -3,6 +3,7 @@
 What is slow to import is imported once a signal can end the process quietly.
 """
 
+import gc
 import os
 import sys
 from contextvars import copy_context
@@ -56,4 +57,7 @@ if __name__ == "__main__":
 
     keep_programs()
     hush_children("resource_tracker")  # it frees what an interrupted launcher held, and says so
+    gc.set_threshold(
+        100_000
+    )  # what imports, Hydra and tracing allocate is not worth scanning often
     sys.exit(main())

@@ -22,7 +22,7 @@ from blindens._kernels.packing import add_rows, rows_of, widened
 from blindens._kernels.panel import DensePanel, Panel, static
 from blindens._kernels.platforms import on_cpu, per_platform
 
-BLOCK_FLOATS = 2**20  # per temporary on a CPU, so that a block stays in cache
+BLOCK_FLOATS = 2**18  # per temporary on a CPU, so that a block stays in one core's cache
 
 
 class Cells:
@@ -135,8 +135,23 @@ class DenseCells(GridCells):
     def items(self) -> int:  # type: ignore[override]
         return self.codes.shape[1]
 
+    @property
+    def _few_packs(self) -> bool:
+        """Whether a cell's sum is best taken in one pass, and not in a loop over the packs."""
+        return self.even and unrolls(len(self.codes) // self.groups)
+
+    def _sums(self, tables: Float[Array, "P codes C"], codes: Int[Array, "P N"]) -> Array:
+        """Each cell's sum of its packs' rows, if they are few."""
+        first = jnp.arange(self.groups)[:, None] * tables.shape[1]
+        tables, codes = (x.reshape(self.groups, -1, *x.shape[1:]) for x in (tables, codes))
+        tables = tables.swapaxes(0, 1).reshape(codes.shape[1], -1, tables.shape[-1])
+        return reduce(jnp.add, (rows_of(x, first + codes[:, k]) for k, x in enumerate(tables)))
+
+    @per_platform
     def gather(self, table: Array) -> Array:
         tables = packing.expand(table, self.layout.members, self.base)
+        if self._few_packs:
+            return once(lambda: self._sums(tables, self.codes), self.codes)
 
         def add(pack: Array, total: Array) -> Array:
             group = self.layout.group[pack]
@@ -175,7 +190,7 @@ class DenseCells(GridCells):
     @per_platform
     def most_probable(self, table: Array, offset: Array) -> Panel:
         complete = self.base == self.classes
-        if complete and self.even and unrolls(max(self.classes, len(self.codes) // self.groups)):
+        if complete and self._few_packs and unrolls(self.classes):
             labels = self._label_in_one_pass(table, offset).T
         else:
             labels = self._label_items(table, offset)
@@ -194,19 +209,11 @@ class DenseCells(GridCells):
     @jit
     def _label_in_one_pass(self, table: Array, offset: Array) -> Int[Array, "L N"]:
         """With few packs a group and few classes, no score need be stored."""
-        sums = packing.expand(table, self.layout.members, self.base)
-        sums = sums.reshape(self.groups, -1, *sums.shape[1:]).at[:, 0].add(offset[:, None])
-        each, first = sums.shape[1], jnp.arange(self.groups)[:, None] * sums.shape[2]
+        tables = packing.expand(table, self.layout.members, self.base)
+        tables = tables.at[:: len(tables) // self.groups].add(offset[:, None])
 
         def device(counted: Array, codes: Array) -> tuple[Array, None]:
-            codes = codes.reshape(self.groups, each, -1)
-            tables = sums.swapaxes(0, 1).reshape(each, -1, self.classes)
-
-            def labels() -> Array:
-                rows = (rows_of(tables[k], first + codes[:, k]) for k in range(each))
-                return argmax(reduce(jnp.add, rows)).astype(jnp.int8)
-
-            return once(labels, codes), None
+            return once(lambda: argmax(self._sums(tables, codes)).astype(jnp.int8), codes), None
 
         items = self.codes.shape[1]
         return over_items(device, (self.codes,), (1,), block=items, out_axis=1, mesh=self.mesh)[0]
@@ -246,7 +253,7 @@ class SoftCells(GridCells):
 
 
 def _block_floats() -> int:
-    return BLOCK_FLOATS if on_cpu() else 64 * BLOCK_FLOATS
+    return BLOCK_FLOATS if on_cpu() else 256 * BLOCK_FLOATS
 
 
 pack = light_jit(packing.pack, static_argnums=(2, 3))

@@ -199,7 +199,8 @@ class Residuals:
     def pair_counts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The items that each pair shares and agrees on, and each annotator's votes per class."""
         votes, (_, annotators, classes) = self.votes, self._shape
-        votes, pairs = votes._replace(label=votes.label % classes), self._pairs
+        votes = votes._replace(label=votes.label % classes) if self._folded else votes
+        pairs = self._pairs
         if not pairs.complete and (np.diff(pairs.cells) <= 0).any():  # repeats count once
             first = np.unique(pairs.cells, return_index=True)[1]
             votes = Triples(*(column[first] for column in votes))
@@ -234,11 +235,13 @@ def residual_dependence(
     """
     annotators, classes = shape[1:]
     given = int(label.max(initial=0)) + 1
-    cell = np.multiply(annotator, given, dtype=np.int32)  # more cells would not fit in memory
-    cell += label
-    cell *= classes
-    cell += vote
-    counts = np.bincount(cell, minlength=annotators * given * classes)
+
+    def cell(part: slice = slice(None)) -> np.ndarray:
+        return (annotator[part] * np.intp(given) + label[part]) * classes + vote[part]
+
+    step = max(size := annotators * given * classes, 2**16)  # votes that stay in the cache
+    parts = (slice(start, start + step) for start in range(0, len(vote) + 1, step))
+    counts: Any = sum(np.bincount(cell(part), minlength=size) for part in parts)
     counts = counts.reshape(annotators, given, classes).astype(np.float32)
     cast = counts.sum(2)
     mean = counts / np.maximum(cast, 1)[..., None]
@@ -246,13 +249,13 @@ def residual_dependence(
     if agreed is not None:  # in float64, or an annotator with no spread would magnify the rounding
         exact = counts / np.maximum(cast, 1, dtype=float)[..., None]
         products = (agreed - np.tensordot(counts, exact, ((1, 2), (1, 2)))).astype(np.float32)
-    elif len(cell) > counts.size:  # each possible residual once, and not once a vote
+    elif len(vote) > counts.size:  # each possible residual once, and not once a vote
         residual = np.eye(classes, dtype=np.float32) - mean[:, :, None]
-        products = pairs.products(residual.reshape(-1, classes), cell)
+        products = pairs.products(residual.reshape(-1, classes), cell())
     else:
-        residual = -mean.reshape(-1, classes)[cell // classes]
+        residual = -mean.reshape(-1, classes)[cell() // classes]
         residual[np.arange(len(vote)), vote] += 1
-        products = pairs.products(residual, np.arange(len(cell)))
+        products = pairs.products(residual, np.arange(len(vote)))
     overlap = pairs.shared.copy()
     np.fill_diagonal(overlap, 0)
 
