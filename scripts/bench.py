@@ -76,7 +76,9 @@ def process(*command: Any, **settings: str) -> Figures:
         last = output.read().strip().rpartition("\n")[2]
         printed = json.loads(last) if last.startswith("{") else {}
     unit = 1 if sys.platform == "darwin" else 1024
-    return {"cold": seconds, "gb": usage.ru_maxrss * unit / 1e9, **printed}
+    gb = usage.ru_maxrss * unit / 1e9
+    time.sleep(int(gb))  # taking back much memory slows whichever process comes next
+    return {"cold": seconds, "gb": gb, **printed}
 
 
 @cache
