@@ -24,6 +24,7 @@ from blindens.core.em import confusion_from, zeros_from
 from blindens.core.tree import TreeCounts, TreeFit, TreeParams, tree_em
 from blindens.data.padding import fit_padded
 from blindens.data.problem import Fit, Problem
+from blindens.stats.intervals import mean_by
 
 ALIKE = 0.7  # two classes this close, beside the average pair, may be one class split in two
 
@@ -77,8 +78,6 @@ class TreeEM(Hyperparameters, traced=True):
     ) -> Fit[FittedTree]:
         """Start from a rough posterior of the classes, which spares Algorithm 1.
 
-        Items with the same votes and gold must have the same posterior.
-
         The likelihood is the same whatever the classes are called, so EM can end with two names
         swapped. Unless gold names them, they get the names that the groups most often give them.
         """
@@ -106,7 +105,7 @@ class TreeEM(Hyperparameters, traced=True):
             ):
                 return run(wider, split(panel, group), start)
             cells, item, example = patterns
-            found = run(wider.take(example), cells, to_host(start)[example])
+            found = run(wider.take(example), cells, mean_by(item, to_host(start), len(example)))
             return replace(found, probabilities=to_host(found.probabilities)[item])
 
         found = fit_padded(fit, replace(problem, groups=None, features=None), tight=True)

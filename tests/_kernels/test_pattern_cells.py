@@ -55,10 +55,10 @@ def test_groupings_share_a_program_and_fit_as_the_items_do(monkeypatch, caplog):
     problem = Problem(
         panel=panels.dense(votes, K), gold=np.where(votes[:, 0] == 2, votes[:, 1], -1)
     )
-    start = (votes[..., None] == np.arange(K)).sum(1, dtype=np.float32) + 0.1
+    start = np.random.default_rng(0).dirichlet(np.ones(K), len(votes)) + np.eye(K)[votes[:, 2]]
 
     def fit(groups):
-        return tree_em.TreeEM(max_iter=20).fit_near(problem, groups, start / start.sum(1)[:, None])
+        return tree_em.TreeEM(max_iter=3).fit_near(problem, groups, start / start.sum(1)[:, None])
 
     fit((0, 0, 1, 1, 2, 3))
     with jax.log_compiles(), caplog.at_level(logging.WARNING):
