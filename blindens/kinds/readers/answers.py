@@ -21,7 +21,7 @@ from blindens.io.values import NEVER_A_CLASS, NOT_A_NUMBER, PADDING
 from blindens.stats.tally import votes_on
 
 _NUMBER = r"[+-]?(([1-9]\d{0,2}(,\d{3})+|0|[1-9]\d*)(\.\d*)?|\.\d+)"
-_PLAIN = r"[1-9][0-9]*|[a-z]+( [a-z]+)*"  # most answers, which are their own keys
+_PLAIN = r"([1-9][0-9]*|[a-z]+( [a-z]+)*)"  # most answers, which are their own keys
 
 
 class AnswerReader(Reader):
