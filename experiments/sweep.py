@@ -57,7 +57,5 @@ if __name__ == "__main__":
 
     keep_programs()
     hush_children("resource_tracker")  # it frees what an interrupted launcher held, and says so
-    gc.set_threshold(
-        100_000
-    )  # what imports, Hydra and tracing allocate is not worth scanning often
+    gc.set_threshold(100_000)  # most of what imports and tracing allocate stays alive
     sys.exit(main())

@@ -22,7 +22,7 @@ from blindens._kernels.padded_panel import PaddedPanel
 from blindens._kernels.padding import pad, padded_size
 from blindens._kernels.panel import DensePanel, static
 from blindens._kernels.platforms import per_platform
-from blindens._util.grids import entries
+from blindens._util.grids import distinct, entries
 
 ROW = 32  # cells, all of one group
 ITEMS_A_CELL = 4  # with fewer, a cell for each group on each item would be as fast
@@ -96,16 +96,19 @@ def by_pattern(panel: DensePanel, group: np.ndarray, gold: np.ndarray) -> Patter
     Items are alike only if their `gold` is too: a class, or -1.
     """
     votes, count, own = to_host(panel.votes), int(group.max()) + 1, np.arange(panel.items)
-    item, example = _distinct([gold, *votes.T], panel.classes, panel.items * 3 // 4) or (own, own)
+    alike = _distinct_rows([gold, *votes.T], panel.classes, panel.items * 3 // 4)
+    item, example = alike or (own, own)
     example = pad(example, min(padded_size(len(example)), panel.items))
     cells = max(padded_size(len(example)), min(padded_size(panel.items), ITEMS_A_CELL * CELLS))
     room, groups = cells // (ITEMS_A_CELL * ROW) * ROW, min(padded_size(count, GROUPS), len(group))
-    votes = votes if item is own else votes[example]
+    votes = votes[example] if alike else votes
     cell = np.zeros((groups, len(example)), np.min_scalar_type(room))
     row_group, cast, start = np.zeros(room // ROW, np.int32), [], 0
     for number in range(count):
         members = np.flatnonzero(group == number)
-        found = _distinct([votes[:, member] for member in members], panel.classes, room - start)
+        found = _distinct_rows(
+            [votes[:, member] for member in members], panel.classes, room - start
+        )
         if found is None:
             return None
         place, member, vote = entries(votes[found[1][:, None], members])
@@ -120,17 +123,15 @@ def by_pattern(panel: DensePanel, group: np.ndarray, gold: np.ndarray) -> Patter
     return Patterns(PatternCells(patterns, *arrays, groups, panel.classes), item, example)  # type: ignore[call-arg]
 
 
-def _distinct(
+def _distinct_rows(
     columns: list[np.ndarray], classes: int, most: int
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """Number up to `most` distinct rows of some votes: each row's number, and a row for each."""
     pattern, count = np.zeros(len(columns[0]), np.intp), 1
     for column in columns:
-        code = pattern * (classes + 1) + column + 1
-        number = np.cumsum(np.bincount(code) > 0) - 1
-        if (count := number[-1] + 1) > most:
+        codes, pattern = distinct(pattern * (classes + 1) + column + 1)
+        if (count := len(codes)) > most:
             return None
-        pattern = number[code]
     example = np.zeros(count, np.intp)
     example[pattern] = np.arange(len(pattern))
     return pattern, example

@@ -10,6 +10,7 @@ from jaxtyping import Int, PRNGKeyArray
 
 from blindens._kernels.arrays import TINY, host_generator, to_host
 from blindens._kernels.panel import DensePanel
+from blindens._util.grids import distinct
 from blindens.data.panels import OnHost, on_host
 from blindens.data.problem import Fit, Problem
 from blindens.data.votes import Triples
@@ -89,7 +90,7 @@ class Survey:
         """Given a hidden label drawn for each item and group, so only pairs in a group count."""
         (item, annotator, vote), params = self.residuals.votes, jax.device_get(tree.params)
         watched, count = self.residuals.watched, len(params["group_confusion"])
-        cells, cell = _distinct(item * np.int64(count) + params["group"][watched][annotator])
+        cells, cell = distinct(item * np.int64(count) + params["group"][watched][annotator])
         classes = self.residuals.classes(to_host(tree.probabilities))[cells // count]
         scores = np.log(params["group_confusion"] + TINY)[cells % count, :, classes]
         code = annotator * np.intp(scores.shape[1]) + vote
@@ -123,14 +124,6 @@ class Survey:
             dependent=lambda: self._plainly_grouped() or self.unexplained.significant().any(),
         )
         return groups
-
-
-def _distinct(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`np.unique` and its inverse, which need no sort where the codes fill much of their range."""
-    if codes.max(initial=0) > 4 * len(codes):
-        return np.unique(codes, return_inverse=True)
-    used = np.bincount(codes) > 0
-    return np.flatnonzero(used), codes if used.all() else (np.cumsum(used) - 1)[codes]
 
 
 def groups_of(problem: Problem, key: PRNGKeyArray) -> tuple[int, ...]:
