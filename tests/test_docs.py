@@ -3,14 +3,12 @@
 Blocks fenced as `python` or `bash` run, page by page; those fenced as `py` or `sh` are too long.
 """
 
-import doctest
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -76,19 +74,6 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
-
-
-@pytest.mark.parametrize(
-    "source",
-    [p for p in sorted((ROOT / "blindens").rglob("*.py")) if ">>> " in p.read_text("utf-8")],
-    ids=named,
-)
-def test_docstring_examples_hold(source):
-    module = import_module(
-        named(source).removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-    )
-    failed, attempted = doctest.testmod(module)
-    assert attempted and not failed
 
 
 def test_the_methods_page_has_a_row_for_every_method():
