@@ -4,12 +4,10 @@ import warnings
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from os import PathLike
-from typing import Any
 
 import pandas as pd
 
 from blindens._util.errors import InputError
-from blindens._util.files import atomic
 from blindens._util.progress import showing
 from blindens.assess.audit import Auditor
 from blindens.assess.class_trust import trust_in
@@ -19,8 +17,9 @@ from blindens.assess.subsets import MeasuredSubsets
 from blindens.assess.systems import Systems
 from blindens.assess.trust import Trust
 from blindens.kinds.labelling import Labelling
-from blindens.report import measured
+from blindens.report import measured, terminal
 from blindens.report.board import Board
+from blindens.report.brief import Brief
 from blindens.stats.intervals import Estimate
 
 
@@ -30,6 +29,14 @@ class Audit:
     Attributes:
         level: The chance that each interval holds.
         notices: What was left out of the sample, and why.
+
+    Example:
+        >>> import blindens, pandas as pd
+        >>> result = blindens.aggregate("examples/judges_votes.csv")
+        >>> truth = pd.read_csv("examples/judges_truth.csv", index_col="item")["label"]
+        >>> accuracy = result.audit(truth[result.to_check(100)]).accuracy
+        >>> bool(accuracy.low < (result.labels == truth).mean() < accuracy.high)
+        True
     """
 
     def __init__(self, trust: Trust, auditor: Auditor) -> None:
@@ -71,7 +78,11 @@ class Audit:
     def mean(self, by: object = None) -> pd.DataFrame:
         """Estimate the true `mean` of ratings or ordered classes, from `low` to `high`.
 
-        Beside it, `counted` is the mean of the labels. `by` is as in `shares`.
+        Beside it, `counted` is the mean of the labels. The interval holds as far as no unchecked
+        truth lies outside the range of the labels and the checks.
+
+        Args:
+            by: Item -> system, as in `shares`. There is then a row for each system.
         """
         return self._means.mean(by)
 
@@ -81,7 +92,12 @@ class Audit:
         return self._means.error()
 
     def ranking(self, by: object = None, *, best: Hashable = None) -> pd.DataFrame:
-        """The systems' measured scores and ranks, beside the blind ones. See `Result.ranking`."""
+        """The systems' measured scores and ranks, beside those that the votes alone give.
+
+        Args:
+            by: Each item's system, as in `Result.ranking`.
+            best: The class whose share is a system's score, as in `Result.ranking`.
+        """
         return self._board(by, best).table.copy()
 
     def compare(
@@ -119,6 +135,10 @@ class Audit:
         The guarantee holds with probability `level`. If no label can have it, a warning gives the
         highest precision that some can have, and says how many more checks would help. Those
         figures are also `attrs["best_precision"]` and `attrs["more_checks"]`.
+
+        Args:
+            precision: The share of the accepted labels that must be right. It takes 29 checks
+                without a mistake to guarantee 0.9, and 59 for 0.95.
         """
         found = self._auditor.accept(precision)
         if not found.accepted.any():
@@ -131,8 +151,12 @@ class Audit:
     def subsets(self, *, prices: object = None) -> pd.DataFrame:
         """The panel as annotators are dropped, each time whoever the checks rate worst.
 
-        The table and `prices` are as in `Result.subsets`. It adds the measured `accuracy` or
-        ratings' `error`, from `low` to `high`. Each panel's labels learn from the checks first.
+        The table is that of `Result.subsets`, with the measured `accuracy` or the ratings' `error`,
+        from `low` to `high`. Each panel's labels learn from the checks first, so to get that
+        accuracy, call `learn` again with the smaller panel.
+
+        Args:
+            prices: Annotator -> what one of its votes costs. Left out, all cost the same.
         """
         with showing(None):
             return MeasuredSubsets(self._auditor, prices).table()
@@ -146,12 +170,17 @@ class Audit:
         precision: float = 0.95,
         prices: object = None,
     ) -> str:
-        """The figures as plain text. `compare` is two systems.
+        """The answer, its measured accuracy and what to do next, as plain text.
 
-        The other options are those of `ranking`, `accept` and `subsets`.
+        Args:
+            by: Each item's system, as in `ranking`. It adds the leaderboard, which comparisons
+                always have.
+            best: The class whose share is a system's score, as in `ranking`.
+            compare: Two systems, whose difference is shown.
+            precision: How often the accepted labels must be right, as in `accept`.
+            prices: What each annotator's vote costs, as in `subsets`.
         """
-        board = Board.of(self._blind, self._auditor, by, best, compare)
-        return measured.audit_summary(self._trust, self._auditor, board, precision, prices)
+        return terminal.summary(self._brief(by, best, compare, precision, prices))
 
     def report(
         self,
@@ -163,9 +192,31 @@ class Audit:
         precision: float = 0.95,
         prices: object = None,
     ) -> None:
-        """Write the result's report, with measured figures in place of blind ones."""
+        """Write the result's report, with measured figures in place of estimates.
+
+        Args:
+            path: The file to write.
+            by: Each item's system, as in `ranking`. It adds the leaderboard, which comparisons
+                always have.
+            best: The class whose share is a system's score, as in `ranking`.
+            compare: Two systems, whose difference is shown.
+            precision: How often the accepted labels must be right, as in `accept`.
+            prices: What each annotator's vote costs, as in `subsets`.
+        """
+        from blindens.report import page  # Jinja is loaded only for a page
+
+        page.write(self._brief(by, best, compare, precision, prices), path)
+
+    def _brief(
+        self,
+        by: object,
+        best: Hashable,
+        compare: Sequence[Hashable] | None,
+        precision: float = 0.95,
+        prices: object = None,
+    ) -> Brief:
         board = Board.of(self._blind, self._auditor, by, best, compare)
-        write_page(path, self._trust, None, self._auditor, board, precision, prices)
+        return Brief(self._trust, board, self._auditor, precision=precision, prices=prices)
 
     def __repr__(self) -> str:
         return self.summary()
@@ -183,12 +234,3 @@ class Audit:
         if not isinstance(self._auditor, MeanAuditor):
             raise InputError("Only ratings and ordered classes have a mean. See shares.")
         return self._auditor
-
-
-def write_page(path: str | PathLike[str], *parts: Any) -> None:
-    """Write the report on these parts, which are the arguments of `render`."""
-    from blindens.report.page import render  # Jinja is loaded only for a page
-
-    page = render(*parts)
-    with atomic(path) as temporary:
-        temporary.write_text(page, encoding="utf-8", errors="replace")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from blindens._util.errors import InputError
 from blindens._util.progress import bar, showing
-from blindens.assess import checks
+from blindens.assess import checks, scores
 from blindens.assess.audit import Auditor
 from blindens.assess.class_trust import trust_in
 from blindens.assess.confusion import Confusions
@@ -20,7 +20,7 @@ from blindens.assess.ranking import LEVEL, Leaderboard, is_contest, leaderboard
 from blindens.assess.reading import read_checks
 from blindens.assess.rounds import to_vote
 from blindens.assess.subsets import Subsets
-from blindens.audit import Audit, write_page
+from blindens.audit import Audit
 from blindens.data.problem import Params
 from blindens.fit import model_file
 from blindens.fit.predict import predict, update
@@ -28,17 +28,26 @@ from blindens.kinds.labelling import Labelling
 from blindens.methods.base.fitted import Fitted
 from blindens.methods.base.method import Method
 from blindens.methods.table import name_of
-from blindens.report import text
+from blindens.report import terminal
 from blindens.report.board import Board, checked_pair
+from blindens.report.brief import Brief
 from blindens.stats.agreement import Agreement
 
 
 class Result:
-    """Labels, probabilities and whom to trust. Each part is computed when first asked for.
+    """The labels, how sure they are, and whom to trust. `aggregate` and `Model.predict` give one.
+
+    Each part is computed when it is first asked for. Printing a result shows its `summary`.
 
     Attributes:
         votes: The votes that were read.
-        model: The model that labelled them.
+        model: The model that labelled them, which can label new items and be saved.
+
+    Example:
+        >>> import blindens
+        >>> result = blindens.aggregate("examples/judges_votes.csv")
+        >>> result.labels["pair000"], result.annotators["accuracy"].idxmin()
+        ('B', 'small/terse')
     """
 
     def __init__(self, labelling: Labelling, lesson: Lesson | None = None) -> None:
@@ -76,16 +85,17 @@ class Result:
 
     @property
     def notices(self) -> list[str]:
-        """What was dropped, merged, copied or overturned, and what could not be estimated."""
+        """What calls for your attention: votes left out, copies, what the votes cannot settle."""
         return self._trust.notices
 
     @cached_property
     def diagnostics(self) -> dict[str, Any]:
         """What the method chose and whether it converged, and figures about the panel.
 
-        `effective_votes` is how many independent votes an item's `votes_per_item` are worth.
-        `overruled` counts the items whose label has fewer votes than another class, and
-        `overruled_unanimous` those of them on which all annotators agreed.
+        `summary` is the method's own account, in words. `effective_votes` is how many independent
+        votes an item's `votes_per_item` are worth. `overruled` counts the items whose label has
+        fewer votes than another class, and `overruled_unanimous` those of them on which two or more
+        annotators all agreed.
         """
         return self._trust.diagnostics
 
@@ -93,7 +103,11 @@ class Result:
     def agreement(self) -> Agreement:
         """Krippendorff's `alpha` and Fleiss's `kappa`, each a `value` with a 95% interval.
 
-        Distances suit the kind of vote, and votes may be missing. If all votes agree, both are 1.
+        Only the `items` with two or more votes count. Where votes are missing, alpha weighs an item
+        by its votes, and kappa weighs all items alike. Repeated votes count as separate ones. The
+        intervals treat the items as a sample, by the delta method. If all votes agree, both figures
+        are 1, with an interval of -1 to 1 if the votes are all for one class. If no item has two
+        votes, both are NaN. Agreement is not accuracy: copies of one judge agree perfectly.
         """
         return self._trust.agreement
 
@@ -105,7 +119,11 @@ class Result:
         aim: Literal["audit", "mistakes"] = "audit",
         by: object = None,
     ) -> pd.Index:
-        """The ids of `n` items to have checked, none of them gold. A larger `n` extends a smaller.
+        """Choose `n` items for someone to check, and return their ids. None of them is gold.
+
+        Every item has the same chance, so the sample serves any fit of the same items. You can stop
+        early: the first 50 of 100 items are also a random sample. A larger `n` with the same seed
+        extends a smaller one.
 
         Args:
             n: How many. If there are fewer items, all are given.
@@ -122,14 +140,15 @@ class Result:
         That annotator has not voted on the item, and is no copy of one who has. An item with nobody
         left to ask is not listed. `gain` is what the vote should add to the number of right labels
         or, for ratings, take from their squared error. The greatest comes first. `attrs` holds the
-        total `gain`, and the `cost`.
+        total `gain`, the `cost`, and the `doubt`: the wrong labels, or the squared error, that the
+        model expects now.
 
         Args:
             n: The most votes to buy.
             prices: Annotator -> what one of its votes costs, as a mapping, a Series or a path. The
                 votes are then chosen by their gain for their price.
-            ask: The annotators who can be asked. Left out, all can. One who is named here or in
-                `prices`, and has not voted yet, is taken to be typical.
+            ask: The annotators who can be asked. Left out, all can, and so can anyone else who has
+                a price and was not excluded. One who has not voted yet is taken to be typical.
         """
         return to_vote(self._trust, n, prices, ask)
 
@@ -145,9 +164,11 @@ class Result:
 
         Args:
             by: Item -> system, as a mapping, a Series, a frame or a path. A table may have the
-                columns `item`, `system` and `prompt`. Comparisons name their own systems.
+                columns `item`, `system` and `prompt` (or `prompt_id`, or `question_id`). With no
+                prompt, each item counts as one. Comparisons name their own systems.
             best: The class whose share is a system's score. Ratings and ordered classes give their
                 mean, and of two classes such as 0 and 1, or pass and fail, the better is known.
+                With several questions it must be given, and the share is over all of them.
             level: The chance that each interval holds.
         """
         return self._leaders(by, best, level).table.copy()
@@ -164,7 +185,15 @@ class Result:
         """The `difference` between two systems' scores, first less second, from `low` to `high`.
 
         It has a row "blind" and, after `learn`, a row "measured" before that. If `by` has prompts,
-        it is on those that both systems answered. The options are those of `ranking`.
+        it is on those that both systems answered. Its interval is narrower than those of the two
+        scores suggest, since what makes a prompt hard for both cancels.
+
+        Args:
+            first: A system.
+            second: Another.
+            by: Each item's system, as in `ranking`.
+            best: The class whose share is a system's score, as in `ranking`.
+            level: The chance that the interval holds.
         """
         return self._leaders(by, best, level).compare(first, second)
 
@@ -176,7 +205,8 @@ class Result:
         the new labels with the same checks. Learning again adds to the earlier checks.
 
         Checks that are too few, or plainly no random sample, change no other label, and a notice
-        says so.
+        says so. A class that only the checks hold is given to no other item, unless you declared
+        it in `classes`.
 
         Args:
             checked: Item -> true label, as a mapping, a Series, a frame or a path, for items drawn
@@ -211,11 +241,19 @@ class Result:
         return Audit(self._trust, auditor.after(self._lesson, level))
 
     def explain(self, item: Hashable) -> pd.DataFrame:
-        """List each `vote` on an item, its `weight`, and the discount (`echo`) for its `group`.
+        """Show why an item got its label: each `vote`, its `weight` and its `group`.
 
-        Weights are log odds of the label against the runner-up. If `attrs["additive"]`, they add
-        up to `attrs["log_odds"]`, with a last row for what the model believes without votes.
-        Otherwise each is what the log odds, or the rating, lose if that vote is left out.
+        A weight is in log odds of the label against the runner-up. For ratings it is in the
+        rating's units, and for probabilities, answers and questions it is against all other labels.
+        `echo` is the weight that a vote lost because others of its group said the same. `attrs`
+        holds the `label`, the class that it stands `against`, and their `log_odds`.
+
+        If `attrs["additive"]`, the weights add up to the log odds, with a last row for what the
+        model believes without votes. Otherwise each weight is what the log odds lose if that vote
+        is left out, so a vote that has a copy weighs nothing.
+
+        Args:
+            item: The item's id or, with several questions, `(item, question)`.
         """
         return explain(self._trust, item)
 
@@ -245,18 +283,20 @@ class Result:
         best: Hashable = None,
         compare: Sequence[Hashable] | None = None,
     ) -> str:
-        """What was read, what the method chose and whom to distrust, as plain text.
+        """The answer, how sure it is and what to do next, as plain text.
+
+        After `learn`, and with no `truth`, it is the summary of the audit.
 
         Args:
-            truth: Item -> true label, as a mapping, a Series, a sequence or a path. It adds
-                scores beside majority vote, and changes no label.
+            truth: Item -> true label, as a mapping, a Series, a sequence or a path. It changes no
+                label, but scores them beside majority vote, on the items that have a truth and a
+                vote and were not gold.
             by: Each item's system, as in `ranking`. It adds the leaderboard, which comparisons
                 always have.
-            best: As in `ranking`.
+            best: The class whose share is a system's score, as in `ranking`.
             compare: Two systems, whose difference is shown.
         """
-        board = self._board(by, best, compare)
-        return "\n\n".join([text.summary(self._trust, truth), *board.texts()])
+        return terminal.summary(self._brief(truth, by, best, compare))
 
     def report(
         self,
@@ -267,14 +307,29 @@ class Result:
         best: Hashable = None,
         compare: Sequence[Hashable] | None = None,
     ) -> None:
-        """Write the report: one HTML page that needs no other file. The options are `summary`'s.
+        """Write the report: one HTML page, with the summary on top and the details folded below.
 
         After `learn`, and with no `truth`, it is the page of the audit.
+
+        Args:
+            path: The file to write.
+            truth: True labels to score against, as in `summary`.
+            by: Each item's system, as in `ranking`. It adds the leaderboard, which comparisons
+                always have.
+            best: The class whose share is a system's score, as in `ranking`.
+            compare: Two systems, whose difference is shown.
         """
+        from blindens.report import page  # Jinja is loaded only for a page
+
+        page.write(self._brief(truth, by, best, compare), path)
+
+    def _brief(
+        self, truth: object, by: object, best: Hashable, compare: Sequence[Hashable] | None
+    ) -> Brief:
         if truth is None and self._is_measured:
-            self.audit().report(path, by=by, best=best, compare=compare)
-        else:
-            write_page(path, self._trust, truth, None, self._board(by, best, compare))
+            return self.audit()._brief(by, best, compare)
+        comparison = None if truth is None else scores.compare(self._labelling, truth)
+        return Brief(self._trust, self._board(by, best, compare), comparison=comparison)
 
     @property
     def _is_measured(self) -> bool:
@@ -311,11 +366,19 @@ class Result:
     def _repr_html_(self) -> str:
         from blindens.report.page import card
 
-        return card(self._trust)
+        return card(self._brief(None, None, None, None))
 
 
 class Model:
-    """A method with its fitted parameters. Get one from `Result.model` or `blindens.load`."""
+    """A method with its fitted parameters. Get one from `Result.model` or `blindens.load`.
+
+    Example:
+        >>> import blindens, pandas as pd
+        >>> model = blindens.aggregate("examples/judges_votes.csv").model
+        >>> new = pd.DataFrame({"large/plain": ["A"], "medium/plain": ["A"], "small/terse": ["B"]})
+        >>> model.predict(new).labels.tolist()
+        ['A']
+    """
 
     def __init__(self, fitted: Fitted) -> None:
         self._fitted = fitted
@@ -350,8 +413,18 @@ class Model:
     ) -> Result:
         """Label items with the fitted parameters. Every item is treated as new.
 
-        An annotator that the model has not seen counts as a typical one. With a model that uses
-        features, `votes` may be left out.
+        Annotators are matched by id. One that the model has not seen counts as a typical one, with
+        a notice. The result's figures about annotators describe the new votes alone.
+
+        Args:
+            votes: The new votes, in any form that `aggregate` takes. The model does not remember
+                which values marked no vote, so give `missing` to `read_votes` again. With a model
+                that uses features, the votes may be left out.
+            features: The new items' features, with the columns of the fit, in any order.
+            progress: Whether to show progress bars.
+
+        Raises:
+            InputError: If a vote is for a class that the model lacks.
         """
         with showing(progress), bar("Predicting"):
             return Result(predict(self._fitted, votes, features))
@@ -361,16 +434,27 @@ class Model:
 
         It works for the default method of every kind of vote, and for `dependent`, `tree`,
         `dawid_skene` and `rules`. Earlier items keep the expected counts that they had, so the
-        result is close to a refit, but not equal to it.
+        result is close to a refit, but not equal to it. The groups stay as they were, and so does
+        what was learnt from checks. A new annotator stands alone.
+
+        Args:
+            votes: The votes on the new items. Any gold that an export marks is held at its label.
+            progress: Whether to show progress bars.
 
         Raises:
-            InputError: If the model has already learnt from any of the items, by their ids.
+            InputError: If a vote is for a new class, or the model has already learnt from one of
+                the items. Items are known by their ids, less leading zeros. The rows of an array,
+                or of a wide table without ids, always count as new.
         """
         with showing(progress), bar("Updating"):
             return Model(update(self._fitted, votes))
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the model to one file, which `blindens.load` reads."""
+        """Write the model to one file, which `blindens.load` reads. It holds no votes and no code.
+
+        Args:
+            path: The file to write.
+        """
         model_file.save(self._fitted, path)
 
     def __repr__(self) -> str:

@@ -76,8 +76,8 @@ def test_docstring_examples_hold(source, tmp_path, monkeypatch):
     module = import_module(source.removesuffix("/__init__").replace("/", "."))
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
-    own = {name.rpartition(".")[2]: thing for name, thing in PUBLIC.items()}
-    own = {name: thing for name, thing in own.items() if vars(module).get(name) is thing}
+    public = set(map(id, PUBLIC.values()))
+    own = {name: thing for name, thing in vars(module).items() if id(thing) in public}
     failed, attempted = doctest.testmod(
         module, globs=own or vars(module), optionflags=doctest.NORMALIZE_WHITESPACE
     )

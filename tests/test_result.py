@@ -43,8 +43,10 @@ def test_counts_what_is_overruled_but_not_ties_or_gold(store, block, monkeypatch
     monkeypatch.setattr(tally, "BLOCK", block)
     result = small(store)
     assert (result.diagnostics["overruled"], result.diagnostics["overruled_unanimous"]) == (3, 1)
-    assert result.notices[1:] == ["The model overturns 1 unanimous item: 'a'."]
-    assert "on 3 items (60.0%), 1 of them unanimous" in result.summary()
+    assert [n.split(".")[0] for n in result.notices[1:]] == [
+        "The model overturns 1 unanimous item: 'a'"
+    ]
+    assert "3 labels (75.0%) go against" in result.summary()
     assert small(store, gold=np.array([1, -1, -1, -1, -1])).notices == [
         "Left 1 item with no vote unlabelled: 'd'."
     ]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from blindens._util.wording import few
+from blindens._util.wording import counted, few
 from blindens.assess.trust import CONSTANT, DUPLICATE, WORSE, Trust
 from blindens.kinds.labelling import Labelling, Traits
 from blindens.stats import accuracy
@@ -165,11 +165,11 @@ class ClassTrust(Trust):
     def notices(self) -> list[str]:
         if not self.overturned:
             return super().notices
-        which = "item" if self.overturned == 1 else "items"
+        items = self.votes.items[self.tally.overruled & self.tally.unanimous]
         return [
             *super().notices,
-            f"The model overturns {self.overturned:,} unanimous {which}: "
-            f"{few(self.votes.items[self.tally.overruled & self.tally.unanimous][:5])}.",
+            f"The model overturns {counted(len(items), 'unanimous item')}: {few(items)}. Look at "
+            "some: if the votes were right, this method does not suit them.",
         ]
 
     @cached_property

@@ -148,7 +148,8 @@ class Trust:
             count = counted(len(bare), "item")
             notices.append(f"Left {count} with no vote unlabelled: {few(bare)}.")
         notices += [
-            f"{len(members):,} annotators are copies of each other: {few(ids[members])}."
+            f"{len(members):,} annotators are copies of each other: {few(ids[members])}. Their "
+            "votes are nearly identical, so one of them is enough."
             for members in self.copies[:5]
         ]
         if rest := self.copies[5:]:

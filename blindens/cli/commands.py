@@ -225,15 +225,14 @@ def aggregate(job: Job) -> None:
 
 def to_vote(job: Job, count: int, ask: list[str] | None) -> None:
     from blindens.assess.rounds import check_request
-    from blindens.report.advice import on_newcomers, on_votes
+    from blindens.report.advice import on_votes
     from blindens.report.text import wrapped
 
     check_request(count)
     result = job.label(job.read())
     table = result.to_vote(count, prices=job.prices, ask=arguments.parse_several(ask))
     write.write_table(table, job.output)
-    forecast = on_votes(result._trust, table, priced=job.prices is not None)
-    job.say(wrapped(forecast + on_newcomers(result._trust, table)))
+    job.say(wrapped(on_votes(result._trust, table, priced=job.prices is not None)))
 
 
 def stream(job: Job) -> None:

@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from blindens._util.errors import InputError
+from blindens._util.wording import counted
 from blindens.assess.audit import Auditor
 from blindens.assess.ranking import LEVEL, Leaderboard, can_rank, is_contest, leaderboard
 from blindens.assess.systems import Systems
 from blindens.kinds.labelling import Labelling
-from blindens.report.text import in_points, number, plain, table_of, wrapped
+from blindens.report.text import in_points, number, percent, plain, table_of, wrapped
 
 MOST_LINES = 30  # systems in a terminal
 COLUMNS = 27  # of its plot
+BASES = {"blind": "from the votes alone", "measured": "measured"}
 
 
 class Row(NamedTuple):
@@ -129,28 +131,17 @@ class Board:
             return f"{level:,} systems share the lead."
         if table["rank_high"].iloc[0] == 1:
             return f"{first} is clearly the best."
-        who = "it is not clearly ahead of all the others"
-        if rivals:
-            who = (
-                "1 other could be the best"
-                if rivals == 1
-                else f"{rivals:,} others could be the best"
-            )
-        return f"{first} leads, but {who}."
+        if not rivals:
+            return f"{first} leads, but it is not clearly ahead of all the others."
+        return f"{first} leads, but {counted(rivals, 'other')} could be the best."
 
     def meaning(self) -> str:
         """What the scores and their intervals are."""
         assert self.leaders is not None
-        opening = (
+        return (
             f"A score is the {plain(self.leaders.meaning, 60)}, with a "
-            f"{100 * self.leaders.level:.10g}% interval for prompts like these."
+            f"{percent(self.leaders.level)} interval for prompts like these."
         )
-        if self.measured:
-            return (
-                f"{opening} The checks correct the panel's errors, but a favour to one system "
-                "shows in full only if many of its items were checked."
-            )
-        return f"{opening} It is as the panel sees it: a bias that all judges share does not show."
 
     def differences(self) -> list[str]:
         """The comparison of the pair: a sentence for each basis."""
@@ -166,18 +157,19 @@ class Board:
                 if low * high > 0
                 else "too close to call"
             )
-            found.append(f"{first} less {second}, {basis}: {figures}; {verdict}.")
+            how = BASES[str(basis)]
+            found.append(f"{first} minus {second}, {how}: {figures}; {verdict}.")
         return found
 
     @property
     def class_title(self) -> str:
-        return " less ".join(plain(name, 40) for name in self.pair or ())
+        return " minus ".join(plain(name, 40) for name in self.pair or ())
 
     def texts(self) -> Iterator[str]:
         """The paragraphs for a terminal."""
         if self.leaders is not None:
-            title = f"Leaderboard, {'measured' if self.measured else 'blind'}"
-            yield "\n".join([wrapped(f"{title}. {self.lead()} {self.meaning()}"), *self._plot()])
+            title = f"Leaderboard, {BASES['measured' if self.measured else 'blind']}"
+            yield "\n".join([wrapped(f"{title}. {self.meaning()}"), *self._plot()])
         if sentences := self.differences():
             yield "\n".join(map(wrapped, sentences))
         if self.by_class is not None:
@@ -187,7 +179,9 @@ class Board:
         assert self.leaders is not None
         rows, low, high = list(self.rows(MOST_LINES)), *map(self.spelt, self.ends)
         axis = low + high.rjust(COLUMNS - len(low))
-        cells = [("#", "system", "score", "interval", axis, "rank", "blind" * self.measured)]
+        cells = [
+            ("#", "system", "score", "interval", axis, "rank", "before checks" * self.measured)
+        ]
         for row in rows:
             start, middle, end = (round(place * (COLUMNS - 1)) for place in row.places)
             bar = (" " * start + "-" * (middle - start) + "o" + "-" * (end - middle)).ljust(COLUMNS)

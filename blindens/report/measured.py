@@ -1,55 +1,24 @@
-"""An audit's figures in words, for a terminal and for the page."""
+"""What checked items or a known truth show, in words."""
 
 from collections.abc import Iterator
-from itertools import starmap
 
 import pandas as pd
 
 from blindens._util.wording import counted
 from blindens.assess.audit import Acceptance, Auditor
-from blindens.assess.forecasts import Forecast, measured_forecasts
 from blindens.assess.means import MeanAuditor
-from blindens.assess.trust import Trust
-from blindens.report.board import Board
-from blindens.report.gains import leading
-from blindens.report.text import MOST_ROWS, Spelling, aligned, number, table_of
+from blindens.assess.scores import Comparison
+from blindens.report.text import Spelling, number, percent, ranged, score_name, spanned
 
-BUSIEST = 12  # annotators shown, of more than MOST_ROWS
-
-
-def percent(share: float) -> str:
-    """A share that the user chose, with no digit lost."""
-    return f"{100 * share:.10g}%"
-
-
-def points(margin: float) -> str:
-    return f"\N{PLUS-MINUS SIGN}{counted(max(1, round(100 * margin)), 'point')}"
-
-
-def ranged(value: float, low: float, high: float) -> str:
-    return "not checked" if pd.isna(value) else f"{value:.1%} ({low:.1%} to {high:.1%})"
-
-
-def spanned(value: float, low: float, high: float) -> str:
-    return "not checked" if pd.isna(value) else f"{number(value)} ({number(low)} to {number(high)})"
-
-
-def what_means_show(audit: Auditor) -> dict[str, str]:
-    """Sentences on the mean and the error, if the labels are numbers or lie on a scale."""
-    if not isinstance(audit, MeanAuditor):
-        return {}
-    *mean, blind = audit.mean().iloc[0]
-    return {
-        "Mean": f"The true mean is {spanned(*mean)}. That of the labels is {number(blind)}.",
-        "Error": f"A label misses the truth by {spanned(*audit.error())} on average.",
-    }
+BUSIEST = 12  # the annotators that a table shows, if it has no room for all
 
 
 def what_was_checked(audit: Auditor) -> str:
+    checked, items = len(audit.checks.sample), counted(len(audit.checks.pool), "item")
     return (
-        f"{len(audit.checks.sample):,} of {counted(len(audit.checks.pool), 'item')} were checked "
-        f"at random. Each measured range is a {percent(audit.level)} interval."
-    ) + (" No check is scored by a fit that learnt from it." if audit.before else "")
+        f"That is measured on {checked:,} of {items}, checked at random. A range in brackets holds "
+        f"with {percent(audit.level)} confidence."
+    )
 
 
 def how_labels_compare(audit: Auditor) -> str:
@@ -59,8 +28,35 @@ def how_labels_compare(audit: Auditor) -> str:
     if abs(labels - majority) < 1e-9:
         return f"The labels did as well as {baseline} {scores}."
     how = "worse" if labels < majority else "better"
-    luck = "That is more than luck." if clear else "So small a gap could be luck."
-    return f"The labels did {how} than {baseline} {scores}. {luck}"
+    chance = "That is more than chance." if clear else "So small a gap could be chance."
+    return f"The labels did {how} than {baseline} {scores}. {chance}"
+
+
+def what_was_gained(audit: Auditor) -> str:
+    """What learning from the checks did to the other labels."""
+    if (before := audit.before) is None:
+        return ""
+    unchecked = audit.labelling.labelled & (audit.checks.truth < 0)
+    if not unchecked.any():
+        return "Every item now has its true label. The figures show how new items would fare."
+    if audit.labelling.is_number:
+        assert isinstance(audit, MeanAuditor) and isinstance(before, MeanAuditor)
+        return (
+            f"Learning from the checks took the ratings' average error from "
+            f"{number(before.error().value)} to {number(audit.error().value)}. The truth lay "
+            f"within two standard errors {before.within_range:.0%} of the time before, and "
+            f"{audit.within_range:.0%} after."
+        )
+    changed = int(before.labelling.changes(audit.labelling)[unchecked].sum())
+    if not changed:
+        return "Learning from the checks changed no unchecked label, but only how sure they are."
+    was, (value, low, high) = before.accuracy.value, audit.accuracy
+    return (
+        f"Learning from the checks changed {changed:,} of the "
+        f"{counted(int(unchecked.sum()), 'unchecked label')}: {was:.0%} were right before, and "
+        f"{value:.0%} after."
+        + (" So small a difference could be chance." if low <= was <= high else "")
+    )
 
 
 def what_is_accepted(audit: Auditor, found: Acceptance) -> str:
@@ -81,54 +77,35 @@ def what_is_accepted(audit: Auditor, found: Acceptance) -> str:
     return f"{opening} About {more:,.0f} more random checks should accept some, if they go as well."
 
 
-def what_it_buys(plan: Forecast) -> str:
-    accepted = " and ".join(
-        f"{share:.0%} of the labels at precision {percent(precision)}"
-        for precision, share in plan.accepted.items()
-        if share
-    )
-    return (
-        f"{plan.checks} more checks should give the accuracy to {points(plan.accuracy_margin)}"
-        + (f", and accept {accepted}." if accepted else ".")
-    )
+def against_baseline(comparison: Comparison) -> tuple[str, str]:
+    """The labels' score on the truth, and the baseline's."""
+    key = comparison.score
+    spelt = "{:.1%}" if key == "accuracy" else "{:.3f}"
+    own, plain = (spelt.format(s.scores[key]) for s in (comparison.model, comparison.majority))
+    if key == "accuracy":
+        return f"{own} of the labels are right.", plain
+    return f"The labels' {score_name(key)} is {own}.", plain
 
 
-def findings(audit: Auditor, precision: float) -> dict[str, str]:
-    """The audit's main figures as sentences, by title."""
-    checked, means = {"Checked": what_was_checked(audit)}, what_means_show(audit)
-    if audit.labelling.is_number:
-        return checked | means
-    which = "" if audit.lesson is None else " of the unchecked labels"
-    labels = f"{ranged(*audit.accuracy)}{which} are right. {how_labels_compare(audit)}"
-    accepted = what_is_accepted(audit, audit.accept(precision))
-    return {**checked, "Labels": labels, **means, "Accepted": accepted}
+def is_worse(comparison: Comparison) -> bool:
+    """Whether the labels lose to the baseline, on the score that suits their kind."""
+    key = comparison.score
+    gain = comparison.model.scores[key] - comparison.majority.scores[key]
+    gain *= -1 if key.endswith(("error", "loss")) else 1
+    return gain < (-1e-9 if key == "accuracy" else -1e-3)
 
 
-def tables(
-    audit: Auditor, by: object, most: int | None = None
-) -> Iterator[tuple[str, pd.DataFrame, Spelling]]:
+def tables(audit: Auditor, by: object, most: int) -> Iterator[tuple[str, pd.DataFrame, Spelling]]:
     """Each table's title, its rows, and how to write one. Over `most` annotators are cut down."""
     if not audit.votes.open_ended:
-        yield "True share", audit.shares(by), ranged
+        yield "True share of each class", audit.shares(by), ranged
     table, numbers = audit.annotators, audit.labelling.is_number
-    title = "Mean absolute error" if numbers else "Accuracy"
-    if most and len(table) > most:
+    title = "Average error" if numbers else "Accuracy"
+    if len(table) > most:
         title += f" of the {BUSIEST} most checked of {len(table):,} annotators"
         table = table.nlargest(BUSIEST, "checked")
+    else:
+        title += " of each annotator"
     if len(table):
         best_first = table.sort_values(table.columns[0], ascending=numbers)
         yield title, best_first, spanned if numbers else ranged
-
-
-def audit_summary(
-    trust: Trust, audit: Auditor, board: Board, precision: float, prices: object
-) -> str:
-    """The text that `Audit.summary` gives."""
-    entries = [*(leading(trust, audit, prices) | findings(audit, precision)).items()]
-    if not audit.votes.open_ended:
-        entries += [
-            ("Next", what_it_buys(p)) for p in measured_forecasts(audit, precision)[:2][-1:]
-        ]
-    entries += [("Notice", notice) for notice in audit.checks.notices]
-    rest = starmap(table_of, tables(audit, board.by, MOST_ROWS))
-    return "\n\n".join([aligned(entries), *board.texts(), *rest])

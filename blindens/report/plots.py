@@ -34,7 +34,20 @@ class Reportable(Protocol):
 
 
 def plot_accuracy(result: Reportable, *, ax: Axes | None = None) -> Figure:
-    """Blind accuracies: with ranges for a few annotators, and against votes for many."""
+    """Plot each annotator's estimated accuracy. Flagged annotators are red.
+
+    Up to 48 annotators get a row each, with the likely range. More are drawn as points, against
+    their numbers of votes.
+
+    Args:
+        result: What `blindens.aggregate` or `Model.predict` gave.
+        ax: The axes to draw on. By default, those of a new figure.
+
+    Example:
+        >>> import blindens
+        >>> result = blindens.aggregate("examples/judges_votes.csv")
+        >>> plot_accuracy(result).savefig("accuracy.png")
+    """
     merit, low, high = result._trust.merits
     table = result._trust.table.dropna(subset=merit).sort_values(merit, kind="stable")
     limits = -1.0 * (table[merit] < 0).any(), 1.0
@@ -48,19 +61,31 @@ def plot_accuracy(result: Reportable, *, ax: Axes | None = None) -> Figure:
         pairs = zip(_names(table.index), table["flags"], strict=True)
         names, style = drawable([f"{n} ({flags})" if flags else n for n, flags in pairs])
         ax.set_yticks(rows, names, **style)
-        ax.set(xlim=limits, xlabel=f"blind {merit}, with its likely range")
+        ax.set(xlim=limits, xlabel=f"estimated {merit}, with its likely range")
     else:
         for marked, colour, name in (~flagged, BLUE, "annotator"), (flagged, RED, "flagged"):
             part = table[marked]
             ax.scatter(part["votes"], part[merit], 10, colour, alpha=0.5, lw=0, label=name)
-        ax.set(xscale="log", xlabel="votes", ylim=limits, ylabel=f"blind {merit}")
+        ax.set(xscale="log", xlabel="votes", ylim=limits, ylabel=f"estimated {merit}")
         ax.legend(frameon=False, loc="lower left")
     ax.spines[["top", "right"]].set_visible(False)
     return figure
 
 
 def plot_dependence(result: Reportable, *, ax: Axes | None = None) -> Figure:
-    """A heat map of how the annotators' errors correlate. Grey pairs share too few items."""
+    """Plot how the annotators' errors correlate, as a heat map in which groups form blocks.
+
+    A correlation that could be chance is drawn as 0, and a pair that shares too few items is grey.
+
+    Args:
+        result: What `blindens.aggregate` or `Model.predict` gave.
+        ax: The axes to draw on. By default, those of a new figure.
+
+    Example:
+        >>> import blindens
+        >>> result = blindens.aggregate("examples/judges_votes.csv")
+        >>> plot_dependence(result).savefig("dependence.png")
+    """
     found = views.error_correlations(_of_classes(result), MOST_NAMED)
     if found.empty:
         raise InputError("This result has no votes, so there are no annotators to plot.")
@@ -71,7 +96,20 @@ def plot_dependence(result: Reportable, *, ax: Axes | None = None) -> Figure:
 
 
 def plot_confusion(result: Reportable, annotator: Hashable, *, ax: Axes | None = None) -> Figure:
-    """An annotator's confusion matrix; of many classes, those of its commonest mistakes."""
+    """Plot an annotator's confusion matrix: how often each true class gets each vote.
+
+    Of over 20 classes, those of the annotator's commonest mistakes are shown.
+
+    Args:
+        result: What `blindens.aggregate` or `Model.predict` gave.
+        annotator: The annotator's id.
+        ax: The axes to draw on. By default, those of a new figure.
+
+    Example:
+        >>> import blindens
+        >>> result = blindens.aggregate("examples/judges_votes.csv")
+        >>> plot_confusion(result, "large/plain").savefig("confusion.png")
+    """
     ids = _of_classes(result).votes.annotators
     position = position_of(annotator, ids)
     if position < 0:
@@ -92,9 +130,18 @@ def plot_confusion(result: Reportable, annotator: Hashable, *, ax: Axes | None =
 
 
 def plot_calibration(result: Reportable, truth: object = None, *, ax: Axes | None = None) -> Figure:
-    """Accuracy against confidence, beside majority vote. `truth` is as in `Result.summary`.
+    """Plot accuracy against confidence. Dots below the diagonal are overconfident.
 
-    With no truth, a result from `learn` is drawn on its checks, before and after it learnt.
+    Args:
+        result: What `blindens.aggregate` or `Model.predict` gave.
+        truth: The true labels, as in `Result.summary`. Majority vote is then drawn too. Leave it
+            out for a result from `learn`, which is drawn on its checks, before and after learning.
+        ax: The axes to draw on. By default, those of a new figure.
+
+    Example:
+        >>> import blindens
+        >>> result = blindens.aggregate("examples/judges_votes.csv")
+        >>> plot_calibration(result, "examples/judges_truth.csv").savefig("calibration.png")
     """
     if result._trust.labelling.is_number:
         raise InputError("Ratings have no confidence to plot. See summary(truth).")

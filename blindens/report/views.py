@@ -1,30 +1,29 @@
 """What the page and the plots show: the part of each figure that a reader can take in."""
 
 from collections.abc import Hashable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from blindens._util.wording import counted
 from blindens.assess.audit import Auditor
 from blindens.assess.class_trust import ClassTrust
 from blindens.assess.confusion import Confusions
-from blindens.assess.scores import on_gold
 from blindens.assess.trust import DUPLICATE, Trust
 from blindens.report.text import number, plain
 from blindens.stats.tally import ratio, votes_on
 
-MOST_VOTES = 6  # distinct ones, shown beside an item with open-ended votes
+DOUBTFUL_BELOW = 0.8  # the confidence under which a label is worth another look
+MOST_VOTES = 5  # distinct ones, shown beside an item
 LEAST_OVERLAP = 20  # shared items, below which a pair is not shown
 LEAST_CHECKED = 10  # votes, below which a measured accuracy says too little to rank by
 
 
 def annotators(trust: Trust, audit: Auditor | None) -> pd.DataFrame:
     """The annotators table, with measured accuracies wherever enough votes were `checked`."""
-    cast, right = (column[: len(trust.table)] for column in on_gold(trust.labelling))
-    table = trust.table.assign(checked=0, gold=cast, gold_right=right)
-    if audit is not None:
+    table = trust.table.assign(checked=0)
+    if audit is not None and not trust.labelling.is_number:
         found = audit.annotators
         enough = found["checked"] >= np.clip(table["votes"], 1, LEAST_CHECKED)
         columns = ["accuracy", "accuracy_low", "accuracy_high", "checked"]
@@ -32,14 +31,23 @@ def annotators(trust: Trust, audit: Auditor | None) -> pd.DataFrame:
     return table
 
 
-def ranking(table: pd.DataFrame, most: int) -> np.ndarray:
-    """Annotators by falling accuracy, the measured ones first.
+def ranking(table: pd.DataFrame, merit: str, most: int) -> np.ndarray:
+    """Annotators by falling `merit`, the measured ones first.
 
     Of too many, the flagged and then the busiest are kept.
     """
     kept = np.sort(np.lexsort([-table["votes"], table["flags"] == ""])[:most])
     shown = table.iloc[kept]
-    return kept[np.lexsort([-shown["accuracy"], shown["checked"] == 0])]
+    return kept[np.lexsort([-shown[merit], shown["checked"] == 0])]
+
+
+def groups(trust: Trust) -> list[tuple[Hashable, pd.Index]]:
+    """The groups of two or more under the table's names for them, the largest first."""
+    found = trust.table.groupby("group", sort=False).indices
+    several = [
+        (name, trust.votes.annotators[rows]) for name, rows in found.items() if len(rows) > 1
+    ]
+    return sorted(several, key=lambda group: -len(group[1]))
 
 
 def notable(trust: ClassTrust, most: int, first: np.ndarray) -> np.ndarray:
@@ -87,45 +95,49 @@ def confusion(trust: ClassTrust, position: int, most: int) -> pd.DataFrame:
     return matrix.iloc[kept, kept] * np.where(met[kept] >= 0.5, 1, np.nan)
 
 
-def commonest_mistakes(trust: ClassTrust) -> pd.DataFrame:
-    """Each annotator's commonest mistake: its `vote`, the `label`, and the `count`."""
+def commonest_mistakes(trust: ClassTrust) -> dict[int, tuple[Hashable, Hashable, int]]:
+    """An annotator's position -> its commonest mistake: the vote, the label, and how often."""
     item, annotator, vote = trust.evidence.votes
     label = trust.evidence.posterior.argmax(1)[item]
     differ = vote != label
     mistakes = pd.DataFrame({"by": annotator[differ], "vote": vote[differ], "label": label[differ]})
     counts = mistakes.groupby(["by", "vote", "label"]).size().rename("count").reset_index()
     counts = counts.sort_values("count", ascending=False, kind="stable")
-    return counts.drop_duplicates("by").set_index("by")
+    classes, rows = trust.votes.classes, counts.drop_duplicates("by").to_numpy().tolist()
+    return {by: (classes[vote], classes[label], count) for by, vote, label, count in rows}
 
 
 class Item(NamedTuple):
-    """An item as a reviewer needs it."""
+    """An item as a reviewer needs it. `figure` is its confidence, or its standard error."""
 
     id: Hashable
-    label: Hashable
-    confidence: float
-    votes: list[tuple[Hashable, int]]  # the commonest first
+    label: str
+    figure: str
+    votes: list[tuple[str, int, bool]]  # each vote, how often it was cast, and if it is the label
+    other_votes: int
     unanimous: bool
     truth: Hashable
     right: bool | None
 
 
-def confidence(trust: ClassTrust) -> np.ndarray:
+def confidence(trust: Trust) -> np.ndarray:
     """The probability of each item's label, and infinity where there is no label."""
     found = trust.labelling
     return np.where(found.labelled, found.probability_of(found.codes), np.inf)
 
 
-def doubtful(trust: ClassTrust, below: float) -> np.ndarray:
-    """The items that are less sure than a level, or have a vote against their label.
+def doubtful(trust: Trust) -> np.ndarray:
+    """The items that are worth another look, the least sure first.
 
-    The least sure come first and, among those equally sure, the most disputed.
+    Where votes share classes, those are the unsure labels and the ones with a vote against them.
     """
+    found = trust.labelling
+    if not isinstance(trust, ClassTrust):
+        rows = np.argsort(-found.doubt(), stable=True)
+        return rows[found.labelled[rows]]
     sure, tally = confidence(trust), trust.tally
-    disputed = (
-        trust.labelling.labelled & (tally.backing < tally.votes) & (trust.labelling.known < 0)
-    )
-    rows = np.flatnonzero((sure < below) | disputed)
+    disputed = found.labelled & (tally.backing < tally.votes) & (found.known < 0)
+    rows = np.flatnonzero((sure < DOUBTFUL_BELOW) | disputed)
     return rows[np.lexsort([ratio(tally.backing[rows], tally.votes[rows]), sure[rows].round(2)])]
 
 
@@ -136,41 +148,31 @@ def overruled(trust: ClassTrust) -> np.ndarray:
     return rows[np.lexsort([-confidence(trust)[rows], ~tally.unanimous[rows]])]
 
 
-def describe(trust: ClassTrust, rows: np.ndarray, truth: np.ndarray | None) -> list[Item]:
-    """The items at these positions."""
-    classes, cast = trust.votes.classes, votes_on(trust.votes, rows)
-    items = []
-    for place, row in enumerate(rows):
+def describe(trust: Trust, rows: np.ndarray, truth: np.ndarray | None) -> Iterator[Item]:
+    """The items at these positions, each with its label's votes and the commonest others."""
+    found, classes, cast = trust.labelling, trust.votes.classes, votes_on(trust.votes, rows)
+    if found.is_number:
+        labels, figures = found.findings().iloc[rows].to_numpy().T
+        spelt, figures = number, map(number, figures)
+    else:
+        labels, figures = found.labels().iloc[rows], map("{:.0%}".format, confidence(trust)[rows])
+        spelt = partial(plain, longest=24)
+    for place, (row, label, figure) in enumerate(zip(rows, labels, figures, strict=True)):
         voted, counts = np.unique(cast.label[cast.item == place], return_counts=True)
-        label, known = trust.labelling.codes[row], -1 if truth is None else truth[row]
-        order = np.lexsort([voted != label, -counts])
-        items.append(
-            Item(
-                id=trust.votes.items[row],
-                label=classes[label],
-                confidence=float(trust.labelling.probabilities[row, label]),
-                votes=list(zip(classes[voted[order]], counts[order].tolist(), strict=True)),
-                unanimous=bool(trust.tally.unanimous[row]),
-                truth="" if known < 0 else classes[known] if known < len(classes) else "(other)",
-                right=None if known < 0 else bool(known == label),
-            )
+        if found.is_number:  # the lowest, the highest and some between
+            chosen, known = np.zeros(len(voted), bool), -1
+            shown = np.linspace(0, len(voted) - 1, min(len(voted), MOST_VOTES)).round().astype(int)
+        else:
+            chosen, known = voted == found.codes[row], -1 if truth is None else truth[row]
+            order = np.lexsort([~chosen, -counts])
+            shown = order[(np.arange(len(order)) < MOST_VOTES) | chosen[order]]
+        yield Item(
+            id=trust.votes.items[row],
+            label=spelt(label),
+            figure=figure,
+            votes=[(spelt(classes[voted[k]]), int(counts[k]), bool(chosen[k])) for k in shown],
+            other_votes=int(counts.sum() - counts[shown].sum()),
+            unanimous=isinstance(trust, ClassTrust) and bool(trust.tally.unanimous[row]),
+            truth="" if known < 0 else classes[known] if known < len(classes) else "(other)",
+            right=None if known < 0 else bool(known == found.codes[row]),
         )
-    return items
-
-
-def describe_open(trust: Trust, rows: np.ndarray) -> Iterator[dict[str, object]]:
-    """Describe items with open-ended votes: their commonest votes, and how many others."""
-    found, cast = trust.labelling.findings().iloc[rows], votes_on(trust.votes, rows)
-    rated = trust.labelling.is_number
-    spelt = number if rated else lambda answer: plain(answer, 24)
-    for place, (label, figure) in enumerate(found.to_numpy(object)):
-        voted, counts = np.unique(cast.label[cast.item == place], return_counts=True)
-        shown = np.argsort(-counts, stable=True)[:MOST_VOTES]
-        shown, rest = np.sort(shown) if rated else shown, int(counts.sum() - counts[shown].sum())
-        yield {
-            "id": trust.votes.items[rows[place]],
-            "label": spelt(label),
-            "figure": number(figure) if rated else f"{figure:.0%}",
-            "votes": [(spelt(trust.votes.classes[voted[k]]), counts[k]) for k in shown],
-            "rest": counted(rest, "more vote") if rest else "",
-        }

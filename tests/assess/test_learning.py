@@ -170,17 +170,19 @@ def test_the_same_checks_give_intervals_and_guarantees_that_hold():
     assert np.mean(held, 0).min() >= 0.92 and np.mean(short) <= 0.07
 
 
-def test_the_summary_and_the_page_lead_with_the_gain(misled, tmp_path):
+def test_the_summary_and_the_page_show_the_gain_and_whom_to_keep(misled, tmp_path):
     result, _, checked = misled
     taught = result.learn(checked)
-    audit, lines = taught.audit(), repr(taught.audit()).splitlines()
+    audit, text = taught.audit(), " ".join(repr(taught).split())
     assert audit.before.accuracy == result.audit(checked).accuracy
-    gain = f"{audit.before.accuracy.value:.0%} before, {audit.accuracy.value:.0%} after"
-    assert gain in lines[0] and "best annotators are 0 (" in lines[2] and "keep 0, " in repr(audit)
+    gain = (
+        f"{audit.before.accuracy.value:.0%} were right before, and {audit.accuracy.value:.0%} after"
+    )
+    assert gain in text and "the best is 0 (" in text and "keep 0, " in text
     taught.report(tmp_path / "page.html")
     html = (tmp_path / "page.html").read_text("utf-8")
-    assert gain in html.split("<li>")[1] and "after learning</text>" in html
-    assert "add annotators" not in html and "<b>0</b>labels are guaranteed" not in html
+    assert gain in html.split("<details")[0] and "after learning</text>" in html
+    assert "add annotators" not in html and "Use 0 labels" not in html
     before, after = (dots.get_offsets() for dots in plot_calibration(taught).axes[0].collections)
     assert abs(np.diff(after)).mean() < 0.1 < 0.25 < abs(np.diff(before)).mean()
 
@@ -191,7 +193,7 @@ def test_those_who_do_the_most_harm_are_named_and_a_bad_annotator_of_few_votes_i
     result = fitted(as_votes(votes, annotators=[*"abcdefgh", "c1", "c2", "c3", "rare"]))
     result.learn(pd.Series(truth)[:100]).report(tmp_path / "page.html")
     advice = (tmp_path / "page.html").read_text("utf-8").split("</ol>")[0]
-    step = advice.split("The most harm comes from ")[1].split(".")[0]
+    step = advice.split("Retrain or replace ")[1].split(".")[0]
     assert sorted(step.split(", ")) == ["c1", "c2", "c3"] and "rare." not in advice
 
 
@@ -293,7 +295,7 @@ def test_mending_doubtful_labels_afterwards_keeps_the_lesson_and_its_sample(misl
     picks = truth[taught.to_check(count, aim="mistakes")]
     mended = taught.learn(picks)
     assert mended.labels.equals(taught.labels.mask(truth.index.isin(picks.index), truth))
-    assert f"100 of {1000 - count} items were checked" in repr(mended.audit())
+    assert f"100 of {1000 - count} items" in " ".join(repr(mended.audit()).split())
 
 
 def test_a_saved_models_own_checks_are_neither_picked_nor_scored_again(misled):
@@ -302,7 +304,10 @@ def test_a_saved_models_own_checks_are_neither_picked_nor_scored_again(misled):
     fresh = truth[again.to_check(100)]
     assert fresh.index.intersection(checked.index).empty
     audit = again.audit(pd.concat([fresh, checked[:10]]))
-    assert "100 of 990 items" in repr(audit) and "10 items that the model" in audit.notices[0]
+    assert (
+        "100 of 990 items" in " ".join(repr(audit).split())
+        and "10 items that the model" in audit.notices[0]
+    )
 
 
 def test_the_audit_of_the_fewest_checks_is_of_corrected_labels_and_of_fewer_says_so():
@@ -339,7 +344,7 @@ def test_a_checked_item_may_be_of_a_class_that_nobody_voted_for(kind, tmp_path):
         return
     taught = result.learn(checked[:30]).learn(checked[30:])
     assert taught.labels[checked.index].tolist() == checked.tolist()
-    assert (taught.probabilities[77] > 0).sum() == 1 and "Best" in repr(taught.audit())
+    assert (taught.probabilities[77] > 0).sum() == 1 and "the best is" in repr(taught.audit())
     taught.report(tmp_path / "page.html")
     assert len(taught.explain(result.labels.index.difference(checked.index)[0])) > 1
 

@@ -228,7 +228,7 @@ def test_the_terminal_and_the_page_show_the_leaderboard(tmp_path, monkeypatch, c
     text, page = run(f"aggregate games.csv {outputs} <b>,y"), (tmp_path / "page.html").read_text()
     places = [line.index("o-") for line in text.splitlines() if "-o-" in line]
     assert places == sorted(places, reverse=True) and len(places) == 3
-    assert "<b> less y, blind" in text and "&lt;b&gt; less y, blind" in page and "<b> " not in page
+    assert "<b> minus y, from" in text and "&lt;b&gt; minus y, from" in page and "<b> " not in page
     assert pd.read_csv("ranks.csv")["system"].tolist() == ["<b>", "x", "y"]
 
     result, truth, by = graded()
@@ -238,4 +238,4 @@ def test_the_terminal_and_the_page_show_the_leaderboard(tmp_path, monkeypatch, c
     sheet.assign(true_label=truth[sheet["item"]].to_numpy()).to_csv("sheet.csv", index=False)
     text = run("audit votes.csv --checked sheet.csv --by by.csv --compare s7,s0 --report page.html")
     for shown in text, (tmp_path / "page.html").read_text():
-        assert "s7 less s0, measured" in shown and "s7 less s0, blind" in shown and "(#8)" in shown
+        assert "s7 minus s0, measured" in shown and "s7 minus s0, from" in shown and "(#8)" in shown

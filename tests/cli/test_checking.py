@@ -57,15 +57,15 @@ def test_a_half_filled_sheet_gives_the_audit_of_the_library(run, path):
         + (" --save taught.model" if learns else " --keep-labels")
     )
     result = blindens.aggregate("votes.csv", method="majority")
-    checked = TRUE[result.to_check(80)]
+    checked, out = TRUE[result.to_check(80)], " ".join(out.split())
     labels, audit = result.labels.mask(TRUE.index.isin(checked.index), TRUE), result.audit(checked)
     if learns:
         before, taught = audit.accuracy.value, result.learn(checked)
         labels, audit = taught.labels, taught.audit()
-        assert f"{before:.0%} before, {audit.accuracy.value:.0%} after" in out.splitlines()[0]
+        assert f"{before:.0%} were right before, and {audit.accuracy.value:.0%} after" in out
         again = f"audit votes.csv --model taught.model --checked {path}"
         assert "It has seen their answers" in run(again, 2).err
-    assert f"{audit.accuracy.value:.1%}" in out and "40 of 120 rows" in out and "x less y" in out
+    assert f"{audit.accuracy.value:.1%}" in out and "40 of 120 rows" in out and "x minus y" in out
     written = read("labels.csv").set_index("item")
     assert set(IDS[written["checked"]]) == set(sheet["item"][:80])
     assert (written["label"] == labels).all()

@@ -9,9 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib import pyplot
 
+import blindens
 from blindens import InputError, report
+from blindens.assess.scores import compare
+from blindens.methods import DawidSkene
 from blindens.report import fonts, page
 from blindens.report.board import Board
+from blindens.report.brief import Brief
 from blindens.report.text import plain
 from tests.results import as_votes, coins, crowd, fitted, result_of, shared_errors
 
@@ -21,7 +25,8 @@ MARKUP = ["<b id=x>", '"><script>x</script>', r"$\nope{$", "[red]", "a\x1b[2J\nb
 def render(result, truth=None, audit=None, by=None):
     auditor = audit and audit._auditor
     board = Board.of(result._labelling, auditor, by, None, None)
-    return page.render(result._trust, truth, auditor, board)
+    comparison = None if truth is None else compare(result._labelling, truth)
+    return page.render(Brief(result._trust, board, auditor, comparison))
 
 
 class Page(HTMLParser):
@@ -68,9 +73,9 @@ def test_the_page_has_every_part_and_needs_nothing_else(tmp_path):
     assert {"scores", "annotators", "together", "confusion", "doubtful", "overruled"} <= ids
     assert {a["href"][1:] for _, a in page.tags if "href" in a} <= ids
     assert not re.search(r"src=|url\(|@import|https?:", html)
-    assert f"{(result.labels == truth).mean():.1%}of labels are right" in page.text
+    assert f"{(result.labels == truth).mean():.1%} of the labels are right" in page.text
     assert f"{result.annotators['accuracy'].max():.1%}" in page.text
-    assert "Keep just one of name3, name4" in page.text and "Drop or repair name5" in page.text
+    assert "'name3', 'name4'. Their votes are" in page.text and "Drop or repair name5" in page.text
 
 
 def test_items_are_listed_least_sure_first_and_overruled_unanimous_first():
@@ -169,11 +174,44 @@ def test_plots_draw_chinese_and_japanese_names_with_or_without_a_font(installed,
     assert axes[2].get_title() in ([r"\u732b", "猫"] if installed else [r"\u732b"])
 
 
-def test_a_blind_page_leads_with_what_checks_would_buy():
-    html = render(shared_errors()[0])
-    text = Page(html.split("<main>")[1]).text.strip()
-    assert re.match(r"What to do\s+Check 100 items at random", text) and "50100200" in text
-    assert 'class="basis measured"' not in html and "95% interval" not in html
+@pytest.mark.parametrize("checks", [0, 100])
+def test_the_answer_its_certainty_and_the_next_step_come_first(checks):
+    result, truth = shared_errors()
+    if checks:
+        result = result.learn(truth[result.to_check(checks)])
+    brief = result._brief(None, None, None, None)
+    html, summary = page.render(brief), " ".join(result.summary().split())
+    unfolded = Page(html.split("<main>")[1].split("<details")[0]).text
+    sure = f"{result.audit().accuracy.value:.1%}" if checks else "Not measured yet"
+    for text in unfolded, summary, Page(result._repr_html_()).text:
+        order = rf"\s*Answer\s*Labelled {len(truth):,} items.*How sure\s*{sure}.*Next"
+        assert re.match(order, text, re.DOTALL)
+        assert ("Check 100 items at random" in text) == (not checks)
+    assert len(unfolded.split()) < 200 and " open" not in re.findall("<details[^>]*>", html)[0]
+    assert ('class="basis measured"' in html) == bool(checks) and "50100200" in Page(html).text
+
+
+def test_what_the_method_did_is_left_to_the_diagnostics():
+    result = blindens.aggregate(coins([0.9, 0.8, 0.7, 0.7], 300)[0])
+    account = result.diagnostics["summary"]
+    before, after = render(result).split('id="diagnostics"')
+    assert account in Page(after).text and account not in Page(before).text
+    assert account not in " ".join(result.summary().split())
+
+
+@pytest.mark.parametrize(("tol", "said"), [(1e-9, True), (0, False)])
+def test_a_fit_that_stops_early_is_noticed_unless_that_was_asked_for(tol, said):
+    method = DawidSkene(max_iter=2, tol=tol)
+    result = blindens.aggregate(coins([0.8, 0.7, 0.6], 200)[0], method=method)
+    assert ("max_iter" in result.summary()) == said
+
+
+def test_the_answer_gives_the_share_of_each_class():
+    votes = as_votes(np.array([[0, 0, 0], [1, 1, 0], [1, 1, 1], [1, 1, 1]]), "xyz")
+    result = result_of(votes, np.array([[1, 0, 0], [0.25, 0.75, 0], [0, 1, 0], [0, 1, 0]]))
+    summary = " ".join(result.summary().split())
+    assert "Labelled 4 items: y (75%), x (25%)." in summary
+    assert "a label is 94% sure, and 1 is under 80% sure" in summary
 
 
 def test_an_audit_puts_measured_figures_in_place_of_blind_ones(tmp_path):
@@ -181,22 +219,22 @@ def test_an_audit_puts_measured_figures_in_place_of_blind_ones(tmp_path):
     audit = result.audit(truth[result.to_check(100)], level=0.9)
     audit.report(tmp_path / "page.html", precision=0.7)
     html = (tmp_path / "page.html").read_text("utf-8")
-    ranking = Page(html.split('id="annotators"')[1].split("</section>")[0]).text
+    ranking = Page(html.split('id="annotators"')[1].split("</details>")[0]).text
     assert all(f"{value:.1%}" in ranking for value in audit.annotators["accuracy"])
-    assert "90% interval" in ranking and "blind" not in ranking
-    assert f"Ship {audit.accept(0.7).sum():,} labels unchecked" in html
+    assert "90% interval" in ranking and "estimated" not in ranking.lower()
+    assert f"Use {audit.accept(0.7).sum():,} labels with no further check" in html
     assert all(f"{audit.accuracy.low:.1%} to" in text for text in (html, repr(audit)))
 
 
-def test_annotators_with_few_checked_votes_stay_marked_blind():
+def test_annotators_with_few_checked_votes_stay_marked_as_estimated():
     votes, _, truth = crowd(60, 1000)
     result = fitted(votes, steps=2)
     audit = result.audit(pd.Series(truth)[result.to_check(100)])
     ranking = render(result, None, audit).split('id="ranking"')[1].split("</table>")[0]
     enough = (audit.annotators["checked"] >= 10).sum()
-    assert re.findall(">(measured|blind)<", ranking) == ["measured"] * enough + ["blind"] * (
-        60 - enough
-    )
+    assert re.findall(">(measured|estimated)<", ranking) == ["measured"] * enough + [
+        "estimated"
+    ] * (60 - enough)
     assert 0 < enough < 60
 
 
@@ -206,7 +244,7 @@ def test_labels_that_do_worse_than_majority_vote_are_the_first_thing_said():
     audit = result.audit(truth[result.to_check(60)])
     for html in render(result, None, audit), render(result, truth):
         assert "did worse than majority vote" in html.split("<li>")[1]
-    assert "did worse" in repr(audit) and "did worse" in result.summary(truth)
+    assert all("did worse" in " ".join(t.split()) for t in (repr(audit), result.summary(truth)))
 
 
 def test_anonymous_votes_are_audited_without_annotators():
