@@ -6,7 +6,7 @@ LOWEST := .venv-lowest
 INSTALL := -m pip install --quiet --editable ".[dev,joblib,submitit,ray]"
 QUICK := -m pytest -n 2 --dist loadgroup -m "not slow"
 
-.PHONY: demo test test-slow test-lowest lint bench accelerators
+.PHONY: demo test test-slow test-lowest lint docs bench accelerators
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -41,6 +41,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+docs: $(READY)
+	NO_MKDOCS_2_WARNING=1 $(BIN)/python -m mkdocs build
 
 bench: $(READY)
 	$(BIN)/python scripts/bench.py $(CASES)

@@ -18,6 +18,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
+from blindens.datasets import Arena
+
 TRAINING_IMAGES = 100  # for each family
 PIXELS = 32  # of 64, for each family
 SEED = 0
@@ -126,9 +128,16 @@ def judges() -> dict[str, pd.DataFrame]:
     }
 
 
+def arena() -> dict[str, pd.DataFrame]:
+    """Simulated comparisons of six systems. Four of ten judges favour the left, and system 0."""
+    votes = Arena(systems=6, prompts=60, pairs=6).draw(SEED).votes.to_frame()
+    votes = votes.assign(judge="judge " + votes["annotator"].astype(str))
+    return {"arena_votes": votes.set_index("prompt")[["judge", "left", "right", "label"]]}
+
+
 def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for name, table in {**digits(), **crowd(), **judges()}.items():
+    for name, table in {**digits(), **crowd(), **judges(), **arena()}.items():
         table.to_csv(folder / f"{name}.csv", lineterminator="\n")
 
 

@@ -1,54 +1,34 @@
-"""The docs' examples run as written, and their links lead somewhere.
+"""The docs' examples run as written and print what is shown, and their links lead somewhere."""
 
-Blocks fenced as `python` or `bash` run, page by page; those fenced as `py` or `sh` are too long.
-"""
-
-import os
 import re
-import shlex
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
+import yaml
 
-from blindens import cli
-from tests.methods.fitting import FOR_LABELS
+from blindens import __version__
+from blindens.methods.table import METHODS
+from tests.pages import BLOCK, PAGES, ROOT, SHOWN, named, run_examples
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-BLOCK = re.compile(r"^```(python|bash)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-
-
-def named(path):
-    return path.relative_to(ROOT).as_posix()
+NUMBER = re.compile(r"-?\d[\d,]*\.?(\d*)")
 
 
-def run_shell(code):
-    """A plain call of blindens runs in this process, which has JAX loaded already."""
-    if code.count("\n") and not re.search(r"<<|\$|^(for|cd|export) ", code, re.MULTILINE):
-        for line in filter(None, code.replace("\\\n", " ").splitlines()):
-            run_shell(line)
-    elif code.startswith("blindens ") and not re.search(r"[|<>$&\n]", code):
-        with pytest.raises(SystemExit) as stop:
-            cli.main(shlex.split(code, comments=True)[1:])
-        assert not stop.value.code, code
-    else:
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        subprocess.run(["bash", "-ec", code], check=True, env={**os.environ, "PATH": path})
+def agrees(shown, printed):
+    """The same words, and numbers that differ by no more than another machine's rounding might."""
+    if len({"".join(NUMBER.sub("#", text).split()) for text in (shown, printed)}) > 1:
+        return False
+    for first, second in zip(NUMBER.finditer(shown), NUMBER.finditer(printed), strict=True):
+        a, b = (float(match[0].replace(",", "")) for match in (first, second))
+        if abs(a - b) > 0.03 * abs(a) + 1.5 * 10 ** -len(first[1]):
+            return False
+    return True
 
 
-def run_examples(blocks, name, folder, monkeypatch):
-    shutil.copytree(ROOT / "examples", folder / "examples")
-    monkeypatch.chdir(folder)
-    monkeypatch.syspath_prepend(folder)
-    namespace = {"__name__": "__main__"}
-    for language, code in blocks:
-        if language == "python":
-            exec(compile(code, name, "exec"), namespace)
-        else:
-            run_shell(code)
+@pytest.mark.parametrize(
+    ("printed", "same"),
+    [("a  0.811 of 1,010", True), ("a 0.87 of 1,000", False), ("b 0.80 of 1,000", False)],
+)
+def test_shown_output_may_differ_only_by_rounding(printed, same):
+    assert agrees("a 0.80 of 1,000", printed) == same
 
 
 @pytest.mark.parametrize(
@@ -60,23 +40,31 @@ def run_examples(blocks, name, folder, monkeypatch):
     ],
     ids=named,
 )
-def test_examples_run(page, tmp_path, monkeypatch):
-    run_examples(BLOCK.findall(page.read_text("utf-8")), named(page), tmp_path, monkeypatch)
+def test_examples_run_and_print_what_is_shown(page, tmp_path):
+    blocks = SHOWN.findall(page.read_text("utf-8"))
+    for (_, _, shown), printed in zip(
+        blocks, run_examples(blocks, named(page), tmp_path), strict=True
+    ):
+        assert not shown or agrees(shown, printed), f"shown:\n{shown}\nprinted:\n{printed}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=named)
-def test_links_lead_somewhere(page):
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=named)
+def test_links_lead_somewhere_in_plain_markdown(page):
+    """`make docs` checks the site, and so the links to names in the Python reference."""
     for target, anchor in re.findall(
         r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
     ):
         path = page.parent / target if target else page
         assert path.exists(), target
-        if anchor:
+        if anchor and "." not in anchor:
             titles = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
 
 
 def test_the_methods_page_has_a_row_for_every_method():
-    page = (ROOT / "docs" / "methods.md").read_text("utf-8")
-    table = page.split("## Every method")[1].split("\n## ")[0]
-    assert sorted(re.findall(r"^\| `(\w+)` ", table, re.MULTILINE)) == sorted(FOR_LABELS)
+    page = (ROOT / "docs/reference/methods.md").read_text("utf-8")
+    assert sorted(re.findall(r"^\| \[`(\w+)`\]", page, re.MULTILINE)) == sorted(METHODS)
+
+
+def test_the_citation_is_of_this_version():
+    assert yaml.safe_load((ROOT / "CITATION.cff").read_text("utf-8"))["version"] == __version__

@@ -53,7 +53,7 @@ def test_scores_on_the_device_are_those_of_the_library():
 
 
 def test_the_docs_list_of_batched_methods_is_true():
-    page = (Path(__file__).parents[2] / "docs/experiments.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/sweep.md").read_text("utf-8")
     expected = {
         "Batched": [True, True],
         "Batched if given their groups": [True, False],

@@ -3,15 +3,17 @@
 import re
 from pathlib import Path
 
+from tests.pages import BLOCK, PAGES, named
 from tests.released import interface, words
-from tests.test_docs import BLOCK, PAGES, named
 
 RECORD = Path(__file__).with_name("record")
 
 
 def main():
     pages = {named(page): page.read_text("utf-8") for page in PAGES}
-    code = " ".join(re.findall(r"```.*?```|`[^`]+`", "\n".join(pages.values()), re.DOTALL))
+    code = " ".join(
+        re.findall(r"```.*?```|`[^`]+`|members: \[.*?\]", "\n".join(pages.values()), re.DOTALL)
+    )
     files = {
         f"{module}.pyi": re.sub("\n{3,}", "\n\n", stub).strip() + "\n"
         for module, stub in interface.stubs(code).items()

@@ -7,8 +7,8 @@ import re
 
 import pytest
 
+from tests.pages import BLOCK, PAGES, named, run_examples
 from tests.released.renew import RECORD
-from tests.test_docs import BLOCK, PAGES, named, run_examples
 
 _, *parts = re.split(r"^=== (.*)\n", (RECORD / "examples.txt").read_text("utf-8"), flags=re.M)
 RELEASED = dict(zip(parts[::2], map(BLOCK.findall, parts[1::2]), strict=True))
@@ -21,5 +21,5 @@ def test_the_record_holds_examples():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in RELEASED if RELEASED[page] != TODAY.get(page)])
-def test_examples_that_the_docs_have_since_changed_still_run(page, tmp_path, monkeypatch):
-    run_examples(RELEASED[page], page, tmp_path, monkeypatch)
+def test_examples_that_the_docs_have_since_changed_still_run(page, tmp_path):
+    run_examples(RELEASED[page], page, tmp_path)

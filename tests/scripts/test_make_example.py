@@ -8,7 +8,9 @@ from scripts import make_example
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-@pytest.mark.parametrize("make", [make_example.digits, make_example.crowd, make_example.judges])
+@pytest.mark.parametrize(
+    "make", [make_example.digits, make_example.crowd, make_example.judges, make_example.arena]
+)
 def test_the_shipped_files_are_what_the_script_makes(make):
     least = 0.97 if make is make_example.digits else 1  # classifiers vary a little by release
     for name, table in make().items():
