@@ -27,19 +27,31 @@ __all__ = ["BlindVotingClassifier"]
 class BlindVotingClassifier(ClassifierMixin, BaseEstimator):
     """An ensemble like `VotingClassifier`, which learns whom to trust from unlabelled data.
 
+    The classifiers are never refitted. `clone` forgets what was learnt about them but shares them,
+    still fitted, so `cross_val_score` and searches over `method` work. The estimator pickles if
+    they do. A pipeline refits its earlier steps, so wrap those in `FrozenEstimator`.
+
     Args:
         estimators: Fitted classifiers, as (name, classifier) pairs, a mapping or a plain list.
-            Anything with `predict` will do. They are never refitted, and clones share them.
+            Anything with a `predict` that returns one class a row will do.
         voting: "hard" combines their classes, and "soft" their `predict_proba`. One that has no
             probabilities then votes for its class.
-        method: As in `blindens.aggregate`, as are the other options.
+        method: The name of a method, or an object from `blindens.methods`.
         groups: Classifier's name -> group, or a group for each in order. Left out, they are found.
         class_prior: The known class balance, as a mapping or in the order of `classes_`.
         seed: Seeds whatever is random in the fit.
 
     Attributes:
-        classes_: The classifiers' classes, sorted.
+        classes_: The sorted union of the classifiers' classes.
         result_: The `Result` on the data given to `fit`, with `annotators`, `report` and `model`.
+
+    Example:
+        >>> from sklearn import datasets, naive_bayes, neighbors, svm
+        >>> X, y = datasets.load_iris(return_X_y=True)
+        >>> models = naive_bayes.GaussianNB(), neighbors.KNeighborsClassifier(), svm.SVC()
+        >>> blend = BlindVotingClassifier([model.fit(X[::2], y[::2]) for model in models])
+        >>> bool(blend.fit(X[1::2]).score(X[1::2], y[1::2]) > 0.9)
+        True
     """
 
     def __init__(
@@ -64,7 +76,7 @@ class BlindVotingClassifier(ClassifierMixin, BaseEstimator):
 
         Args:
             X: Unlabelled data, which every classifier gets as it is.
-            y: Ignored, so that labels given for scoring cannot leak into the fit.
+            y: Ignored, so that cross-validation scores a fit that has seen no label.
             gold: Row number -> class, for the few rows whose class is known.
         """
         if self.voting not in ("hard", "soft"):
@@ -87,12 +99,20 @@ class BlindVotingClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """Each row's most probable class."""
+        """Give each row's most probable class. Each row is treated as new, and on its own.
+
+        Args:
+            X: Data, which every classifier gets as it is.
+        """
         codes = self._predict(X)._labelling.codes
         return self.classes_[codes]
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """Give each row's probability of each of `classes_`."""
+        """Give each row's probability of each of `classes_`.
+
+        Args:
+            X: Data, which every classifier gets as it is.
+        """
         return self._predict(X).probabilities.to_numpy(copy=True)
 
     def _predict(self, X: ArrayLike) -> Result:

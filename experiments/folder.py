@@ -42,12 +42,20 @@ from .store import (
 
 
 def load(folder: str | PathLike[str]) -> pd.DataFrame:
-    """Every run in a sweep's folder, a row each, with the columns of `results.csv`.
+    """Load every run in a sweep's folder, as a frame with a row each.
 
-    It imports none of the code that the folder names.
+    The columns are those of `results.csv`. `estimate`, `compare`, `mean_ranks` and `compare_sets`
+    take this frame, or any part of it. Loading imports none of the code that the folder names.
+
+    Args:
+        folder: Where a sweep wrote its results.
 
     Raises:
         InputError: If the folder holds no run, is damaged, or is of a newer format.
+
+    Example:
+        >>> runs = load("outputs/table1")  # doctest: +SKIP
+        >>> runs.groupby(["data", "label"])["accuracy"].mean()  # doctest: +SKIP
     """
     table = frame(Folder(folder).some_runs())
     gaps = [key for key in table if key.startswith(SETTINGS) and table[key].hasnans]

@@ -27,11 +27,18 @@ SWITCHED = 0.05  # a `switching_loss` that the tables warn of
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """A finished sweep, as each of its `reports` receives it.
+    """A finished sweep, which each function in the config's `reports` is called with.
 
     Attributes:
-        config: The sweep's config; in a multirun, its first job's.
-        runs: A row per run, those that failed included.
+        config: The sweep's keys, such as `out`, `metric` and `focus`. In a multirun, they are those
+            of its first job.
+        runs: The `reported` rows of `results.csv`, one for each run. Those that failed are
+            included, with the reason in the column `failure`.
+
+    Example:
+        >>> def means(outcome):
+        ...     table = outcome.table.groupby("label")["accuracy"].mean()
+        ...     outcome.write("means.csv", table.to_csv())
     """
 
     config: Config
@@ -39,7 +46,7 @@ class Outcome:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """A row per run that did not fail."""
+        """The rows of `runs` that did not fail: a run's label, data, seed, settings and metrics."""
         return self.runs[self.runs["failure"].isna()]
 
     @cached_property
@@ -77,11 +84,20 @@ class Outcome:
         return named(rows, "label", [key for key in self.varied if key != besides])
 
     def arrays(self, row: pd.Series) -> dict[str, np.ndarray]:
-        """The arrays that were stored with one row of the table."""
+        """Load the arrays that were recorded for one run, by name.
+
+        Args:
+            row: A row of `table`, such as `table.iterrows()` gives.
+        """
         return Store(self.config.out).arrays(row["key"]) if "key" in row else {}
 
     def write(self, name: str, text: str) -> None:
-        """Write a text file into the sweep's folder."""
+        """Write a text file into the sweep's folder, and print its path.
+
+        Args:
+            name: The file's name, with its extension.
+            text: Its contents, which are written as UTF-8.
+        """
         with atomic(Path(self.config.out, name)) as path:
             path.write_text(text, "utf-8")
         print(f"Wrote {Path(self.config.out, name)}")
@@ -95,7 +111,12 @@ class Outcome:
             self.write(f"{name}{table.suffix}.tex", table.latex())
 
     def save(self, figure: "Figure", name: str) -> None:
-        """Write a figure into the sweep's folder, as `name`.png and `name`.pdf."""
+        """Write a figure into the sweep's folder, as a PNG and a PDF, and print their path.
+
+        Args:
+            figure: A matplotlib figure.
+            name: The name of both files, without an extension.
+        """
         from matplotlib import rc_context
 
         with atomic(Path(self.config.out, f"{name}.png")) as path:

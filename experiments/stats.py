@@ -54,7 +54,23 @@ def check_focus(focus: str | None, labels: Sequence[str]) -> None:
 
 
 def estimate(runs: pd.DataFrame, by: Sequence[str], metric: str) -> pd.DataFrame:
-    """Give each group's `runs`, and the metric's `mean`, `std` and 95% `margin` by Student's t."""
+    """Estimate the mean of a metric over runs, with its 95% interval by Student's t.
+
+    Args:
+        runs: A row per run, as from `load`.
+        by: The columns to group the runs by, such as `["data", "label"]`.
+        metric: The column to average.
+
+    Returns:
+        A row per group: its number of `runs`, the metric's `mean` and `std`, and the `margin`,
+            which is half the interval's width.
+
+    Example:
+        >>> import pandas as pd
+        >>> runs = pd.DataFrame({"label": "A", "accuracy": [0.80, 0.82, 0.84]})
+        >>> estimate(runs, ["label"], "accuracy").round(2).loc["A"].to_dict()
+        {'runs': 3.0, 'mean': 0.82, 'std': 0.02, 'margin': 0.05}
+    """
     from scipy.special import stdtrit
 
     groups = [runs[key] for key in by]
@@ -111,18 +127,33 @@ def compare(
     focus: str | None = None,
     best: str | None = None,
 ) -> pd.DataFrame:
-    """Test one method against each other, paired on the seed, within each setting of the data.
+    """Test one method against each of the others, within each setting of the data.
+
+    A setting is one data set, at one value of each `data.*` option. The test is the two-sided
+    t-test, paired on the seeds that both methods ran, or Welch's if they share none. On a fixed set
+    of votes it speaks only of the fit's randomness, and there is no test if the seed does not
+    change the difference. A claim about other data needs `compare_sets`.
 
     Args:
         runs: A row per run, as from `load`.
         metric: The column to compare.
-        focus: The label to test. Left out, it is the best in each setting.
-        best: Whether the best is the metric's "max" or its "min". Left out, its name decides.
+        focus: The label to test, at each value of its options. Left out, the best method other than
+            the true model is tested. The scores then chose it, so `p_holm` covers every pair.
+        best: Whether the best is the metric's "max" or its "min". Left out, it is "min" if the
+            metric's name holds "error", "seconds" or "loss".
 
     Returns:
         A row per pair: `setting`, `data` and the `data.*` options that vary; `tested` and
-        `against`; `test` and `runs`; the `difference` of tested less against, from `low` to `high`
-        at 95%; `p`; and `p_holm`, which is corrected within the setting.
+            `against`; `test` and `runs`; the `difference` of tested less against, from `low` to
+            `high` at 95%; `p`; and `p_holm`, which Holm's method corrects within the setting. The
+            intervals are not corrected.
+
+    Example:
+        >>> import pandas as pd
+        >>> runs = pd.DataFrame({"data": "dog", "label": [*"AAABBB"], "seed": [0, 1, 2] * 2})
+        >>> runs = runs.assign(method=runs["label"], accuracy=[0.8, 0.7, 0.9, 0.7, 0.61, 0.79])
+        >>> compare(runs, "accuracy").round(3).loc[0, ["tested", "difference", "p"]].tolist()
+        ['A', 0.1, 0.003]
     """
     runs, sign = _scored(runs, metric, focus), direction(metric, best)
     keys, rows = ["setting", "data", *varied(runs, "data")], []
@@ -137,9 +168,24 @@ def compare(
 def mean_ranks(
     runs: pd.DataFrame, metric: str = "error_rate", *, best: str | None = None
 ) -> pd.DataFrame:
-    """Each method's `mean_rank` over the `sets`, where 1 is best and ties share their ranks.
+    """Rank the methods by their mean on each data set, and average the ranks over the sets.
 
-    A method that lacks a set is left out. Each value of the varied `data.*` `options` stands alone.
+    1 is best, and ties share their ranks. A method that lacks a set is left out.
+
+    Args:
+        runs: A row per run, as from `load`.
+        metric: The column to rank by.
+        best: Whether the best is the metric's "max" or its "min". Left out, its name decides.
+
+    Returns:
+        A row for each method (`series`) at each value of the `data.*` `options` that vary, with
+            the number of `sets` and the `mean_rank`.
+
+    Example:
+        >>> import pandas as pd
+        >>> runs = pd.DataFrame({"data": ["dog", "rte"] * 2, "label": [*"AABB"], "seed": 0})
+        >>> mean_ranks(runs.assign(accuracy=[0.8, 0.9, 0.7, 0.9]), "accuracy")["mean_rank"].tolist()
+        [1.25, 1.75]
     """
     runs, sign, rows = _scored(runs, metric, None), direction(metric, best), []
     for options, setting in runs.groupby("options", sort=False):
@@ -156,13 +202,29 @@ def compare_sets(
     focus: str | None = None,
     best: str | None = None,
 ) -> pd.DataFrame:
-    """Wilcoxon's signed-rank test of one method against each other, over their means on each set.
+    """Test one method against each of the others, over several data sets.
 
-    The arguments are those of `compare`. With no `focus`, the best mean rank is tested.
+    The test is Wilcoxon's two-sided signed-rank test on the methods' means on each set, less the
+    ties. A method that lacks a set is left out.
+
+    Args:
+        runs: A row per run, as from `load`.
+        metric: The column to compare.
+        focus: The label to test. Left out, the method with the best mean rank is tested, and
+            `p_holm` covers every pair.
+        best: Whether the best is the metric's "max" or its "min". Left out, its name decides.
 
     Returns:
-        A row per pair: `options`, `tested`, `against`, the mean `difference`, the tested method's
-        `wins`, `ties` and `losses`, `p` and `p_holm`.
+        A row per pair: the `data.*` `options` that vary, `tested`, `against`, the mean
+            `difference`, the tested method's `wins`, `ties` and `losses`, `p`, and `p_holm`, which
+            Holm's method corrects.
+
+    Example:
+        >>> import pandas as pd
+        >>> runs = pd.DataFrame({"data": [*"uvwxyz"] * 2, "label": [*"AAAAAABBBBBB"], "seed": 0})
+        >>> runs = runs.assign(method=runs["label"], error_rate=[0] * 6 + [1, 2, 3, 4, 5, 6])
+        >>> compare_sets(runs).round(3).loc[0, ["tested", "wins", "p"]].to_dict()
+        {'tested': 'A', 'wins': 6, 'p': 0.031}
     """
     from scipy.stats import wilcoxon
 

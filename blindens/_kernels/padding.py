@@ -1,4 +1,7 @@
-"""Padding arrays to a few standard sizes, so that inputs of about one size share a program."""
+"""Padding arrays to a few standard sizes, so that inputs of about one size share a program.
+
+JAX compiles a program for each shape. `data/padding.py` says which fits and predictions are padded.
+"""
 
 from typing import Any
 

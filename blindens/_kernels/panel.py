@@ -42,7 +42,23 @@ class FlatVotes(NamedTuple):
 
 
 class Panel:
-    """The votes of M annotators on N items among K classes, as a pytree."""
+    """The votes of M annotators on N items among K classes, as a pytree.
+
+    This is the base of `DensePanel`, `SparsePanel` and `SoftPanel`. Code that reads votes only
+    through `gather` and `scatter` works on all three: an E-step is a gather, and an M-step is a
+    scatter.
+
+    Attributes:
+        items: N.
+        annotators: M.
+        classes: K.
+
+    Example:
+        >>> import jax.numpy as jnp
+        >>> panel = DensePanel(jnp.array([[0, 0, 1], [1, -1, 1]]), 2)
+        >>> panel.gather(jnp.stack([jnp.eye(2)] * 3)).tolist()  # each item's votes per class
+        [[2.0, 1.0], [0.0, 2.0]]
+    """
 
     items: int
     annotators: int
@@ -51,11 +67,19 @@ class Panel:
     real: Bool[Array, " N"] | None = None  # False for the items that only fill a padded shape
 
     def gather(self, table: Float[Array, "M K C"]) -> Float[Array, "N C"]:
-        """For each item, the sum of `table[annotator, vote]` over its votes."""
+        """For each item, sum `table[annotator, vote]` over its votes.
+
+        Args:
+            table: Annotators x classes x any width, such as the logarithms of confusion matrices.
+        """
         raise NotImplementedError
 
     def scatter(self, weights: Float[Array, "N C"]) -> Float[Array, "M K C"]:
-        """For each annotator and vote, the sum of `weights[item]` over the items that got it."""
+        """For each annotator and vote, sum `weights[item]` over the items that got that vote.
+
+        Args:
+            weights: Items x any width, such as the items' class probabilities.
+        """
         raise NotImplementedError
 
     def flat(self) -> FlatVotes:
@@ -120,9 +144,22 @@ class Panel:
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False)
 class DensePanel(Panel):
-    """Items x annotators, with -1 for no vote. `complete` promises that no vote is missing.
+    """Votes as a matrix, for annotators who each vote on most items.
 
-    The votes are checked to be in range, unless they are traced or already `checked`.
+    Attributes:
+        votes: Items x annotators: class numbers from 0, and -1 for no vote. A vote out of range is
+            refused, unless the array is traced.
+        classes: The number of classes.
+        complete: A promise that no vote is missing, which makes the sums faster.
+        mesh: The devices that the items are sharded over, if there are several.
+        codes: The votes packed for fast sums. Leave it out: it is filled in when needed.
+        checked: Whether the votes are known to be valid, so that their check is skipped.
+
+    Example:
+        >>> import jax.numpy as jnp
+        >>> panel = DensePanel(jnp.array([[0, 0, 1], [1, -1, 1]]), classes=2)
+        >>> panel.items, panel.annotators
+        (2, 3)
     """
 
     votes: Int[Array, "N M"]
@@ -199,10 +236,24 @@ class DensePanel(Panel):
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False)
 class SparsePanel(Panel):
-    """Each item's votes as codes `annotator * K + vote`. It can hold repeated votes.
+    """Votes as a list for each item, for a crowd whose members each see few items.
 
-    Rows have one width, padded with the code M * K. The votes of the few items that have more
-    spill into a list, so that one much-voted item does not widen every row.
+    Make one with `from_triples`. An annotator may vote on an item more than once.
+
+    Attributes:
+        codes: A column for each item, with its votes as `annotator * K + vote`, padded with M * K.
+        spill_item: The item of each vote that does not fit into `codes`. These few are listed
+            apart, so that one much-voted item does not lengthen every column.
+        spill_code: The codes of those votes.
+        annotators: The number of annotators, M.
+        classes: The number of classes, K.
+        mesh: The devices that the items are sharded over, if there are several.
+
+    Example:
+        >>> import numpy as np
+        >>> item, annotator, label = np.array([[0, 0, 1], [7, 42, 7], [1, 1, 0]])
+        >>> SparsePanel.from_triples(item, annotator, label, (2, 100, 2)).tallies().tolist()
+        [[0.0, 2.0], [1.0, 0.0]]
     """
 
     codes: Int[Array, "W N"]
@@ -216,7 +267,14 @@ class SparsePanel(Panel):
     def from_triples(
         cls, item: np.ndarray, annotator: np.ndarray, label: np.ndarray, shape: tuple[int, int, int]
     ) -> "SparsePanel":
-        """Lay out one entry per vote, on the host. `shape` is (items, annotators, classes)."""
+        """Make a panel from one entry per vote. It runs in NumPy, so call it outside `jit`.
+
+        Args:
+            item: Each vote's item, numbered from 0.
+            annotator: Each vote's annotator, numbered from 0.
+            label: Each vote's class, numbered from 0.
+            shape: The numbers of items, annotators and classes.
+        """
         items, annotators, classes = shape
         for codes, what, count in zip(
             (item, annotator, label), ("items", "annotators", "votes"), shape, strict=True

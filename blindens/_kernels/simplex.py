@@ -15,13 +15,16 @@ from blindens._kernels.arrays import fold
 
 
 def project_simplex(x: Float[Array, "*B K"]) -> Float[Array, "*B K"]:
-    """The nearest probability vectors along the last axis: max(x - τ, 0), which sums to 1.
+    """Find the nearest probability vectors: max(x - τ, 0), with the τ that makes them sum to 1.
 
-    The level τ is the largest (sum - 1) / count over the sets of entries above a threshold. Few
-    classes try every entry as that threshold; many raise it step by step (Michelot 1986).
+    τ is the largest (sum - 1) / count over the sets of entries above a threshold. With few classes
+    every entry is tried as that threshold, and with many it is raised step by step (Michelot 1986).
+
+    Args:
+        x: Any numbers. The vectors lie along the last axis.
 
     Example:
-        >>> jax.jit(project_simplex)(jnp.array([1.0, 0.5, -1.0])).tolist()
+        >>> project_simplex([1.0, 0.5, -1.0]).tolist()
         [0.75, 0.25, 0.0]
     """
     return _projected(jnp.asarray(x, float))

@@ -18,14 +18,20 @@ SLACK = 0.05  # for rounding and finite differences; logits and counts lie furth
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False)
 class SoftPanel(Panel):
-    """Items x annotators x classes: each vote as probabilities, and zeros for no vote.
+    """Votes that are probabilities, so that a result can be differentiated with respect to them.
 
-    A soft vote stands in for the one-hot vector f_m in every sum, so one-hot rows give the results
-    of a `DensePanel`. In a likelihood, it counts as that fraction of a vote for each class.
+    A soft vote stands in for the one-hot vote in every sum, so one-hot rows give the results of a
+    `DensePanel`. In a likelihood, it counts as that fraction of a vote for each class. A soft panel
+    goes wherever a panel does, except into `Auto` and the search for groups.
+
+    Attributes:
+        probabilities: Items x annotators x classes, with zeros for no vote.
+        mesh: The devices that the items are sharded over, if there are several.
+        checked: Whether the votes are known to be valid, so that their check is skipped.
 
     Example:
-        >>> panel = SoftPanel(jnp.array([[[1.0, 0.0], [0.25, 0.75], [0.0, 0.0]]]))
-        >>> jax.jit(SoftPanel.tallies)(panel).tolist()
+        >>> import jax.numpy as jnp
+        >>> SoftPanel(jnp.array([[[1.0, 0.0], [0.25, 0.75], [0.0, 0.0]]])).tallies().tolist()
         [[1.25, 0.75]]
     """
 

@@ -18,14 +18,20 @@ Groups = Sequence[int] | np.ndarray | None
 
 
 def split(panel: Panel, groups: Groups = None) -> Cells:
-    """Lay a panel's votes out by group, for the functions that give each group a hidden label.
+    """Arrange a panel's votes by group, for the functions that take `cells`.
 
-    `groups` fixes the layout, so it is never traced. Left out, all annotators are in one group.
-    A sparse panel is laid out on the host, so split it outside `jit`; the result is a pytree.
+    A cell is the votes of one group on one item. A sparse panel is arranged in NumPy, so under
+    `jit` close over it, or split it beforehand: the result is a pytree.
+
+    Args:
+        panel: The votes.
+        groups: Each annotator's group, numbered from 0. It fixes shapes, so it cannot be traced.
+            Left out, all annotators are in one group.
 
     Example:
-        >>> panel = DensePanel(np.array([[0, 0, 1, 1]]), 2)
-        >>> jax.jit(split, static_argnums=1)(panel, (0, 0, 0, 1)).groups
+        >>> import jax.numpy as jnp
+        >>> from blindens import core
+        >>> core.split(core.DensePanel(jnp.array([[0, 0, 1, 1]]), 2), (0, 0, 0, 1)).groups
         2
     """
     group = group_numbers(groups, panel.annotators, gaps=panel.real is not None)

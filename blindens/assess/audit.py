@@ -196,7 +196,12 @@ class Auditor:
         true: np.ndarray,
         ends: tuple[float, float] = (0, 1),
     ) -> Scores:
-        """Each system's mean of a value that the checks measure, and that lies between the ends."""
+        """Each system's mean of a value that the checks measure, and that lies between the ends.
+
+        A dozen checks are too few for a system, so all systems' are pooled, as `shares` does not
+        do. The intervals hold on average over the systems, and less often for one that alone is
+        flattered.
+        """
         rows = np.flatnonzero(systems.system >= 0)
         items = self.outcomes(rows, systems.prompt[rows], predicted, true, len(systems.names))
         return pooling.means(systems.system[rows], items._replace(ends=ends))
@@ -226,7 +231,12 @@ class Auditor:
         return np.cumsum(self.labelling.codes[rows] != self.checks.truth[rows])
 
     def accept(self, precision: float) -> Acceptance:
-        """The surest labels that together meet a precision, at the audit's level."""
+        """The surest labels that together meet a precision, at the audit's level.
+
+        They are the longest start of the ranking by confidence whose checks pass an exact binomial
+        test, less any that was checked and found wrong. That is no promise for each label, class or
+        system.
+        """
         self._refuse_if(self.labelling.is_number)
         precision, checks = checked_share(precision, "precision"), self.checks
         accepted = np.zeros(len(self.votes.items), bool)
@@ -278,7 +288,11 @@ class Auditor:
         prediction: np.ndarray,
         level: float | None = None,
     ) -> Estimates:
-        """Each argument has an entry per item. An item of domain -1 is in none."""
+        """Estimate each domain's rate of an outcome by PPI++, from the model's `prediction` of it.
+
+        A rate is that of the labelled items at hand, so with all of them checked its interval is a
+        point. Each array has an entry per item. An item of domain -1 is in none.
+        """
         pool, sample, known = (
             rows[domain[rows] >= 0] for rows in (self._pool, self.checks.sample, self.checks.known)
         )

@@ -44,7 +44,13 @@ def check_request(count: int, seed: int, aim: Aim) -> None:
 
 
 def to_check(labelling: Labelling, count: int, seed: int, aim: Aim, by: object) -> pd.Index:
-    """Choose the items to check. See `Result.to_check`."""
+    """Choose the items to check. See `Result.to_check`.
+
+    For an audit, every item has the same chance, and the sample takes each system, each label, and
+    each quarter of confidence within a label in proportion. Doubtful items get no extra chance:
+    shared mistakes hide among the confident labels, so such designs gave no narrower intervals at
+    the same coverage, and left fewer checks for `accept`.
+    """
     check_request(count, seed, aim)
     rows, items = least_sure_first(labelling), labelling.votes.items
     if aim == "audit" and len(rows):
@@ -102,7 +108,13 @@ class Checks:
 
 
 def sort_checks(answers: Answers, labelling: Labelling) -> Checks:
-    """Tell the random sample among the answers from the items that stand only for themselves."""
+    """Tell the random sample among the answers from the items that stand only for themselves.
+
+    Those are gold, items that the model has learnt from, and likely mistakes, which show by a
+    sheet's `picked` column or as an unbroken run of the most doubtful. The tests of the rest catch
+    gross faults only. They cannot see that a checker skipped the hard items, that a sample's wrong
+    labels were moved to the gold, or gold that a saved model took in other than as a correction.
+    """
     gold, notices = labelling.known, [*answers.notices]
     truth = np.where(labelling.labelled, answers.truth, -1)
     if bare := int(np.sum(truth != answers.truth)):

@@ -1,6 +1,7 @@
 """Each vote's weight in one label, found by asking the model about subsets of the item's votes.
 
-Only `Method.posterior` is used, so every method can be explained.
+Only `Method.posterior` is used, so every method can be explained. It is the saved model that
+answers, so for a method that learns from features the log odds can differ from the fit's.
 """
 
 from collections.abc import Hashable
@@ -25,7 +26,12 @@ MOST_ENTRIES = 2**22  # subsets x votes, for one group
 
 
 def explain(trust: Trust, item: Hashable) -> pd.DataFrame:
-    """The table that `Result.explain` gives."""
+    """The table that `Result.explain` gives.
+
+    If the log odds are a sum over groups, a vote's weight is its term, and a group's term is shared
+    among its votes by their Shapley values. Otherwise a weight is what the log odds lose without
+    the vote. Either way, `echo` is how much more the vote would weigh as the only one of its group.
+    """
     votes, row = trust.votes, _row_of(trust.labelling, item)
     model = _Variants(trust.labelling, row)
     _, annotator, vote = model.votes.to_triples()

@@ -62,7 +62,12 @@ def _overturns(informed: Labelling, blind: Labelling, others: np.ndarray, favour
 
 
 def _suspicion(lesson: Lesson) -> str:
-    """Why gold that would do as checks still does not pass for a random sample, if it does not."""
+    """Why gold that would do as checks still does not pass for a random sample, if it does not.
+
+    It fails if its blind labels or doubts are unlike the other items', if it is mostly of one
+    class, or if the blind fit is right on it far less often than it expects. No test can tell every
+    sample with some added corrections from a random one.
+    """
     blind, rows, pool = lesson.blind, lesson.rows, lesson.checks.pool
     truth, doubt = lesson.checks.truth[rows], np.nan_to_num(blind.doubt()[rows], posinf=0)
     if not lesson.is_typical:

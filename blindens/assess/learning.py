@@ -16,7 +16,7 @@ from blindens.kinds.labelling import Labelling
 from blindens.stats.gold import is_typical, like_corrections
 from blindens.stats.sampling import lots
 
-FEWEST = 5  # checks to learn from
+FEWEST = 5  # checks to learn from; fewer show too little
 MOST = 2_000  # checks; the time grows with their cube, and more would teach these models little
 FOLDS = 10
 
@@ -51,7 +51,12 @@ class Lesson:
 
     @cached_property
     def objection(self) -> str:
-        """Why nothing is learnt from the sample, if that is so."""
+        """Why nothing is learnt from the sample, if that is so.
+
+        Items that are no random sample, such as doubtful ones, can mislead. Untypical items of one
+        class would teach that every item is of that class. Checks that all contradict their labels
+        are probably corrections, and would make the worst annotator look best.
+        """
         blind, rows, truth = self.blind, self.rows, self.checks.truth[self.rows]
         if self.checks.fault:
             seen = ", or the model has seen them" if blind.model.corrections else ""

@@ -1,7 +1,11 @@
 """Which votes to buy next: for each item, the annotator whose vote would tell most for its price.
 
 A vote is taken as a noisy reading of the item. Its precision follows from its annotator's merit,
-and is discounted by what the annotator's group has said of the item already.
+and is discounted by the design effect of what the annotator's group has said of the item already.
+Among classes, it reads which of the two likeliest is true, and its gain is in right labels. For
+ratings, the gain is the fall in the rating's variance.
+
+The forecast cannot see mistakes that all annotators share, and puts no limit on one person's work.
 """
 
 from collections.abc import Callable

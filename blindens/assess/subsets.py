@@ -30,6 +30,9 @@ BLIND_VOTES = 5  # checked votes that an annotator's blind merit is worth
 class Subsets:
     """A labelling's panel, less those whom its labels miss least for their price.
 
+    The search is greedy, so it may miss the very best subset. Those who are left are not fitted
+    again.
+
     Attributes:
         price: What one vote of each annotator costs.
         cost: What all its votes cost.
@@ -165,7 +168,8 @@ class MeasuredSubsets(Subsets):
     def _ranked(self, rows: np.ndarray) -> np.ndarray:
         """The annotators, by what a vote of theirs tells of the truth on these items, per price.
 
-        That is the information in a correlation, or in a kappa. A copy adds nothing.
+        That is -log(1 - κ²), where κ is a kappa or, for ratings, a correlation. A copy adds
+        nothing.
         """
         (item, annotator, vote), count = votes_on(self.votes, rows), len(self.price)
         truth, blind = self.lesson.target[rows], np.nan_to_num(self.trust.merit[0])

@@ -55,14 +55,22 @@ class ListedVotes:
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Batch:
-    """What the objective sees of some items.
+    """Some items, as a loss and `infer` see them.
 
     Attributes:
         votes: `votes.gather(table)` sums `table[annotator, vote]` over each item's votes. That is
             a dense layer on the one-hot votes. Any panel will do.
         features: An array of any shape for each item. All zeros mean that they are missing.
         gold: The class of each item whose truth is known, and -1 elsewhere.
-        logits: Those of each item's own p(z). Left out, all items share the network's.
+        logits: The logits of each item's own prior over clusters, p(z). Left out, all items share
+            the network's, which `init` sets from the sizes of the k-means clusters.
+
+    Example:
+        >>> import jax.numpy as jnp
+        >>> from blindens import cla, core
+        >>> panel = core.DensePanel(jnp.array([[0, 0, 1], [1, -1, 1]]), 2)
+        >>> cla.Batch(votes=panel, features=jnp.eye(2)).tallies().tolist()
+        [[2.0, 1.0], [0.0, 2.0]]
     """
 
     votes: Gathers
@@ -71,7 +79,11 @@ class Batch:
     logits: Float[Array, "B C"] | None = None
 
     def with_logits(self, logits: Float[Array, "B C"] | None) -> Self:
-        """The same items, each with a p(z) of its own, such as `State.logits`."""
+        """Return the same items, each with its own prior over clusters.
+
+        Args:
+            logits: Items x clusters, such as `State.logits` for the items that were trained on.
+        """
         return replace(self, logits=logits)
 
     def tallies(self) -> Float[Array, "B K"]:
@@ -83,7 +95,24 @@ class Batch:
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Data(Batch):
-    """The batch of all the items, which can be split into mini-batches. Make one with `Data.of`."""
+    """The `Batch` of all the training items, which can be split into mini-batches.
+
+    Make one with `Data.of`, which fills in the attributes.
+
+    Attributes:
+        offsets: Where each item's votes begin in `votes`, which lists them by item.
+        size: The number of items in a mini-batch.
+        slots: The most votes in a mini-batch.
+        mesh: The devices that a mini-batch is sharded over, if there are several.
+
+    Example:
+        >>> import numpy as np
+        >>> from blindens import cla, core
+        >>> panel = core.DensePanel(np.zeros((1000, 3), int), 2)
+        >>> data = cla.Data.of(panel, np.ones((1000, 28, 28)), batch_size=256)
+        >>> data.size, data.steps  # the mini-batches are made equal
+        (250, 4)
+    """
 
     votes: ListedVotes
     offsets: Int[Array, " N+1"]  # where each item's votes begin

@@ -12,12 +12,25 @@ from blindens._kernels.arrays import traced
 from blindens._util.errors import InputError
 
 Estimator = Callable[[Float[Array, "B K"], PRNGKeyArray], Float[Array, "B K"]]
-"""From probabilities q and a key, the weights w for which Σ w f estimates the mean of f under q."""
+"""How `elbo` takes its expectations over an item's class and over its cluster.
+
+An estimator is any function of probabilities q (items x values) and a key. It gives weights w of
+the same shape, for which Σ w f estimates the mean of f under q. `enumeration()` and `gumbel(τ)` are
+the two that come with blindens.
+"""
 
 
 @dataclass(frozen=True)
 class enumeration:
-    """The estimator that sums over every value, as the paper does. It is exact."""
+    """The estimator that sums over every label and cluster, as the paper does.
+
+    Its weights are the probabilities q themselves, so it has neither bias nor noise.
+
+    Example:
+        >>> import jax, jax.numpy as jnp
+        >>> enumeration()(jnp.array([[0.25, 0.75]]), jax.random.key(0)).tolist()
+        [[0.25, 0.75]]
+    """
 
     def __call__(self, q: Float[Array, "B K"], key: PRNGKeyArray) -> Float[Array, "B K"]:
         return q
@@ -31,6 +44,12 @@ class gumbel:
         temperature: τ. Toward 0 the estimate loses its bias, and its gradient gets noisier.
         hard: Round the draw to one value, and keep the relaxed draw's gradient (the
             straight-through estimator). The value is then unbiased at any temperature.
+
+    Example:
+        >>> import jax, jax.numpy as jnp
+        >>> draws = gumbel(0.5, hard=True)(jnp.array([[0.2, 0.8]] * 5000), jax.random.key(0))
+        >>> round(float(draws[:, 1].mean()), 1)
+        0.8
     """
 
     temperature: float | Array = 0.5

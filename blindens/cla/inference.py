@@ -19,15 +19,24 @@ BLOCK = 1024
 
 
 class Inference(NamedTuple):
-    """What the network makes of some items.
+    """What `infer` makes of some items, with votes l and features x.
 
     Attributes:
-        by_clusters: The class probabilities of equation (13), Σ_z q(z | l, x) p(y | z).
+        by_clusters: The class probabilities of equation (13), Σ_z q(z | l, x) p(y | z): each item
+            takes the label y of its clusters z.
         by_votes: Those of p(y | h) p(l | y), in which the clusters are a prior for the votes.
-        embedding: The mean of q(h | x).
+        embedding: The mean of each item's embedding h, under q(h | x).
         cluster: Each item's most probable cluster.
         cluster_by_features: The same, had the item no votes.
-        mass: q(z | l, x), summed over the items.
+        mass: Each cluster's expected number of items: q(z | l, x), summed over them.
+
+    Example:
+        >>> import flax.nnx as nnx, numpy as np
+        >>> from blindens import cla, core
+        >>> data = cla.Data.of(core.DensePanel(np.array([[0, 0], [1, 1]]), 2), np.eye(2))
+        >>> found = cla.infer(cla.Network(data, clusters=3, embedding=5, rngs=nnx.Rngs(0)), data)
+        >>> found.by_clusters.shape, found.embedding.shape, found.mass.shape
+        ((2, 2), (2, 5), (3,))
     """
 
     by_clusters: Float[Array, "N K"]
@@ -42,10 +51,20 @@ def infer(network: Network, batch: Batch, noise: Float[Array, "T J"] | None = No
     """Label items, seen in training or not. One without a vote is labelled from its features.
 
     Args:
-        network: It is run in `eval()` mode, and left as it is.
-        batch: The items. `data.with_logits(state.logits)` gives each its own p(z), as in the paper.
-        noise: Standard normal draws for h, which all items share so that none depends on another.
-            Left out, h is its mean.
+        network: Such as `state.network`. It is run in `eval()` mode, and left as it is.
+        batch: The items. `data.with_logits(state.logits)` gives each training item its own prior
+            over clusters, as in the paper. Otherwise they all share one.
+        noise: Standard normal draws for the embedding, draws x its size. All items share them, so
+            that no item's label depends on another. Left out, the embedding is its mean.
+
+    Example:
+        >>> import flax.nnx as nnx, jax, numpy as np
+        >>> from blindens import cla, core
+        >>> data = cla.Data.of(core.DensePanel(np.array([[0, 0], [1, 1]]), 2), np.eye(2))
+        >>> network = cla.Network(data, clusters=2, rngs=nnx.Rngs(0))
+        >>> state = cla.init(network, data, jax.random.key(0))
+        >>> cla.infer(state.network, data).by_clusters.argmax(1).tolist()
+        [0, 1]
     """
     if not isinstance(network, Network):
         raise InputError("infer takes a Network. Give it state.network.")

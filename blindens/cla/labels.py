@@ -1,7 +1,4 @@
-"""The label encoder and decoder, which CLA shares with the label-aware autoencoder.
-
-Both start at zero. They take `rngs` only so that `Network` builds them as it does any other class.
-"""
+"""The label encoder and decoder, which CLA shares with the label-aware autoencoder."""
 
 from typing import Literal, get_args
 
@@ -24,7 +21,21 @@ PRETRAIN_RATE = 0.01
 
 
 class LabelEncoder(nnx.Module):
-    """Equation (10): q(y | l) = Cat(π̃(l)), by one softmax layer on the one-hot votes."""
+    """The default network from an item's votes l to log q(y | l), for every class y.
+
+    This is equation (10): one softmax layer on the one-hot votes.
+
+    Args:
+        annotators: The number of annotators.
+        classes: The number of classes.
+        rngs: Unused, since the weights start at zero. `Network` passes it to every class.
+
+    Example:
+        >>> import jax.numpy as jnp
+        >>> from blindens import cla, core
+        >>> cla.LabelEncoder(3, 2)(core.DensePanel(jnp.array([[0, 0, 1]]), 2)).shape
+        (1, 2)
+    """
 
     def __init__(self, annotators: int, classes: int, *, rngs: nnx.Rngs | None = None) -> None:
         self.kernel = nnx.Param(jnp.zeros((annotators, classes, classes)))
@@ -36,7 +47,22 @@ class LabelEncoder(nnx.Module):
 
 
 class LabelDecoder(nnx.Module):
-    """Equation (4): p(l | y) = ∏ₙ Cat(lₙ; πⁿ(y)), with a matrix or K coins for each annotator n."""
+    """The default network from an item's votes l to log p(l | y), for every class y.
+
+    This is equation (4), in which the annotators are independent given the class.
+
+    Args:
+        annotators: The number of annotators.
+        classes: The number of classes.
+        model: A "confusion" matrix for each annotator, or "k_coin", an accuracy for each annotator
+            and class.
+        rngs: Unused, since the weights start at zero. `Network` passes it to every class.
+
+    Example:
+        >>> import jax.numpy as jnp
+        >>> jnp.exp(LabelDecoder(3, 2).log_confusion()[0]).round(2).tolist()  # before training
+        [[0.5, 0.5], [0.5, 0.5]]
+    """
 
     def __init__(
         self,

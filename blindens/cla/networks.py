@@ -26,12 +26,30 @@ Likelihood = Callable[[Array, Array], Array]
 
 
 def gaussian(x: Array, mean: Array) -> Array:
-    """The likelihood log N(x; mean, 1), entry by entry."""
+    """The likelihood for real-valued features: log N(x; mean, 1), entry by entry.
+
+    Args:
+        x: The features.
+        mean: The decoder's output.
+
+    Example:
+        >>> round(gaussian(1.0, 1.0), 3)
+        -0.919
+    """
     return -((x - mean) ** 2 + LOG_2PI) / 2
 
 
 def bernoulli(x: Array, logit: Array) -> Array:
-    """The likelihood log Ber(x; sigmoid logit), entry by entry, for x from 0 to 1."""
+    """The likelihood for features from 0 to 1: log Ber(x; sigmoid logit), entry by entry.
+
+    Args:
+        x: The features.
+        logit: The decoder's output.
+
+    Example:
+        >>> round(float(bernoulli(1.0, 0.0)), 3)  # log 0.5
+        -0.693
+    """
     return x * logit - nnx.softplus(logit)
 
 
@@ -53,9 +71,22 @@ class Hidden(nnx.Module):
 
 
 class Encoder(nnx.Module):
-    """Equation (11): q(h | x) = N(mean(x), diag variance(x)), by two heads on one perceptron.
+    """The default network from an item's features x to the mean and log-variance of its embedding.
 
-    `hidden` has the widths of its hidden layers. With `hidden=()` it is linear.
+    This is q(h | x) of equation (11): two heads on a perceptron with batch normalisation and ReLU.
+
+    Args:
+        features: The number of features of an item, F. An image is flattened.
+        embedding: The size of the embedding.
+        rngs: Draws the weights.
+        hidden: The widths of the hidden layers. With `()` the network is linear. By default they
+            are the paper's (F / 2, 100), with the first at most 128, or (64,) for F up to 65.
+
+    Example:
+        >>> import flax.nnx as nnx, jax.numpy as jnp
+        >>> mean, log_variance = Encoder(784, 40, rngs=nnx.Rngs(0))(jnp.ones((5, 28, 28)))
+        >>> mean.shape
+        (5, 40)
     """
 
     def __init__(
@@ -76,7 +107,21 @@ class Encoder(nnx.Module):
 
 
 class Decoder(nnx.Module):
-    """The perceptron of equation (6), which mirrors an `Encoder` of the same arguments."""
+    """The default network from an embedding to the features' means or logits: equation (6).
+
+    It mirrors an `Encoder` of the same arguments.
+
+    Args:
+        features: The number of features of an item.
+        embedding: The size of the embedding.
+        rngs: Draws the weights.
+        hidden: The widths of the encoder's hidden layers, which are used in reverse.
+
+    Example:
+        >>> import flax.nnx as nnx, jax.numpy as jnp
+        >>> Decoder(784, 40, rngs=nnx.Rngs(0))(jnp.ones((5, 40))).shape
+        (5, 784)
+    """
 
     def __init__(
         self, features: int, embedding: int, *, rngs: nnx.Rngs, hidden: Sequence[int] | None = None
@@ -124,29 +169,43 @@ class Clusters(nnx.Module):
 
 
 class Network(nnx.Module):
-    """Equation (12): the four networks and the clusters. Each item's own p(z) is in `State`.
+    """CLA's model, equation (12): two encoders, two decoders, and the clusters.
 
-    Any `nnx.Module` with the right call can be one of the four. It is copied, and keeps the weights
-    that it came with. Batch normalisation and dropout follow `train()` and `eval()`. A class will
-    do too: the encoder and decoder are built as `Class(F, J, rngs=rngs)`, where F is an item's
-    number of features, and the label networks as `Class(M, K, rngs=rngs)`.
+    An item has votes l, features x, a class y, a cluster z and an embedding h. There are M
+    annotators, K classes, F features and J numbers in an embedding.
+
+    Any `nnx.Module` with the right call can be one of the four networks. Ready modules are copied
+    together, so they keep their weights, and those that they share stay shared. A class will do
+    too: the encoder and decoder are built as `Class(F, J, rngs=rngs)`, and the label networks as
+    `Class(M, K, rngs=rngs)`. Every `nnx.Param` is trained, and those with two axes or more have the
+    prior N(0, 1). Batch normalisation and dropout are on in training only. `init` checks each call,
+    and names the module that gives a wrong shape.
 
     Args:
         data: The items. Only their shapes are read.
-        clusters: C.
-        rngs: For the weights of what is built here.
+        clusters: The number of clusters.
+        rngs: Draws the weights of what is built here.
         encoder: From features to the mean and the log-variance of h, each items x J.
-        decoder: From h, items x J, to one number for each feature of each item.
-        label_encoder: From a batch's `votes` to log q(y | l), items x K.
-        label_decoder: From a batch's `votes` to log p(l | y) for every y, items x K.
-        likelihood: From the features and the decoder's numbers to log p(x | h), entry by entry.
+        decoder: From h, items x J, to a number for each feature, flat or in the features' shape.
+        label_encoder: From a `Batch`'s `votes` to log q(y | l), items x K.
+        label_decoder: From a `Batch`'s `votes` to log p(l | y) for every y, items x K.
+        likelihood: From the features and the decoder's numbers to log p(x | h), entry by entry:
+            `gaussian`, `bernoulli`, or a function of your own.
         embedding: J, unless the encoder is a ready module. By default F, up to 40.
         hidden: The widths of the default encoder's hidden layers, which the decoder mirrors.
         annotator_model: The default label decoder's: a "confusion" matrix for each annotator, or
             "k_coin", an accuracy for each annotator and class.
 
     Raises:
-        InputError: If a module cannot take the data, or gives the wrong shape.
+        InputError: If the encoder cannot take the features.
+
+    Example:
+        >>> import flax.nnx as nnx, numpy as np
+        >>> from blindens import cla, core
+        >>> data = cla.Data.of(core.DensePanel(np.array([[0, 0], [1, 1]]), 2), np.eye(2, 10))
+        >>> linear = cla.Encoder(10, 3, hidden=(), rngs=nnx.Rngs(0))
+        >>> cla.Network(data, clusters=4, encoder=linear, rngs=nnx.Rngs(1)).clusters.mean.shape
+        (4, 3)
     """
 
     def __init__(

@@ -25,7 +25,24 @@ T = TypeVar("T")
 
 
 class ElboTerms(NamedTuple):
-    """The five terms of (14) for each item, in the paper's order. Expectations are under q."""
+    """The five terms of the bound (14) for each item, in the paper's order.
+
+    An item has votes l, features x, a class y, a cluster z and an embedding h. Expectations are
+    under q. Training maximises the terms' sum, so a loss of your own can reweigh them with
+    `_replace`.
+
+    Attributes:
+        cluster: E log p(z) / q(z | l, x).
+        label: E log p(y | z).
+        votes: E log p(l | y) / q(y | l).
+        features: E log p(x | h) / q(h | x).
+        embedding: E log p(h | z).
+
+    Example:
+        >>> def half_features(network, batch, key):  # for train(..., loss=half_features)
+        ...     terms = elbo(network, batch, key)
+        ...     return terms._replace(features=terms.features / 2)
+    """
 
     cluster: Array  # E log p(z) / q(z | l, x)
     label: Array  # E log p(y | z)
@@ -94,21 +111,33 @@ def elbo(
     draws: int = 1,
     blur: Array | float | None = None,
 ) -> ElboTerms:
-    """Equation (14), for each item: the terms of the bound (8), log p(l, x) ≥ E log p / q, where
+    """Compute each item's evidence lower bound, as the five terms of equation (14).
+
+    For an item with votes l, features x, a class y, a cluster z and an embedding h, the bound (8)
+    is log p(l, x) ≥ E log p / q, where
 
         (7)  p(z, y, h, l, x)  = p(z) p(y | z) p(l | y) p(h | z) p(x | h)
         (9)  q(z, y, h | l, x) = q(z | l, x) q(y | l) q(h | x)
 
-    The integrals over h are exact, but for log p(x | h) and (15), which are sampled.
+    The integrals over h are exact, but for log p(x | h) and q(z | l, x), which are sampled.
 
     Args:
         network: A new one and `State.network` are in `eval()` mode, and so are left unchanged.
         batch: Some items, or all the `Data`.
         key: For every draw.
         estimator: How to take the expectations over y and z: `enumeration()` or `gumbel(τ)`.
-        draws: T, the draws of h for each item.
+        draws: The number of draws of h for each item.
         blur: The standard deviation of noise on the features that the encoder sees. The result is
             still a lower bound.
+
+    Example:
+        >>> import flax.nnx as nnx, jax, numpy as np
+        >>> from blindens import cla, core
+        >>> data = cla.Data.of(core.DensePanel(np.array([[0, 0], [1, 1]]), 2), np.eye(2))
+        >>> network = cla.Network(data, clusters=2, rngs=nnx.Rngs(0))
+        >>> terms = cla.elbo(network, data, jax.random.key(0))
+        >>> round(float(terms.label[0]), 3)  # log 0.5, since the clusters have no labels yet
+        -0.693
     """
     network.check_votes(batch.votes)
     check_estimator(estimator)

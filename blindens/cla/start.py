@@ -42,27 +42,38 @@ def init(
     shared_lambda: bool = False,
     reduction: Reduction = "mean",
 ) -> State:
-    """Pre-train a copy of the network, cluster the items, and set the priors from the clusters.
+    """Start a run: pre-train a copy of the network, cluster the items, and set the priors.
 
-    The label networks start from majority vote, and the other two train as a plain autoencoder.
-    k-means then runs on each item's embedding, joined to its shares of votes.
+    This is section 3.4 of the paper. The label networks start from majority vote, and the other two
+    train as a plain autoencoder. k-means then runs on each item's embedding, joined to its shares
+    of votes, and its clusters give the priors (17) to (20). It is several times faster under `jit`.
 
     Args:
         network: Its weights are where pre-training starts, whatever the key. For other weights in
             each run of a `vmap`, build it inside.
         data: The items.
         key: For the mini-batches, k-means, and the dropout of the whole run.
-        steps: The autoencoder's.
-        optimizer: The autoencoder's.
+        steps: The number of steps that pre-train the autoencoder.
+        optimizer: The optimiser of those steps. By default Adam, at the rate 0.005.
         embedding_variance: Unless 0, k-means runs again, and the votes get a say as far as its
             first clusters fail to predict them. If they fail wholly, the embedding is scaled to
             this variance per dimension, and the votes weigh as much as it does. A cluster starts
             with a variance of 1, so the lower this is, the more an item's votes choose its cluster.
         start: Where p(z) and p(y | z) begin: at their priors' "modes", nearly uniform as in the
             authors' "demo", or "uninformed", with random labels and centroids.
-        regulariser: The priors from k-means, "uniform" ones, or "none". The start is the same.
+        regulariser: The "full" priors from k-means, "uniform" ones, or "none". The start is the
+            same.
         shared_lambda: Weigh all priors by one λ, instead of averaging each over its own parameters.
         reduction: Whether the priors stand beside the "mean" ELBO, or its "sum" as in (1).
+
+    Example:
+        >>> import flax.nnx as nnx, jax, numpy as np
+        >>> from blindens import cla, core
+        >>> data = cla.Data.of(core.DensePanel(np.array([[0, 0], [1, 1]]), 2), np.eye(2))
+        >>> network = cla.Network(data, clusters=2, rngs=nnx.Rngs(0))
+        >>> state = cla.init(network, data, jax.random.key(0))
+        >>> sorted(state.priors.cluster.tolist())  # the two items start in different clusters
+        [0, 1]
     """
     choices = {"start": (start, Start), "regulariser": (regulariser, Regulariser)}
     for name, (given, hint) in {**choices, "reduction": (reduction, Reduction)}.items():

@@ -33,14 +33,25 @@ ADAM = optax.adam(0.01)
 class State:
     """A run as far as it has come. It is a pytree, so a `vmap` over runs gives a stack of them.
 
+    Take one run of a stack with `jax.tree.map(lambda x: x[0], states)`.
+
     Attributes:
         graph: The network's structure.
         weights: The network's trainable arrays, as nested dicts. The optimiser sees these.
         statistics: Its other arrays, such as those of batch normalisation.
-        logits: Those of each item's own p(z), items x clusters.
+        logits: The logits of each item's own prior over clusters p(z), items x clusters.
         priors: The parameters of (17) to (20). `priors.cluster` is each item's k-means cluster.
         moments: The optimiser's state for the weights, and for each item's logits.
         steps: How many steps it has taken.
+
+    Example:
+        >>> import flax.nnx as nnx, jax, numpy as np
+        >>> from blindens import cla, core
+        >>> data = cla.Data.of(core.DensePanel(np.array([[0, 0], [1, 1]]), 2), np.eye(2))
+        >>> network = cla.Network(data, clusters=2, rngs=nnx.Rngs(0))
+        >>> state = cla.init(network, data, jax.random.key(0))
+        >>> sorted(state.weights)
+        ['clusters', 'decoder', 'encoder', 'label_decoder', 'label_encoder']
     """
 
     graph: nnx.GraphDef[Network] = static()
@@ -57,7 +68,15 @@ class State:
         return assemble(self.graph, self.weights, self.statistics)
 
     def with_optimizer(self, optimizer: Optimizer) -> "State":
-        """Start an optimiser, in place of any other. `step` and `train` start the first."""
+        """Return the state with an optimiser newly started, in place of any other.
+
+        `step` and `train` start the first one themselves. Call this to change it, or before a
+        `lax.scan` over `step`, whose state must keep its structure.
+
+        Args:
+            optimizer: Any of Optax's, or a pair: one for the weights, and one for the items'
+                logits. One that picks weights by name, such as `optax.partition`, needs the pair.
+        """
         of_weights, of_logits = _pair(optimizer)
         try:
             each = jax.vmap(of_logits.init)(self.logits)
@@ -89,12 +108,24 @@ def step(
         data: The items that `init` was given.
         key: For the loss and the mini-batch. Give each step its own.
         optimizer: Any of Optax's, or a pair: one for the weights, and one for the items' logits.
+            By default Adam, at the rate 0.01.
         loss: A function of the network, the batch and a key. If it gives `ElboTerms`, the loss is
             minus their sum. Otherwise it gives the loss itself: an array, or a dict of its parts.
+            The log-priors count either way, unless `init` had `regulariser="none"`.
         rows: The distinct items of the mini-batch. By default they are drawn at random.
 
     Returns:
         The new state, and the batch's mean of each term of the loss, with the `log_prior`.
+
+    Example:
+        >>> import flax.nnx as nnx, jax, numpy as np
+        >>> from blindens import cla, core
+        >>> data = cla.Data.of(core.DensePanel(np.array([[0, 0], [1, 1]]), 2), np.eye(2))
+        >>> network = cla.Network(data, clusters=2, rngs=nnx.Rngs(0))
+        >>> state = cla.init(network, data, jax.random.key(0))
+        >>> state, values = jax.jit(cla.step)(state, data, jax.random.key(1))
+        >>> sorted(values)
+        ['cluster', 'embedding', 'features', 'label', 'log_prior', 'votes']
     """
     state = _ready(state, data, optimizer)
     assert state.moments is not None
@@ -160,16 +191,27 @@ def train(
         state: From `init`, or earlier training.
         data: The items that `init` was given.
         key: For every draw.
-        epochs: Passes over the items. By default they make about 1,000 steps, and at least 20.
-        optimizer: As in `step`.
-        loss: As in `step`.
+        epochs: Passes over the items. By default they make about 1,000 steps, and are at least 20.
+        optimizer: Any of Optax's, or a pair: one for the weights, and one for the items' logits.
+        loss: A function of the network, the batch and a key, which gives `ElboTerms` to maximise,
+            or an array or a dict of arrays to minimise.
         monitor: A function of the state, called after each epoch. It gives a dict of arrays, or
             one array. It has no effect on training, so it may read the truth.
         batches: The items of every mini-batch, if they are not to be shuffled. It sets `epochs`.
 
     Returns:
         The new state, and the curves: a dict of arrays with a row for each epoch. It has the mean
-        of each of `step`'s values, and the monitor's under their own names, or as `monitor`.
+            of each of `step`'s values, and the monitor's under their own names, or as `monitor`.
+
+    Example:
+        >>> import flax.nnx as nnx, jax, numpy as np
+        >>> from blindens import cla, core
+        >>> data = cla.Data.of(core.DensePanel(np.array([[0, 0], [1, 1]]), 2), np.eye(2))
+        >>> network = cla.Network(data, clusters=2, rngs=nnx.Rngs(0))
+        >>> state = cla.init(network, data, jax.random.key(0))
+        >>> state, curves = cla.train(state, data, jax.random.key(1), epochs=5)
+        >>> curves["votes"].shape
+        (5,)
     """
 
     def one_step(state: State, rows: Array) -> tuple[State, Values]:

@@ -1,7 +1,14 @@
 """The first paper as pure functions of arrays: moments, their solver, decisions, EM and errors.
 
-They know nothing of ids or files, take random keys as arguments, and work under `jit`, `vmap` and
-`grad`.
+The paper is Traganitis and Giannakis, "Blind Multi-class Ensemble Learning with Dependent
+Classifiers", and numbers in brackets are its equations. There are N items, M annotators, K classes
+and L groups. An item's class gives each group a hidden label by the matrix Φ, and that label gives
+each member's vote by the matrix Γ. π is the balance of the classes, and p that of a group's hidden
+label. A confusion matrix is indexed [vote, true class], so its columns sum to 1.
+
+The functions know nothing of ids or files, take random keys as arguments, and work under `jit`,
+`vmap` and `grad`. `groups`, `order` and `restarts` fix array shapes, and so does `max_iter` with
+`history=True`. All other numbers may be traced.
 """
 
 from blindens._kernels.panel import DensePanel, Panel, SparsePanel

@@ -13,17 +13,21 @@ from blindens.core.moments import Moments, sample_moments
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Accumulator:
-    """Running sums of `sample_moments`. They are kept in float64 on the host, so none is lost.
+    """The moments of votes that arrive in batches, or lie on several machines.
+
+    It holds the running sums of `sample_moments` in float64 NumPy arrays, so use it outside `jit`.
+    It is immutable: `update` and `merge` return a new accumulator.
 
     Attributes:
         groups: Each annotator's group, numbered from 0. Left out, all are in one.
-        order: The highest order.
+        order: The highest order of the moments, 2 or 3.
         items: The number of items so far.
 
     Example:
-        >>> from blindens.core import DensePanel
-        >>> monday = Accumulator().update(DensePanel(jnp.array([[0, 0, 1]]), 2))
-        >>> tuesday = Accumulator().update(DensePanel(jnp.array([[1, 0, 1]]), 2))
+        >>> import jax.numpy as jnp
+        >>> from blindens import core
+        >>> monday = core.Accumulator().update(core.DensePanel(jnp.array([[0, 0, 1]]), 2))
+        >>> tuesday = core.Accumulator().update(core.DensePanel(jnp.array([[1, 0, 1]]), 2))
         >>> monday.merge(tuesday).moments().first[0].tolist()
         [[0.5, 0.5], [1.0, 0.0], [0.0, 1.0]]
     """
@@ -34,7 +38,11 @@ class Accumulator:
     _sums: tuple[np.ndarray, ...] = field(default=(), repr=False)
 
     def update(self, panel: Panel) -> "Accumulator":
-        """The sums with this batch added. Every batch has the same annotators and classes."""
+        """Return the sums with a batch of items added.
+
+        Args:
+            panel: The batch's votes. Every batch has the same annotators and classes.
+        """
         if not panel.items:
             return self
         means = sample_moments(panel, self.groups, order=self.order)[: self.order]
@@ -42,7 +50,11 @@ class Accumulator:
         return self.merge(replace(self, items=panel.items, _sums=sums))
 
     def merge(self, other: "Accumulator") -> "Accumulator":
-        """The sums over the items of both."""
+        """Return the sums over the items of two accumulators.
+
+        Args:
+            other: An accumulator of the same annotators, classes, groups and order.
+        """
         alike = self.order == other.order and np.array_equal(self.groups, other.groups)  # type: ignore[arg-type]
         if not alike or (
             self.items and other.items and self._sums[0].shape != other._sums[0].shape

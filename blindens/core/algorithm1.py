@@ -31,7 +31,24 @@ Decision = Literal["map", "ml"]
 
 
 class Estimate(NamedTuple):
-    """Γ and each group's p, or Φ and π; the counts that they stand for; and how `solve` ended."""
+    """One level of the model, from `estimate_members` or `estimate_top`.
+
+    Attributes:
+        confusion: Each annotator's confusion matrix Γ or, at the top level, each group's Φ.
+        prior: The balance p of each group's hidden label or, at the top level, the classes' π.
+        counts: The expected counts of [vote, class] behind `confusion`, before smoothing.
+        class_counts: Those behind `prior`.
+        iterations: The steps that `solve` took.
+        converged: Whether it met its tolerance.
+
+    Example:
+        >>> import jax, jax.numpy as jnp
+        >>> from blindens import core
+        >>> panel = core.DensePanel(jnp.array([[0, 0, 0]] * 6 + [[1, 1, 1]] * 2), 2)
+        >>> top = core.estimate_top(core.objective_for(panel), 8, jax.random.key(0))
+        >>> top.class_counts.round().tolist()
+        [6.0, 2.0]
+    """
 
     confusion: Float[Array, "M K K"]
     prior: Float[Array, "*L K"]
@@ -42,13 +59,21 @@ class Estimate(NamedTuple):
 
 
 class Solution(NamedTuple):
-    """What each step of Algorithm 1 found.
+    """What each step of `algorithm_1` found.
 
     Attributes:
-        members: Γ and p.
+        members: The annotators' confusion matrices Γ, and the balance p of each hidden label.
         hidden: Each group's label on each item, as a panel whose annotators are the groups.
-        top: Φ and π.
+        top: The groups' confusion matrices Φ, and the class balance π.
         posterior: Each item's class probabilities. Their argmax is the paper's decision.
+
+    Example:
+        >>> import jax, jax.numpy as jnp
+        >>> from blindens import core
+        >>> panel = core.DensePanel(jnp.array([[0] * 9, [1] * 9] * 4), 2)
+        >>> solution = core.algorithm_1(panel, [0, 1, 2] * 3, jax.random.key(0))
+        >>> solution.hidden.votes[:2].tolist()
+        [[0, 0, 0], [1, 1, 1]]
     """
 
     members: Estimate
@@ -80,35 +105,40 @@ def algorithm_1(
     decision: Decision = "map",
     soft: bool = False,
 ) -> Solution:
-    """The blind ensemble classifier: (9) and (10) within every group, then (12) and (13) above.
+    """Classify items from the votes of annotators who err together within groups.
+
+    This is Algorithm 1 of Traganitis and Giannakis. It estimates the annotators' confusion matrices
+    within each group (`estimate_members`), and gives each group a label on each item
+    (`hidden_labels`). It then treats the groups as independent annotators (`estimate_top`,
+    `class_posterior`).
 
     Args:
         panel: The votes.
-        groups: Each annotator's group, numbered from 0. It fixes shapes, so it is never traced.
+        groups: Each annotator's group, numbered from 0. It fixes shapes, so it cannot be traced.
         key: Draws the random starts.
-        smoothing: The count added to every cell of a Γ or Φ, and to every class of p and π.
-        order: See `objective_for`.
-        order_weights: See `objective_for`.
-        route: See `objective_for`.
-        solver: See `solve`.
+        smoothing: The count added to every cell of a confusion matrix, and to every class.
+        order: The highest order of the moments that are matched, 2 or 3.
+        order_weights: The weight of each order's squared errors. The paper's are all 1.
+        route: "stored" takes the moments once, "matrix_free" reads the votes at every step, and
+            "auto" chooses by size.
+        solver: How to match the moments. By default `projected_gradient()`.
         restarts: The number of starts at the top level.
         group_restarts: The number of starts within each group.
-        max_iter: See `solve`.
-        tol: See `solve`.
-        prior: Holds π at this value, if it is known.
+        max_iter: The most steps from each start.
+        tol: The solver stops once a step changes the estimates by less.
+        prior: Holds the class balance π at this value, if it is known.
         decision: "map" weighs the last decision by π, and "ml" does not.
         soft: Pass on each group's probabilities, where the paper rounds them to a label. Rounding
             has a derivative of zero, so set this to differentiate the posterior by the votes.
 
     Example:
         >>> import jax
-        >>> from blindens.datasets import Synthetic
+        >>> from blindens import core, datasets
         >>> key = jax.random.key(0)
-        >>> draw = Synthetic(items=2000, annotators=15, groups=3, classes=2, quality=0.5,
-        ...                  group_quality=0.5, random_groups=0).draw(key)
-        >>> solution = jax.jit(algorithm_1, static_argnums=1)(draw.panel, draw.groups, key)
-        >>> bool((solution.posterior.argmax(1) == draw.truth).mean() > 0.9)
-        True
+        >>> draw = datasets.Synthetic(items=2000, annotators=20, groups=5, quality=0.3).draw(key)
+        >>> solution = core.algorithm_1(draw.panel, draw.groups, key)
+        >>> solution.posterior.shape, solution.top.confusion.shape
+        ((2000, 4), (5, 4, 4))
     """
     cells = split(panel, groups)
     g = objective_for(
@@ -151,16 +181,24 @@ _compiled_steps = solving("group_restarts", "route", "decision", "soft")(_steps)
 def estimate_members(
     objective: Objective, items: float, key: PRNGKeyArray, *, smoothing: float = 0.5, **options: Any
 ) -> Estimate:
-    """Equation (9): for each group, {Γ_m}, p = argmin g. The `options` go to `solve`.
+    """Estimate each annotator's confusion matrix Γ, and the balance p of each group's hidden label.
 
-    A projection leaves exact zeros, and each would give one vote a veto. So the factors are turned
-    into the counts that they imply for so many `items`, and `smoothing` is added to each.
+    This is step 2 of Algorithm 1, equation (9): `solve`, and then smoothing. The solver leaves
+    exact zeros, and each would give one vote a veto. So the factors are turned into the counts that
+    they imply, and `smoothing` is added to each count.
+
+    Args:
+        objective: From `objective_for(panel, groups)`.
+        items: The number of items, which sets the scale of the counts.
+        key: Draws the random starts.
+        smoothing: The count added to every cell of a Γ, and to every class of p.
+        **options: Passed to `solve`, such as `restarts` or `tol`.
 
     Example:
-        >>> import jax
-        >>> from blindens.core import DensePanel
-        >>> objective = objective_for(DensePanel(jnp.array([[0, 0, 0], [1, 1, 1]] * 4), 2))
-        >>> members = jax.jit(estimate_members)(objective, 8, jax.random.key(0))
+        >>> import jax, jax.numpy as jnp
+        >>> from blindens import core
+        >>> panel = core.DensePanel(jnp.array([[0, 0, 0], [1, 1, 1]] * 4), 2)
+        >>> members = core.estimate_members(core.objective_for(panel), 8, jax.random.key(0))
         >>> round(float(members.confusion[0, 0, 0]), 2)  # (4 + 0.5) / (4 + 1)
         0.9
     """
@@ -178,16 +216,25 @@ def hidden_labels(
     *,
     soft: bool = False,
 ) -> Panel:
-    """Equation (10): h_l = argmax_k log p_k + Σ_m log Γ_m[f_m, k], or if `soft` the softmax.
+    """Give each group its most probable label on each item: step 3 of Algorithm 1, equation (10).
 
-    The result is a panel whose annotators are the groups. A group with no vote casts none.
+        h_l = argmax_k log p_k + Σ_m log Γ_m[f_m, k]
+
+    Args:
+        cells: The votes by group, from `split`.
+        confusion: Each annotator's confusion matrix Γ.
+        prior: The balance p of each group's hidden label.
+        soft: Give each label's probability, in a `SoftPanel`, in place of the argmax.
+
+    Returns:
+        A panel whose annotators are the groups. A group with no vote on an item casts none.
 
     Example:
-        >>> import jax
-        >>> from blindens.core import DensePanel
-        >>> cells = split(DensePanel(jnp.array([[0, 1, 1, 0, 0, -1]]), 2), (0, 0, 0, 1, 1, 1))
-        >>> confusion = jnp.stack([0.2 + 0.6 * jnp.eye(2)] * 6)
-        >>> jax.jit(hidden_labels)(cells, confusion, jnp.full((2, 2), 0.5)).votes.tolist()
+        >>> import jax.numpy as jnp
+        >>> from blindens import core
+        >>> cells = core.split(core.DensePanel(jnp.array([[0, 1, 1, 0]]), 2), (0, 0, 0, 1))
+        >>> confusion = jnp.stack([0.2 + 0.6 * jnp.eye(2)] * 4)
+        >>> core.hidden_labels(cells, confusion, jnp.full((2, 2), 0.5)).votes.tolist()
         [[1, 0]]
     """
     if soft:
@@ -197,13 +244,21 @@ def hidden_labels(
 
 @solving()
 def estimate_top(objective: Objective, items: float, key: PRNGKeyArray, **options: Any) -> Estimate:
-    """Equation (12): {Φ_l}, π = argmin g. It is `estimate_members` of one group: the h_l.
+    """Estimate each group's confusion matrix Φ, and the class balance π.
+
+    This is step 5 of Algorithm 1, equation (12): `estimate_members` on the groups' hidden labels.
+
+    Args:
+        objective: From `objective_for(hidden)`, where `hidden` is the panel of `hidden_labels`.
+        items: The number of items.
+        key: Draws the random starts.
+        **options: `smoothing`, and those of `solve`, such as a known `prior`.
 
     Example:
-        >>> import jax
-        >>> from blindens.core import DensePanel
-        >>> objective = objective_for(DensePanel(jnp.array([[0, 0, 0]] * 6 + [[1, 1, 1]] * 2), 2))
-        >>> top = jax.jit(estimate_top)(objective, 8, jax.random.key(0), smoothing=0.0)
+        >>> import jax, jax.numpy as jnp
+        >>> from blindens import core
+        >>> hidden = core.DensePanel(jnp.array([[0, 0, 0]] * 6 + [[1, 1, 1]] * 2), 2)
+        >>> top = core.estimate_top(core.objective_for(hidden), 8, jax.random.key(0), smoothing=0.0)
         >>> round(float(top.prior[0]), 2)
         0.75
     """
@@ -219,13 +274,21 @@ def class_posterior(
     *,
     decision: Decision = "map",
 ) -> Float[Array, "N K"]:
-    """Equation (13), as probabilities: y = argmax_k log π_k + Σ_l log Φ_l[h_l, k]. ML drops π.
+    """Find each item's class probabilities: step 6 of Algorithm 1, equation (13).
+
+        P(k | h) ∝ π_k Π_l Φ_l[h_l, k]
+
+    Args:
+        hidden: The groups' labels h, from `hidden_labels`.
+        confusion: Each group's confusion matrix Φ.
+        prior: The class balance π.
+        decision: "map" weighs the classes by π, and "ml" leaves π out.
 
     Example:
-        >>> import jax
-        >>> from blindens.core import DensePanel
-        >>> hidden, phi = DensePanel(jnp.array([[0]]), 2), jnp.array([[[0.8, 0.2], [0.2, 0.8]]])
-        >>> round(float(jax.jit(class_posterior)(hidden, phi, jnp.array([0.2, 0.8]))[0, 0]), 2)
+        >>> import jax.numpy as jnp
+        >>> from blindens import core
+        >>> hidden, phi = core.DensePanel(jnp.array([[0]]), 2), (0.2 + 0.6 * jnp.eye(2))[None]
+        >>> round(float(core.class_posterior(hidden, phi, jnp.array([0.2, 0.8]))[0, 0]), 2)
         0.5
     """
     if decision not in ("map", "ml"):

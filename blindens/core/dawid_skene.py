@@ -32,14 +32,22 @@ class EMStep(NamedTuple):
 def e_step(
     panel: Panel, confusion: Float[Array, "M K K"], prior: Float[Array, " K"]
 ) -> tuple[Float[Array, "N K"], Float[Array, " N"]]:
-    """Each item's posterior q_k ∝ π_k Π_m Γ_m[f_m, k], and its log P(votes).
+    """Find each item's class probabilities for independent annotators: q_k ∝ π_k Π_m Γ_m[f_m, k].
+
+    Args:
+        panel: The votes f.
+        confusion: Each annotator's confusion matrix Γ, indexed [vote, true class].
+        prior: The class balance π.
+
+    Returns:
+        The probabilities, items x classes, and each item's log P(votes).
 
     Example:
-        >>> import jax, jax.numpy as jnp
-        >>> from blindens.core import DensePanel
-        >>> panel, voter = DensePanel(jnp.array([[0]]), 2), jnp.array([[[0.9, 0.3], [0.1, 0.7]]])
-        >>> posterior, evidence = jax.jit(e_step)(panel, voter, jnp.ones(2) / 2)
-        >>> round(float(posterior[0, 0]), 3), round(float(jnp.exp(evidence[0])), 3)
+        >>> import jax.numpy as jnp
+        >>> from blindens import core
+        >>> voter = jnp.array([[[0.9, 0.3], [0.1, 0.7]]])
+        >>> q, evidence = core.e_step(core.DensePanel(jnp.array([[0]]), 2), voter, jnp.ones(2) / 2)
+        >>> round(float(q[0, 0]), 3), round(float(jnp.exp(evidence[0])), 3)
         (0.75, 0.6)
     """
     return softmax(log_joint(panel, confusion, prior))
@@ -52,15 +60,24 @@ def m_step(
     smoothing: ArrayLike = 0.0,
     past: ArrayLike = 0.0,
 ) -> Level:
-    """Γ_m[v, k] ∝ smoothing + Σ_n q_nk [f_nm = v], and π_k ∝ smoothing + Σ_n q_nk.
+    """Estimate the confusion matrices Γ and the class balance π from class probabilities.
 
-    `past` holds the expected counts of [vote, class] on earlier items. They are added for Γ.
+        Γ_m[v, k] ∝ smoothing + Σ_n q_nk [f_nm = v],     π_k ∝ smoothing + Σ_n q_nk
+
+    Args:
+        panel: The votes f.
+        posterior: The probabilities q, items x classes.
+        smoothing: The count added to every cell, and to every class.
+        past: The expected counts of [annotator, vote, class] on earlier items, which add to Γ's.
+
+    Returns:
+        A named tuple of `confusion`, `prior`, and the `counts` and `class_counts` behind them.
 
     Example:
-        >>> import jax, jax.numpy as jnp
-        >>> from blindens.core import DensePanel
-        >>> panel = DensePanel(jnp.array([[0], [1], [1]]), 2)
-        >>> jax.jit(m_step)(panel, jnp.eye(2)[jnp.array([0, 0, 1])]).confusion.tolist()
+        >>> import jax.numpy as jnp
+        >>> from blindens import core
+        >>> panel = core.DensePanel(jnp.array([[0], [1], [1]]), 2)
+        >>> core.m_step(panel, jnp.eye(2)[jnp.array([0, 0, 1])]).confusion.tolist()
         [[[0.5, 0.0], [0.5, 1.0]]]
     """
     return level_from(panel.scatter(posterior) + past, posterior.sum(0), smoothing)
@@ -74,15 +91,27 @@ def em_step(
     *,
     smoothing: ArrayLike = 0.0,
 ) -> EMStep:
-    """`e_step`, then `m_step`. With no smoothing, Σ_n log Σ_k π_k Π_m Γ_m[f_nm, k] never falls.
+    """Take one step of Dawid and Skene's EM: `e_step`, and then `m_step`.
+
+    With no smoothing, the log-likelihood never falls. To differentiate several steps in reverse
+    mode, put this under `lax.scan`.
+
+    Args:
+        panel: The votes.
+        confusion: Each annotator's current confusion matrix, indexed [vote, true class].
+        prior: The current class balance.
+        smoothing: The count added to every cell, and to every class.
+
+    Returns:
+        A named tuple of the next `confusion` and `prior`, with the `posterior` and the
+            `log_likelihood` under the current ones.
 
     Example:
-        >>> import jax, jax.numpy as jnp
-        >>> from blindens.core import DensePanel
-        >>> panel = DensePanel(jnp.array([[0, 0, 0], [0, 0, 1], [1, 1, 1]]), 2)
-        >>> start = jnp.stack([0.2 + 0.6 * jnp.eye(2)] * 3), jnp.ones(2) / 2
-        >>> first = jax.jit(em_step)(panel, *start)
-        >>> second = em_step(panel, first.confusion, first.prior)
+        >>> import jax.numpy as jnp
+        >>> from blindens import core
+        >>> panel = core.DensePanel(jnp.array([[0, 0, 0], [0, 0, 1], [1, 1, 1]]), 2)
+        >>> first = core.em_step(panel, jnp.stack([0.2 + 0.6 * jnp.eye(2)] * 3), jnp.ones(2) / 2)
+        >>> second = core.em_step(panel, first.confusion, first.prior)
         >>> bool(second.log_likelihood > first.log_likelihood)
         True
     """

@@ -75,12 +75,21 @@ def pin(posterior: Float[Array, "N K"], gold: Int[Array, " N"] | None) -> Float[
 def log_joint(
     panel: Panel, confusion: Float[Array, "M K K"], prior: Float[Array, " K"]
 ) -> Float[Array, "N K"]:
-    """log P(class k, votes) = log π_k + Σ_m log Γ_m[f_m, k], for independent annotators.
+    """Compute log P(class k, votes) = log π_k + Σ_m log Γ_m[f_m, k], for independent annotators.
+
+    An item's argmax is the MAP decision, and with an even `prior` the maximum-likelihood one.
+
+    Args:
+        panel: The votes f.
+        confusion: Each annotator's confusion matrix Γ, indexed [vote, true class].
+        prior: The class balance π.
 
     Example:
-        >>> from blindens.core import DensePanel
-        >>> panel, voter = DensePanel(jnp.array([[0]]), 2), jnp.array([[[0.8, 0.4], [0.2, 0.6]]])
-        >>> round(float(jnp.exp(jax.jit(log_joint)(panel, voter, jnp.ones(2) / 2))[0, 1]), 3)
+        >>> import jax.numpy as jnp
+        >>> from blindens import core
+        >>> panel = core.DensePanel(jnp.array([[0]]), 2)
+        >>> voter = jnp.array([[[0.8, 0.4], [0.2, 0.6]]])
+        >>> round(float(jnp.exp(core.log_joint(panel, voter, jnp.ones(2) / 2))[0, 1]), 3)
         0.2
     """
     return panel.gather(log(confusion)) + log(prior)

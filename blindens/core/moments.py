@@ -26,12 +26,23 @@ from blindens._util.errors import InputError
 
 
 class Moments(NamedTuple):
-    """The sample counterparts of equations (6) to (8), for L groups padded to m members.
+    """The sample moments of the votes within each of L groups, which are padded to m members.
 
-    With votes as one-hot vectors, these are the means over all items of their outer products. A
-    missing vote is a vector of zeros, so each block sums to the share of items on which its
-    annotators all voted, and the objective weights it by that share. Blocks that name one
-    annotator twice are zero. `third` is None for order 2.
+    With votes as one-hot vectors, these are the means over all items of their outer products, as in
+    equations (6) to (8). A missing vote is a vector of zeros, so each block sums to the share of
+    items on which its annotators all voted. Blocks that name one annotator twice are zero.
+
+    Attributes:
+        first: μ, indexed [group, member, vote].
+        second: S, indexed [group, member, vote, member, vote].
+        third: T, with a third member and vote. It is None for order 2.
+        items: The number of items, or the sum of their weights.
+
+    Example:
+        >>> import jax.numpy as jnp
+        >>> from blindens import core
+        >>> core.sample_moments(core.DensePanel(jnp.zeros((5, 6), int), 2), [0, 1] * 3).third.shape
+        (2, 3, 2, 3, 2, 3, 2)
     """
 
     first: Float[Array, "L m K"]
@@ -47,9 +58,12 @@ def sample_moments(
     order: int = 3,
     weights: Float[Array, " N"] | None = None,
 ) -> Moments:
-    """μ = mean f_m, S = mean f_m f_nᵀ and T = mean f_m ∘ f_n ∘ f_o within each group.
+    """Average the one-hot votes f, and their products in pairs and triples, within each group.
 
-    They take L (m K)^order numbers. An annotator's repeated votes on an item are averaged.
+        μ = mean f_m,     S = mean f_m f_nᵀ,     T = mean f_m ∘ f_n ∘ f_o
+
+    L groups of up to m annotators among K classes take L (mK)^order numbers. An annotator's
+    repeated votes on an item are averaged.
 
     Args:
         panel: The votes.
@@ -59,10 +73,10 @@ def sample_moments(
             result is the population's moments.
 
     Example:
-        >>> import jax, jax.numpy as jnp
-        >>> from blindens.core import DensePanel
-        >>> panel = DensePanel(jnp.array([[0, 0, 1], [1, 1, -1]]), 2)
-        >>> jax.jit(sample_moments)(panel).second[0, 0, :, 2, :].tolist()
+        >>> import jax.numpy as jnp
+        >>> from blindens import core
+        >>> moments = core.sample_moments(core.DensePanel(jnp.array([[0, 0, 1], [1, 1, -1]]), 2))
+        >>> moments.second[0, 0, :, 2, :].tolist()  # the joint votes of annotators 0 and 2
         [[0.0, 0.5], [0.0, 0.0]]
     """
     check_sampling(panel, order, weights)

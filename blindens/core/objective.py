@@ -32,24 +32,25 @@ Penalty = Callable[[Float[Array, "M K K"], Float[Array, "L K"]], Array]
 
 
 class Objective:
-    """A smooth function of Γ [M, K, K] and p [L, K], for `solve` to minimise.
+    """A smooth function of the confusion matrices Γ and the groups' balances p, for `solve`.
 
-    A subclass defines `value`, `group` and `shape`. Its `gradient` is that of its `value`, unless
-    it defines its own. It need not be a pytree.
+    `objective_for` gives the paper's. For one of your own, subclass this and define `value`,
+    `group` and `shape`. It need not be a pytree. It is compiled again at each call of `solve`, so
+    put repeated calls under `jit`.
 
     Attributes:
         group: Each annotator's group.
         shape: The numbers of groups and classes.
-        is_g: Whether this is g and nothing more, whose curvature and symmetry a solver knows.
+        is_g: Whether this is the paper's objective g alone, whose curvature a solver knows.
 
     Example:
-        >>> from blindens.core import solve
-        >>> class Near(Objective):
+        >>> import jax, jax.numpy as jnp
+        >>> from blindens import core
+        >>> class Near(core.Objective):
         ...     group, shape = jnp.zeros(3, int), (1, 2)
         ...     def value(self, confusion, prior):
         ...         return ((confusion - jnp.eye(2)) ** 2).sum() + (prior[:, 0] - 0.25) ** 2
-        >>> factors = jax.jit(lambda key: solve(Near(), key))(jax.random.key(0))
-        >>> round(float(factors.prior[0, 0]), 2)
+        >>> round(float(core.solve(Near(), jax.random.key(0)).prior[0, 0]), 2)
         0.25
     """
 
@@ -63,11 +64,21 @@ class Objective:
             cls.gradient = Objective.gradient  # type: ignore[method-assign]
 
     def value(self, confusion: Float[Array, "M K K"], prior: Float[Array, "L K"]) -> Array:
-        """The objective of each group, or one number for all. The sum is minimised."""
+        """Compute the objective of each group, or one number for all. The sum is minimised.
+
+        Args:
+            confusion: Γ, annotators x votes x classes.
+            prior: p, groups x classes.
+        """
         raise NotImplementedError
 
     def gradient(self, confusion: Array, prior: Array) -> tuple[Array, Array]:
-        """The gradient of that sum with respect to `confusion` and `prior`."""
+        """Compute the gradients of the summed `value` by Γ and by p. The default uses `jax.grad`.
+
+        Args:
+            confusion: Γ, annotators x votes x classes.
+            prior: p, groups x classes.
+        """
         return jax.grad(lambda x: self.value(*x).sum())((confusion, prior))
 
     def coverage(self) -> Float[Array, " M"]:

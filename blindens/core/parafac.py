@@ -39,12 +39,20 @@ class Factors(NamedTuple):
     """What `solve` found.
 
     Attributes:
-        confusion: Each annotator's Γ.
-        prior: Each group's p.
+        confusion: Each annotator's confusion matrix Γ, indexed [vote, hidden label].
+        prior: The balance p of each group's hidden label.
         value: Each group's objective at these factors.
         iterations: The steps that the best start took.
-        converged: Whether its `change` fell below `tol`.
+        converged: Whether the solver's `change` fell below `tol`.
         history: If asked for, the objective after each step, summed over groups; then NaN.
+
+    Example:
+        >>> import jax, jax.numpy as jnp
+        >>> from blindens import core
+        >>> panel = core.DensePanel(jnp.array([[0, 0, 0]] * 3 + [[1, 1, 1]]), 2)
+        >>> factors = core.solve(core.objective_for(panel), jax.random.key(0), history=True)
+        >>> bool(factors.converged), bool(factors.history[factors.iterations - 1] < 1e-4)
+        (True, True)
     """
 
     confusion: Float[Array, "M K K"]
@@ -58,13 +66,24 @@ class Factors(NamedTuple):
 def align(
     confusion: Float[Array, "M K K"], prior: Float[Array, "L K"], group: Int[Array, " M"]
 ) -> tuple[Float[Array, "M K K"], Float[Array, "L K"]]:
-    """Order each group's columns to make Σ_m trace Γ_m largest: its members most often right.
+    """Name each group's classes so that its members are most often right.
 
-    Moments cannot tell which column is which class, and this is the paper's choice (As2, As3).
+    Moments cannot tell which column of a confusion matrix is which class. The paper assumes that
+    most annotators are better than random (As2, As3), so this picks the order that maximises Σ_m
+    trace Γ_m.
+
+    Args:
+        confusion: Each annotator's confusion matrix Γ.
+        prior: The balance p of each group's hidden label.
+        group: Each annotator's group.
+
+    Returns:
+        `confusion` and `prior`, with their classes in that order.
 
     Example:
+        >>> import jax.numpy as jnp
         >>> swapped = jnp.array([[[0.25, 0.75], [0.75, 0.25]]])
-        >>> jax.jit(align)(swapped, jnp.array([[1.0, 0.0]]), jnp.array([0]))[1].tolist()
+        >>> align(swapped, jnp.array([[1.0, 0.0]]), jnp.array([0]))[1].tolist()
         [[0.0, 1.0]]
     """
     totals = jax.ops.segment_sum(lax.stop_gradient(confusion), group, len(prior))
@@ -85,21 +104,30 @@ def solve(
     tol: float = 1e-4,
     history: bool = False,
 ) -> Factors:
-    """Equation (9): argmin g over column-stochastic Γ and p on the simplex, for every group.
+    """Find the confusion matrices Γ and each group's balance p that minimise an objective.
 
-    The first start takes every annotator to be right half the time and otherwise to guess; the
-    others are random. Each group keeps its best, and is aligned. Fewer than three annotators do not
-    determine the factors: a pair keeps the first start's solution, and a lone annotator gets Γ = I.
+    This is equation (9), in which p and every column of a Γ are probabilities. All groups are
+    solved at once. The first start takes every annotator to be right half the time and otherwise to
+    guess, and the others are random. Each group keeps its best start, and `align` names its
+    classes. Fewer than three annotators do not determine the factors: a pair keeps the first
+    start's solution, and a lone annotator gets Γ = I. On a CPU, a `vmap` over `solve` takes its
+    problems in turn, so that none waits for the slowest.
 
     The factors can be differentiated with respect to all that the objective is made of: moments,
-    weights, soft votes, and the numbers in a penalty. The derivative is that of the minimum, so it
-    is as accurate as the descent has converged. It holds fixed a Γ that is not determined, as
-    where no three members of a group share an item, and is NaN if no group is determined.
+    weights, soft votes, a known `prior`, and the numbers in a penalty. The derivative is that of
+    the minimum, by the implicit function theorem, so its memory does not grow with the steps.
+
+    - If the descent has not converged, the derivative is only roughly right. Look at `converged`,
+      and lower `tol` for small effects.
+    - An entry that is estimated as 0 has a derivative of 0.
+    - The votes do not determine a group's Γ if no three members share an item, or if the third
+      order has no weight. That Γ is held fixed, though finite differences would follow the solver's
+      path. If every group is like that, the derivative is NaN.
 
     Args:
         objective: Such as `objective_for` gives.
         key: Draws the random starts.
-        solver: By default `projected_gradient()`.
+        solver: How to take a step. By default `projected_gradient()`.
         init: A warm start: earlier `Factors`, or Γ and p. It replaces all the other starts.
         prior: Holds p at this value, if it is known. Only Γ is then aligned, and the best start
             is the one with the least objective after that.
@@ -107,15 +135,15 @@ def solve(
         max_iter: The most steps from each.
         tol: Stop once the solver's `change` is less. By default that is the most that any p moves,
             or any entry of a Γ times K p.
-        history: Whether to record the objective at each step. `max_iter` is then a shape.
+        history: Whether to record the objective at each step. `max_iter` then cannot be traced.
 
     Example:
         The share of the first class, and how it follows the weight of each item.
 
-        >>> from blindens.core import DensePanel, objective_for
-        >>> panel = DensePanel(jnp.array([[0, 0, 0]] * 3 + [[1, 1, 1]]), 2)
-        >>> def share(weights):
-        ...     return solve(objective_for(panel, weights=weights), jax.random.key(0)).prior[0, 0]
+        >>> import jax, jax.numpy as jnp
+        >>> from blindens import core
+        >>> panel, key = core.DensePanel(jnp.array([[0] * 3] * 3 + [[1] * 3]), 2), jax.random.key(0)
+        >>> share = lambda w: core.solve(core.objective_for(panel, weights=w), key).prior[0, 0]
         >>> value, slopes = jax.jit(jax.value_and_grad(share))(jnp.ones(4))
         >>> round(float(value), 2), bool(slopes[0] > 0 > slopes[3])
         (0.75, True)

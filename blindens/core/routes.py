@@ -142,7 +142,19 @@ def objective_for(
     route: Route = "auto",
     cells: Cells | None = None,
 ) -> Objective:
-    """g of equation (9), plus any penalty: Σ_r order_weights[r] |moments_r - model_r|².
+    """Build the moment-matching objective g of equation (9), for `solve` to minimise.
+
+        g = Σ_r order_weights[r] |the sample's moments of order r - the model's|²
+
+    The second-order term follows equation (7), since the paper's (9) lacks a transpose. Where votes
+    are missing, each term is weighted by the share of items on which its annotators all voted.
+
+    There are two routes to g. For L groups of up to m annotators among K classes, "stored" keeps L
+    (mK)³ moments, and a step costs L m³ K⁴ however many items there are. "matrix_free" reads the
+    votes at every step. "auto" stores up to 2²⁵ numbers, unless the votes are far fewer; and where
+    one group's third-order moments would outweigh its dense votes, it stores only the first two
+    orders. With all orders stored, `value` is g itself, to about 10⁻⁶ of its constant term in
+    float32. Otherwise it lacks that constant.
 
     Args:
         panel: The votes.
@@ -150,18 +162,19 @@ def objective_for(
         order: The highest order of the moments, 2 or 3.
         weights: A weight per item.
         order_weights: A weight for each order, from the first. The paper's are all 1.
-        penalty: A smooth function of Γ and p, which gives one number, or one for each group.
-        route: "stored" takes the moments once, "matrix_free" reads the votes at every step, and
-            "auto" chooses by size.
+        penalty: A smooth function of the confusion matrices Γ and the groups' balances p, which is
+            added to g. It gives one number, or one for each group. `solve` then compiles at each
+            call, so put repeated calls under `jit`.
+        route: "stored", "matrix_free" or "auto".
         cells: `split(panel, groups)`, if it is at hand. That spares a pass over the votes.
 
     Example:
         Annotators who always agree are matched exactly by Γ = I.
 
-        >>> panel = DensePanel(jnp.array([[0, 0, 0], [1, 1, 1]]), 2)
-        >>> def misfit(panel, confusion):
-        ...     return objective_for(panel).value(confusion, jnp.array([[0.5, 0.5]]))
-        >>> jax.jit(misfit)(panel, jnp.stack([jnp.eye(2)] * 3)).tolist()
+        >>> import jax.numpy as jnp
+        >>> from blindens import core
+        >>> objective = core.objective_for(core.DensePanel(jnp.array([[0, 0, 0], [1, 1, 1]]), 2))
+        >>> objective.value(jnp.stack([jnp.eye(2)] * 3), jnp.array([[0.5, 0.5]])).tolist()
         [0.0]
     """
     group = group_numbers(groups, panel.annotators, gaps=panel.real is not None)
@@ -192,14 +205,25 @@ def matrix_free_objective(
     order_weights: Sequence[float] | Array | None = None,
     penalty: Penalty | None = None,
 ) -> Objective:
-    """g less its constant, straight from the votes: `objective_for` with `route="matrix_free"`.
+    """Build the objective g, less its constant, so that each step reads the votes and no moments.
 
-    A pass costs O(votes · K), and K times that if votes are missing.
+    This is `objective_for` with `route="matrix_free"`. Among K classes a step costs votes x K, and
+    up to K times that if votes are missing.
+
+    Args:
+        panel: The votes.
+        groups: Each annotator's group, numbered from 0. Left out, all are in one.
+        order: The highest order of the moments, 2 or 3.
+        weights: A weight per item.
+        order_weights: A weight for each order, from the first. The paper's are all 1.
+        penalty: A smooth function of Γ and p, which is added to g.
 
     Example:
-        >>> panel = DensePanel(jnp.array([[0, 0, 0], [1, 1, 1]]), 2)
-        >>> jax.jit(matrix_free_objective)(panel).shape
-        (1, 2)
+        >>> import jax, jax.numpy as jnp
+        >>> from blindens import core
+        >>> g = core.matrix_free_objective(core.DensePanel(jnp.array([[0] * 3] * 3 + [[1] * 3]), 2))
+        >>> round(float(core.solve(g, jax.random.key(0)).prior[0, 0]), 2)
+        0.75
     """
     weighing = {"weights": weights, "order_weights": order_weights, "penalty": penalty}
     return objective_for(panel, groups, order=order, route="matrix_free", **weighing)  # type: ignore[arg-type]
@@ -212,16 +236,21 @@ def stored_objective(
     order_weights: Sequence[float] | Array | None = None,
     penalty: Penalty | None = None,
 ) -> Objective:
-    """g from moments that are at hand. `groups` must be those that they were taken with.
+    """Build the objective g from moments that are at hand, with no need of the votes.
 
-    The options are those of `objective_for`.
+    Args:
+        moments: From `sample_moments` or an `Accumulator`.
+        groups: The groups that the moments were taken with.
+        order_weights: A weight for each order, from the first. The paper's are all 1.
+        penalty: A smooth function of Γ and p, which is added to g.
 
     Example:
-        >>> from blindens.core import sample_moments
-        >>> moments = sample_moments(DensePanel(jnp.array([[0, 0, 0], [1, 1, 1]]), 2))
-        >>> guesses = jnp.full((3, 2, 2), 0.5), jnp.array([[0.5, 0.5]])
-        >>> jax.jit(stored_objective)(moments).value(*guesses).tolist()
-        [1.125]
+        >>> import jax, jax.numpy as jnp
+        >>> from blindens import core
+        >>> moments = core.sample_moments(core.DensePanel(jnp.array([[0] * 3] * 3 + [[1] * 3]), 2))
+        >>> factors = core.solve(core.stored_objective(moments), jax.random.key(0))
+        >>> round(float(factors.prior[0, 0]), 2)
+        0.75
     """
     count, size = moments.first.shape[:2]
     group = group_numbers(groups, size if groups is None else len(groups))

@@ -28,7 +28,21 @@ Point = tuple[Float[Array, "M K K"], Float[Array, "L K"]]
 
 
 class SolverState(NamedTuple):
-    """Γ and p, the `known` p if it is held, and whatever else the solver keeps between steps."""
+    """Where a `Solver` stands between two steps.
+
+    Attributes:
+        confusion: Each annotator's confusion matrix Γ.
+        prior: The balance p of each group's hidden label.
+        known: The value that p is held at, or None if p is estimated.
+        memory: Whatever else the solver keeps, such as its momentum.
+
+    Example:
+        >>> import jax.numpy as jnp
+        >>> from blindens import core
+        >>> objective = core.objective_for(core.DensePanel(jnp.array([[0, 0, 0], [1, 1, 1]]), 2))
+        >>> core.projected_gradient().init(objective).confusion[0].tolist()
+        [[0.75, 0.25], [0.25, 0.75]]
+    """
 
     confusion: Float[Array, "M K K"]
     prior: Float[Array, "L K"]
@@ -37,33 +51,48 @@ class SolverState(NamedTuple):
 
 
 class SolverInfo(NamedTuple):
-    """The objective where a step took its gradient, and the `change` that `tol` is compared to."""
+    """What a `Solver` reports about one step.
+
+    Attributes:
+        value: Each group's objective, at the point where the step took its gradient.
+        change: How far the solver is from converged. `solve` stops once this is below `tol`.
+
+    Example:
+        >>> import jax.numpy as jnp
+        >>> from blindens import core
+        >>> g = core.objective_for(core.DensePanel(jnp.array([[0, 0, 0], [1, 1, 1]]), 2))
+        >>> state, info = (solver := core.projected_gradient()).step(g, solver.init(g))
+        >>> bool(g.value(state.confusion, state.prior) < info.value)
+        True
+    """
 
     value: Float[Array, " L"]
     change: Float[Array, ""]
 
 
 class Solver:
-    """A way to descend an `Objective`. A subclass defines `step`, and `remember` if it needs to.
+    """A way to descend an `Objective`, one step at a time. `solve` adds the loop and the restarts.
 
-    A step must keep Γ's columns and p on the simplex, and leave p alone if `state.known` is set.
+    For one of your own, subclass this and define `step`, and `remember` if it keeps anything
+    between steps. It is compiled again at each call of `solve`, so put repeated calls under `jit`.
 
     Attributes:
         on_host: Whether `step` runs in NumPy. `solve` then loops in Python, and cannot be traced.
 
     Example:
-        Plain projected gradient on Γ, for a known p.
+        Plain projected gradient on the confusion matrices, for a known class balance.
 
+        >>> import jax, jax.numpy as jnp
         >>> from blindens import core
-        >>> class Plain(Solver):
+        >>> class Plain(core.Solver):
         ...     def step(self, objective, state):
         ...         slope = objective.gradient(state.confusion, state.prior)[0]
-        ...         moved = project_simplex((state.confusion - 0.2 * slope).mT).mT
+        ...         moved = core.project_simplex((state.confusion - 0.2 * slope).mT).mT
         ...         value, change = objective.value(*state[:2]), abs(moved - state.confusion).max()
-        ...         return state._replace(confusion=moved), SolverInfo(value, change)
+        ...         return state._replace(confusion=moved), core.SolverInfo(value, change)
         >>> objective = core.objective_for(core.DensePanel(jnp.array([[0, 0, 0], [1, 1, 1]]), 2))
-        >>> solve = lambda key: core.solve(objective, key, solver=Plain(), prior=jnp.ones(2) / 2)
-        >>> round(float(jax.jit(solve)(jax.random.key(0)).confusion[0, 0, 0]), 2)
+        >>> found = core.solve(objective, jax.random.key(0), solver=Plain(), prior=jnp.ones(2) / 2)
+        >>> round(float(found.confusion[0, 0, 0]), 2)
         1.0
     """
 
@@ -102,27 +131,42 @@ class Solver:
         return SolverState(*point, known, self.remember(objective, point))
 
     def remember(self, objective: Objective, start: Point) -> PyTree:
-        """The first `SolverState.memory`."""
+        """Make the first `SolverState.memory`, which is None by default.
+
+        Args:
+            objective: What is to be minimised.
+            start: The first Γ and p.
+        """
         return None
 
     def step(self, objective: Objective, state: SolverState) -> tuple[SolverState, SolverInfo]:
-        """Take one step downhill."""
+        """Take one step downhill, and return the new state with a `SolverInfo`.
+
+        Γ's columns and p must stay probabilities, and p must stay as it is if `state.known` is set.
+
+        Args:
+            objective: What is to be minimised.
+            state: From `init`, or the last step.
+        """
         raise NotImplementedError
 
 
 def projected_gradient() -> Solver:
-    """Projected gradient with Nesterov's momentum, which needs no learning rate: x ← Π(x - ∇g / G).
+    """The default solver: projected gradient with Nesterov's momentum, and no learning rate.
 
-    g is quadratic in each Γ_m and in p, so its Hessians give G, column by column. Any other
-    objective, such as one with a penalty, has its curvature found by backtracking.
+    A step is a few updates of the balances p, and then one of every confusion matrix Γ. The paper's
+    objective is quadratic in each, so its Hessians give the step sizes, column by column, and a
+    rare class moves as fast as a common one. On any other objective, such as one with a penalty,
+    the step size is found by backtracking. The `change` is the most that any p moves, or an entry
+    of Γ times K p.
 
     Example:
+        >>> import jax, jax.numpy as jnp
         >>> from blindens import core
-        >>> panel = core.DensePanel(jnp.array([[0, 0, 0]] * 3 + [[1, 1, 1]]), 2)
-        >>> objective, solver = core.objective_for(panel), projected_gradient()
-        >>> state, step = solver.init(objective, jax.random.key(0)), jax.jit(solver.step)
+        >>> g = core.objective_for(core.DensePanel(jnp.array([[0, 0, 0]] * 3 + [[1, 1, 1]]), 2))
+        >>> state = (solver := core.projected_gradient()).init(g, jax.random.key(0))
         >>> for _ in range(100):
-        ...     state, info = step(objective, state)
+        ...     state, info = solver.step(g, state)
         >>> round(float(state.prior[0, 0]), 2), round(float(info.value[0]), 4)
         (0.75, 0.0)
     """
@@ -130,19 +174,21 @@ def projected_gradient() -> Solver:
 
 
 def from_optax(optimizer: "optax.GradientTransformation") -> Solver:
-    """Any Optax optimiser, projected onto the simplex Π: x ← Π(x + update).
+    """Make a solver of any Optax optimiser, by projecting each update: x ← Π(x + update).
 
-    The optimiser is given (x - Π(x - η ∇g)) / η, the part of the gradient that the simplex lets
-    through. That is zero at a constrained minimum, where Adam, say, would keep rescaling the raw
-    gradient and settle elsewhere. Its largest entry is the `change`.
+    Π is the projection onto the simplex. The optimiser is given (x - Π(x - η ∇g)) / η, the part of
+    the gradient that the simplex lets through. That is zero at a constrained minimum, where Adam,
+    say, would keep rescaling the raw gradient and settle elsewhere. Its largest entry is the
+    `change`.
+
+    Args:
+        optimizer: Such as `optax.adam(0.02)`.
 
     Example:
-        >>> import optax
+        >>> import jax, jax.numpy as jnp, optax
         >>> from blindens import core
-        >>> panel = core.DensePanel(jnp.array([[0, 0, 0]] * 3 + [[1, 1, 1]]), 2)
-        >>> solve = jax.jit(core.solve, static_argnames="solver")
-        >>> adam = from_optax(optax.adam(0.02))
-        >>> factors = solve(core.objective_for(panel), jax.random.key(0), solver=adam)
+        >>> g = core.objective_for(core.DensePanel(jnp.array([[0, 0, 0]] * 3 + [[1, 1, 1]]), 2))
+        >>> factors = core.solve(g, jax.random.key(0), solver=core.from_optax(optax.adam(0.02)))
         >>> round(float(factors.prior[0, 0]), 2)
         0.75
     """

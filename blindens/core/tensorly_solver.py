@@ -19,19 +19,19 @@ _value = jit(Stored.value)
 
 
 def tensorly_parafac() -> Solver:
-    """tensorly's `constrained_parafac` (AO-ADMM): min |T - [[Γ_A P, Γ_B, Γ_C]]|² for each group.
+    """A solver that runs tensorly's `constrained_parafac` (AO-ADMM), to compare the default with.
 
-    It decomposes one tensor, so the members are cut into three runs A, B and C, whose matrices are
-    stacked. It matches only the third-order moments across those runs, where the default matches
-    all of g. It needs stored moments, and runs in NumPy: not under `jit`, `vmap` or `grad`. A group
-    of fewer than three has no such tensor, and takes the default's steps.
+    tensorly decomposes one tensor, so each group's members are cut into thirds A, B and C, whose
+    matrices are stacked, and it minimises |T - [[Γ_A P, Γ_B, Γ_C]]|². It thus matches only the
+    third-order moments across the thirds. A step is 20 sweeps, and its `change` is the most that
+    any entry moves. It needs stored moments, and runs in NumPy: not under `jit`, `vmap` or `grad`.
+    A group of fewer than three has no such tensor, and takes the default's steps.
 
     Example:
-        >>> import jax
+        >>> import jax, jax.numpy as jnp
         >>> from blindens import core
-        >>> panel = core.DensePanel(jnp.array([[0, 0, 0]] * 3 + [[1, 1, 1]]), 2)
-        >>> objective = core.objective_for(panel, route="stored")
-        >>> factors = core.solve(objective, jax.random.key(0), solver=tensorly_parafac())
+        >>> g = core.objective_for(core.DensePanel(jnp.array([[0, 0, 0]] * 3 + [[1, 1, 1]]), 2))
+        >>> factors = core.solve(g, jax.random.key(0), solver=core.tensorly_parafac())
         >>> round(float(factors.prior[0, 0]), 2)
         0.75
     """

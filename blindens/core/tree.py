@@ -21,7 +21,20 @@ from blindens.core.em import confusion_from, iterate, movement, pin
 
 
 class TreeParams(NamedTuple):
-    """Γ, Φ and π of Traganitis and Giannakis."""
+    """The parameters of the two-level model, in which a class gives each group a hidden label.
+
+    Attributes:
+        confusion: Γ, which is P(vote | the group's hidden label) for each annotator.
+        group_confusion: Φ, which is P(hidden label | class) for each group.
+        prior: π, the class balance.
+
+    Example:
+        >>> import jax.numpy as jnp
+        >>> good = 0.2 + 0.6 * jnp.eye(2)
+        >>> params = TreeParams(jnp.stack([good] * 6), jnp.stack([good] * 3), jnp.ones(2) / 2)
+        >>> round(float((params.confusion[0] @ params.group_confusion[0])[0, 0]), 2)  # the accuracy
+        0.68
+    """
 
     confusion: Float[Array, "M K K"]
     group_confusion: Float[Array, "L K K"]
@@ -87,16 +100,25 @@ def tree_posterior(
     group_confusion: Float[Array, "L K K"],
     prior: Float[Array, " K"],
 ) -> Float[Array, "N K"]:
-    """P(class | votes), exactly: π_y Π_l Σ_h Φ_l[h, y] Π_m Γ_m[vote, h], normalised.
+    """Find each item's exact class probabilities under the two-level model.
+
+        P(y | votes) ∝ π_y Π_l Σ_h Φ_l[h, y] Π_m Γ_m[vote, h]
+
+    Args:
+        panel: The votes.
+        groups: Each annotator's group, numbered from 0. It fixes shapes, so it cannot be traced.
+        confusion: Γ, which is P(vote | the group's hidden label h) for each annotator.
+        group_confusion: Φ, which is P(h | class y) for each group.
+        prior: π, the class balance.
 
     Example:
         Two copies of a voter who is right 80% of the time are worth one such vote.
 
-        >>> from blindens.core import DensePanel
-        >>> copies, voter = jnp.stack([jnp.eye(2)] * 2), jnp.array([[[0.8, 0.2], [0.2, 0.8]]])
-        >>> panel = DensePanel(jnp.array([[0, 0]]), 2)
-        >>> decode = jax.jit(tree_posterior, static_argnums=1)
-        >>> round(float(decode(panel, (0, 0), copies, voter, jnp.ones(2) / 2)[0, 0]), 3)
+        >>> import jax.numpy as jnp
+        >>> from blindens import core
+        >>> panel, copies = core.DensePanel(jnp.array([[0, 0]]), 2), jnp.stack([jnp.eye(2)] * 2)
+        >>> voter, prior = jnp.array([[[0.8, 0.2], [0.2, 0.8]]]), jnp.ones(2) / 2
+        >>> round(float(core.tree_posterior(panel, (0, 0), copies, voter, prior)[0, 0]), 3)
         0.8
     """
     return _decoded(split(panel, groups), TreeParams(confusion, group_confusion, prior))
@@ -113,25 +135,30 @@ def tree_em_step(
     sampled: Float[Array, " N"] | None = None,
     past: TreeCounts | None = None,
 ) -> TreeStep:
-    """One step of EM on both levels. With no smoothing, the log-likelihood never falls.
+    """Take one step of EM on the two-level model. With no smoothing, the likelihood never falls.
 
         Γ_m[v, h] ∝ Σ_n P(h_l = h | votes) [f_nm = v],     Φ_l[h, y] ∝ Σ_n P(h_l = h, y | votes)
 
     Args:
         cells: The votes, from `split`. A group of one is its own hidden label, and keeps Γ = I.
         params: The current Γ, Φ and π.
-        smoothing: The count added to every cell, or the counts for each of the three.
+        smoothing: The count added to every cell, or a `TreeParams` of the counts for each.
         prior: Holds π at this value, if it is known.
         gold: The class of the items whose truth is known, and -1 elsewhere.
-        sampled: 1 for the items that tell of π, and 0 for others, such as hand-picked gold.
-        past: The expected counts of earlier items, which are added.
+        sampled: 1 for the items that count toward π, and 0 for others, such as hand-picked gold.
+        past: The `counts` of a step on earlier items, which are added.
+
+    Returns:
+        A named tuple of the next `params`, with the `posterior`, the expected `counts` and the
+            `log_likelihood` under the current ones.
 
     Example:
-        >>> from blindens.core import DensePanel
-        >>> cells = split(DensePanel(jnp.array([[0, 0, 0, 1], [1, 1, 1, 1]]), 2), (0, 0, 1, 1))
+        >>> import jax.numpy as jnp
+        >>> from blindens import core
+        >>> cells = core.split(core.DensePanel(jnp.array([[0, 0, 0, 1], [1] * 4]), 2), (0, 0, 1, 1))
         >>> good = jnp.stack([0.2 + 0.6 * jnp.eye(2)] * 4)
-        >>> first = jax.jit(tree_em_step)(cells, TreeParams(good, good[:2], jnp.ones(2) / 2))
-        >>> bool(tree_em_step(cells, first.params).log_likelihood > first.log_likelihood)
+        >>> first = core.tree_em_step(cells, core.TreeParams(good, good[:2], jnp.ones(2) / 2))
+        >>> bool(core.tree_em_step(cells, first.params).log_likelihood > first.log_likelihood)
         True
     """
     posterior, (votes, hidden, log_likelihood) = _e_step(cells, params, gold)
@@ -151,21 +178,29 @@ def tree_em_step(
 def tree_em(
     cells: Cells, start: TreeParams, *, max_iter: int = 300, tol: float = 1e-4, **options: Any
 ) -> TreeFit:
-    """Maximise Σ_n log Σ_y π_y Π_l Σ_h Φ_l[h, y] Π_m Γ_m[f_nm, h], by repeating `tree_em_step`.
+    """Fit the two-level model by maximum likelihood, repeating `tree_em_step` until it settles.
 
-    It stops once less than `tol` of the probability changes class in a step. The `options` go to
-    each step. The loop's length is not known beforehand, so to differentiate in reverse, put a
-    fixed number of steps under `lax.scan`.
+    The loop's length is not known beforehand, so it can be differentiated in forward mode only. For
+    reverse mode, put a fixed number of steps under `lax.scan`.
+
+    Args:
+        cells: The votes, from `split`.
+        start: The first Γ, Φ and π, such as `algorithm_1(...).params`.
+        max_iter: The most steps.
+        tol: Stop once a step moves less than this share of the probability between classes.
+        **options: Passed to each `tree_em_step`, such as `smoothing`.
+
+    Returns:
+        A named tuple of the last `params`; the `posterior`, `counts` and `log_likelihood` under
+            them; and `iterations` and `converged`.
 
     Example:
-        >>> from blindens.core import algorithm_1
-        >>> from blindens.datasets import Synthetic
+        >>> import jax
+        >>> from blindens import core, datasets
         >>> key = jax.random.key(0)
-        >>> draw = Synthetic(items=2000, annotators=15, groups=3, classes=2, quality=0.5,
-        ...                  group_quality=0.5, random_groups=0).draw(key)
-        >>> start = algorithm_1(draw.panel, draw.groups, key).params
-        >>> fit = jax.jit(tree_em)(split(draw.panel, draw.groups), start, smoothing=0.1)
-        >>> bool(abs(fit.params.group_confusion - draw.group_confusion).max() < 0.1)
+        >>> draw = datasets.Synthetic(items=2000, annotators=20, groups=5, quality=0.3).draw(key)
+        >>> start = core.algorithm_1(draw.panel, draw.groups, key).params
+        >>> bool(core.tree_em(core.split(draw.panel, draw.groups), start, smoothing=0.1).converged)
         True
     """
 

@@ -63,27 +63,38 @@ def standard_errors(
     order_weights: OrderWeights = None,
     known_prior: bool = False,
 ) -> StandardErrors:
-    """√Σ_n (∂x / ∂w_n)² for every entry x of Γ and p, or of Φ and π on the hidden labels' panel.
+    """Estimate the standard error of every entry of the confusion matrices and the balances.
 
-    An entry that the votes do not determine has the error NaN, as in a group where no three members
-    share an item. The errors hold for many items, and say nothing of label switching.
+    An entry's variance is the sum, over items, of its squared derivative by the item's weight. This
+    is the sandwich estimator, which holds for many items and does not assume that the model is
+    true. An entry that is estimated as 0 is no surer than the others, so it is left free to move.
+    The errors include how far the descent stopped from the minimum, which a lower `tol` reduces.
+    They say nothing of label switching. A group of m annotators among K classes needs a Hessian of
+    (mK²)² numbers.
 
     Args:
-        factors: The minimum of g of order 3, with no penalty: from `solve`, or a level of a
-            `Solution`, which gets the errors of its factors before smoothing.
-        panel: The votes that g was made of.
-        groups: Their groups. Left out, all are in one.
-        weights: If g had any. They are read as counts of items, so here their scale matters.
-        order_weights: If g had any.
-        known_prior: Whether p was held at a known value.
+        factors: The minimum of an objective of order 3 with no penalty: from `solve`, or a level of
+            a `Solution`, which gets the errors of its factors before smoothing.
+        panel: The votes that the objective was made of. For `solution.top`, it is
+            `solution.hidden`.
+        groups: Each annotator's group. Left out, all are in one.
+        weights: The objective's weight per item, if it had any. They are read as counts of items.
+        order_weights: The objective's weight per order, if it had any.
+        known_prior: Whether the balance was held at a known value.
+
+    Returns:
+        A named tuple of `confusion` and `prior`, in the shapes of the factors. What the votes do
+            not determine is NaN: a group in which no three members share an item, or an annotator
+            with no vote.
 
     Example:
         Annotators who never disagree leave only the binomial error of p: √(0.75 · 0.25 / 100).
 
-        >>> from blindens.core import DensePanel, solve
-        >>> panel = DensePanel(jnp.array([[0, 0, 0]] * 75 + [[1, 1, 1]] * 25), 2)
-        >>> factors = solve(objective_for(panel), jax.random.key(0))
-        >>> round(float(jax.jit(standard_errors)(factors, panel).prior[0, 0]), 3)
+        >>> import jax, jax.numpy as jnp
+        >>> from blindens import core
+        >>> panel = core.DensePanel(jnp.array([[0, 0, 0]] * 75 + [[1, 1, 1]] * 25), 2)
+        >>> factors = core.solve(core.objective_for(panel), jax.random.key(0))
+        >>> round(float(core.standard_errors(factors, panel).prior[0, 0]), 3)
         0.043
     """
     level = _influence(factors, panel, groups, weights, order_weights, known_prior)
@@ -100,23 +111,32 @@ def unrounded(
     order_weights: OrderWeights = None,
     known_prior: bool = False,
 ) -> tuple[TreeParams, TreeParams]:
-    """The model's Γ, Φ and π from Algorithm 1, and their standard errors: Φ_l = C_l⁻¹ Φ̂_l.
+    """Estimate the model's Γ, Φ and π from Algorithm 1, without the bias that its rounding leaves.
 
-    Algorithm 1 rounds each group to a label, which is sometimes wrong. So its Φ̂ describes those
-    labels, and stays away from the model's Φ however many items there are. C_l[j, k] is the chance
-    that the label is j when the group's hidden label is k, under the estimated Γ and p. Undoing it
-    removes the bias, as in the three-step estimator of Bolck, Croon and Hagenaars (2004). The
-    errors allow for those of Γ and p. The options are those of `standard_errors`.
+    Algorithm 1 rounds each group's votes to a label, which is sometimes wrong. Its Φ̂ describes
+    those labels. That is the right matrix for classifying, but it stays away from the model's Φ
+    however many items there are. Let C[j, k] be the chance of the label j when the group's hidden
+    label is k, under the estimated Γ and p. Then Φ = C⁻¹ Φ̂, as in the three-step estimator of
+    Bolck, Croon and Hagenaars (2004).
+
+    Args:
+        solution: From `algorithm_1`, of order 3.
+        panel: The votes that it was given.
+        groups: The groups that it was given.
+        order_weights: Its weight per order, if it had any.
+        known_prior: Whether it held π at a known value.
+
+    Returns:
+        The estimates, and their standard errors. Those of Φ allow for the errors of Γ and p.
 
     Example:
-        >>> from blindens.core import algorithm_1
-        >>> from blindens.datasets import Synthetic
-        >>> key = jax.random.key(0)
-        >>> draw = Synthetic(items=5000, annotators=12, groups=4, classes=2, quality=0.3,
-        ...                  group_quality=0.3, random_groups=0).draw(key)
-        >>> solution = algorithm_1(draw.panel, draw.groups, key)
-        >>> params, errors = jax.jit(unrounded, static_argnums=2)(solution, draw.panel, draw.groups)
-        >>> bool((abs(params.group_confusion - draw.group_confusion) < 4 * errors[1]).all())
+        >>> import jax
+        >>> from blindens import core, datasets
+        >>> recipe = datasets.Synthetic(annotators=12, groups=4, classes=2, random_groups=0)
+        >>> draw = recipe.draw(key := jax.random.key(0))
+        >>> solution = core.algorithm_1(draw.panel, draw.groups, key)
+        >>> params, errors = core.unrounded(solution, draw.panel, draw.groups)
+        >>> bool((abs(params.prior - draw.prior) < 4 * errors.prior).all())
         True
     """
     below = _influence(solution.members, panel, groups, None, order_weights, False)

@@ -28,10 +28,16 @@ def catalogue() -> dict[str, dict[str, Any]]:
 
 
 def names(suite: str | None = None) -> list[str]:
-    """The sets of one suite, or of all.
+    """List the names of the public sets, which `load` takes.
 
-    The suites of labels are crowd, ensemble, rules, features and many-classes. Each other kind of
-    vote has one under its own name.
+    Args:
+        suite: Only the sets of this suite. The suites of labels are "crowd", "ensemble", "rules",
+            "features" and "many-classes". The others are named for their kind of vote: "ratings",
+            "probabilities", "answers" and "questions".
+
+    Example:
+        >>> names("rules")
+        ['youtube', 'sms', 'trec_questions']
     """
     found = [name for name, entry in catalogue().items() if suite in (None, entry["suite"])]
     if not found:
@@ -48,12 +54,25 @@ def entry_of(name: str) -> dict[str, Any]:
 
 
 def load(name: str, *, progress: bool | None = None) -> Dataset:
-    """A public set. Its files are checksummed, and downloaded once into the user's cache.
+    """Load a public set of votes, with its truth.
 
-    The folder that `BLINDENS_DATA` names is looked in first, for `<owner>/<repository>/<path>`.
+    The files are not part of blindens. Each is downloaded once, from a fixed commit of the GitHub
+    repository that publishes it, and is checked against its SHA-256. Two environment variables name
+    folders, both laid out as `<owner>/<repository>/<path>`:
+
+    - `BLINDENS_DATA` is looked in first, so that nothing need be downloaded.
+    - `BLINDENS_CACHE` keeps the downloads. By default that is the user's cache folder.
+
+    Args:
+        name: One of `names()`.
+        progress: Whether to show a progress bar. By default a terminal or a notebook does.
 
     Raises:
         InputError: If there is no such set, or a file cannot be had or has the wrong checksum.
+
+    Example:
+        >>> load("bluebird").votes.shape  # doctest: +SKIP
+        (108, 39, 2)
     """
     entry = entry_of(name)
     wanted = [(source, *file) for source, held in entry["sources"].items() for file in held.items()]

@@ -15,20 +15,21 @@ TIE = 0.25  # the odds of a tie between equals, against those of a win for one o
 
 @dataclass(frozen=True, kw_only=True)
 class Arena:
-    """Judges who compare systems on prompts. Each vote follows the model of `bradley_terry`.
+    """A recipe for random comparisons of systems, by judges of whom one group is biased.
 
-    Each judge sees each pair in a random order. The judges differ in their reliability.
+    Each vote follows the model of `BradleyTerry`. Each judge sees each pair in a random order, and
+    the judges differ in their reliability.
 
     Attributes:
-        systems: How many are compared. Their scores are normal, with a spread of 0.7.
+        systems: How many are compared. Their scores are normal, with a standard deviation of 0.7.
         prompts: How many they answer.
         pairs: How many pairs of systems are compared on each prompt, if there are so many.
         annotators: The number of judges.
         group: How many of them, the first ones, are biased and err together.
         dependence: The correlation of the group's errors on an item.
         position_bias: The group's log odds for the left of two equals.
-        favour: What the group adds to the score of the first system.
-        luck: The share of a vote's variance that comes of how the two did on the prompt.
+        favour: The log odds that the group adds to the score of the first system.
+        luck: The share of a vote's variance that comes of how the two systems did on the prompt.
         missing: The chance that a judge skips an item.
 
     Example:
@@ -51,7 +52,11 @@ class Arena:
         check_options(self)
 
     def draw(self, seed: int) -> Dataset:
-        """Draw votes, the systems' `scores`, and as the `truth` a faultless judge's verdicts."""
+        """Draw votes, the systems' true `scores`, and as the `truth` a faultless judge's verdicts.
+
+        Args:
+            seed: Seeds the systems, the judges and the votes.
+        """
         from scipy.special import ndtr
 
         rng, every = np.random.default_rng(seed), np.transpose(np.triu_indices(self.systems, 1))

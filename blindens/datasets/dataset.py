@@ -18,18 +18,24 @@ from blindens.stats import metrics
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Dataset:
-    """Votes, and what is known about them.
+    """Votes with their truth, from `load`, `simulate` or `Arena.draw`.
 
     Attributes:
         name: The name that `load` takes.
         suite: The family of sets that it is averaged with.
         credit: Who made the data, and its licence where one is stated.
-        votes: The votes.
+        votes: The votes, as `aggregate` takes them.
         truth: The true label by item id, for all items or some.
-        features: A frame of numbers or a Series of text, by item id.
+        features: A frame of numbers or a Series of text by item id, in the suite "features".
         groups: Annotator -> group, where the families of annotators are known.
         certain: Where features are reconstructed, the items that are sure to have their own.
         scores: Where the votes compare systems, their true scores.
+
+    Example:
+        >>> import blindens
+        >>> data = blindens.datasets.simulate(0, kind="ratings", items=200)
+        >>> data.score(blindens.aggregate(data.votes, method="mean"))["correlation"] > 0.8
+        True
     """
 
     name: str
@@ -45,12 +51,25 @@ class Dataset:
     def score(
         self, probabilities: Any, *, items: Iterable[Hashable] | None = None
     ) -> dict[str, float]:
-        """`accuracy`, `balanced_accuracy`, `calibration_error` and `switching_loss`.
+        """Score a result against the truth, on the items that have both a truth and a vote.
 
-        They score a result's probabilities on the items that have both a truth and a vote, or those
-        of them among `items`. Classes that tie for an item share its credit.
+        Classes that tie for an item share its credit, so no score depends on their order.
 
-        Given the `Result` itself, it leaves out gold, and gives the scores of its kind of vote.
+        | Score | For | Meaning |
+        |---|---|---|
+        | `accuracy` | all but ratings | The share of items whose most probable class is true |
+        | `balanced_accuracy` | classes | The accuracy within each true class, averaged |
+        | `calibration_error` | all but ratings | Confidence's gap to accuracy, over 15 even bins |
+        | `switching_loss` | a frame | The accuracy that the best renaming of classes would add |
+        | `mean_absolute_error` | ordered, ratings | The distance of the label from the truth |
+        | `correlation` | ratings | Pearson's, with the truth |
+        | `log_loss` | probabilities | Minus the log of the truth's probability, cut at 10⁻⁶ |
+        | `micro_f1` | questions | F1 of all answers; a right no or 0 of two classes earns nothing |
+
+        Args:
+            probabilities: A `Result` of any kind, whose gold items are left out. Or a frame of
+                probabilities, items x classes, such as `result.probabilities`.
+            items: Score only these, such as `certain`.
         """
         if not isinstance(probabilities, pd.DataFrame):
             truth = self.truth

@@ -58,18 +58,18 @@ def simulate(
     dependence: float = 0.8,
     missing: float = 0.0,
 ) -> Dataset:
-    """Votes of any kind but `labels`, which `Synthetic` draws, with their truth and groups.
+    """Draw votes of any kind but "labels", which `Synthetic` draws, with their truth and groups.
 
     Args:
         seed: Seeds the annotators and the items.
-        kind: `ordered`, `ratings`, `probabilities`, `answers`, `questions` or `comparisons`. The
+        kind: "ordered", "ratings", "probabilities", "answers", "questions" or "comparisons". The
             last are those of an `Arena` with ten items on each prompt.
         items: The number of items.
-        annotators: The number of annotators, who differ in skill and in their habits.
+        annotators: Their number. They differ in skill, and in harshness, scale, sharpness or bias.
         classes: The number of classes. Questions have from 2 to this many.
         questions: The number of questions on each item.
         group: How many annotators, the first ones, err together.
-        dependence: The correlation of their errors.
+        dependence: The correlation of their errors, and how often they share a wrong answer.
         missing: The chance that an annotator skips an item.
 
     Example:

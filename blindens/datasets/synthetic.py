@@ -26,10 +26,10 @@ FURTHER = 2**31  # folded into a key for an option's numbers, so that the others
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Draw:
-    """Votes, their truth, and the model that they came from.
+    """Votes from `Synthetic.draw`, with their truth and the model that they came from.
 
     Attributes:
-        panel: The votes, as methods take them.
+        panel: The votes, as `blindens.core` and the methods take them.
         truth: Each item's class.
         groups: Each annotator's group.
         confusion: P(vote | the group's hidden label), per annotator.
@@ -37,6 +37,12 @@ class Draw:
         prior: The class balance.
         dependence: The chance that a vote is on the group's hidden label, and not on a private one.
             It is None if every vote is.
+
+    Example:
+        >>> import jax
+        >>> draw = Synthetic(items=500, annotators=20, independent=True).draw(jax.random.key(0))
+        >>> bool((draw.posterior().argmax(1) == draw.truth).mean() > 0.9)
+        True
     """
 
     panel: DensePanel
@@ -59,7 +65,7 @@ class Draw:
 
     @full_jit
     def posterior(self) -> Float[Array, "N K"]:
-        """P(class | votes) under the true model: the limit of what any method can do."""
+        """Find P(class | votes) under the true model, which no method beats on average."""
         if len(self.group_confusion) == len(self.groups):
             return softmax(log_joint(self.panel, self.marginal_confusion(), self.prior))[0]
         if self.dependence is not None:
@@ -85,11 +91,15 @@ class Draw:
 
 @dataclass(frozen=True, kw_only=True)
 class Synthetic(Hyperparameters, traced=True):
-    """A recipe for random panels. The defaults are the paper's.
+    """A recipe for random panels of labels. The defaults are the test of Traganitis and Giannakis.
 
-    Each group draws a hidden label from the class, and its annotators vote on that label. Every
-    column of a confusion matrix is uniform on the simplex. To be better than random, it has its
-    largest entry swapped onto the diagonal. The recipe is a pytree, and its floats may be traced.
+    Each group draws a hidden label from the class, and its annotators vote on that label. The paper
+    does not say how it draws confusion matrices. Here every column is uniform on the simplex, and
+    has its largest entry swapped onto the diagonal, to be better than random.
+
+    The last four options change only what they name, so the draws of one key can be paired across
+    them. The recipe is a pytree whose floats may be traced, so one program serves all their values.
+    Only `missing=0`, `dependence=1` and `spammers=0` leave a part out, and compile apart.
 
     Attributes:
         items: The number of items.
@@ -102,13 +112,15 @@ class Synthetic(Hyperparameters, traced=True):
         shuffle: Mix the groups' columns, in one fixed order for all keys.
         independent: No groups: every annotator sees the class itself.
         dependence: The chance that a vote is on the group's hidden label. Otherwise it is on a
-            private one, drawn in the same way, so that each annotator's accuracy stays as it is.
+            private one, drawn in the same way. So each annotator's accuracy stays as it is, and at
+            0 the annotators are independent given the class.
         quality: Move each annotator's matrix this share of the way to the identity, or, if
             negative, to guessing.
         group_quality: The same for the matrices of the groups that are not random.
-        spammers: The share of annotators whose votes ignore the item.
+        spammers: The share of annotators who ignore the item, each with odds of its own.
 
     Example:
+        >>> import jax
         >>> draw = Synthetic(items=500, annotators=12, groups=3).draw(jax.random.key(0))
         >>> draw.votes.shape, draw.groups[:5]
         ((500, 12), (0, 0, 0, 0, 1))
@@ -166,7 +178,11 @@ class Synthetic(Hyperparameters, traced=True):
 
     @full_jit
     def draw(self, key: PRNGKeyArray) -> Draw:
-        """One model and its votes. The model depends on the key, and not on the number of items."""
+        """Draw one model and its votes. It works under `jax.vmap` over keys.
+
+        Args:
+            key: Draws both. A key gives the same model at any number of items.
+        """
         keys = jax.random.split(key, 5)
         groups, classes = self.assignment(), self.classes
         count = max(groups) + 1

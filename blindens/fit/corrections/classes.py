@@ -11,9 +11,12 @@ Each item has a few `Candidates` for its truth. A candidate's score is a weighte
     context     the same, given the item's features or its question
     expert      the vote of one annotator
 
-Candidates that are ranks, and not classes, have no bias and no habits. Each model in `MODELS` has
-a few of the terms. Their weights are averaged by the models' evidence, so the result is one linear
-score, which is cheap to store and to apply.
+The softmax of the scores is the new probability. Candidates that are ranks, and not classes, have
+no bias and no habits. Each check's habits and context are predicted from the other checks.
+
+Each model in `MODELS` has a few of the terms, with normal priors on their weights. The models are
+averaged by their evidence, so a larger one counts only once the checks bear it out. The result is
+one linear score, which is cheap to store, and takes one pass over the votes to apply.
 """
 
 from collections.abc import Iterator
@@ -39,7 +42,7 @@ BLOCK = 2**22  # votes, or probabilities
 # Each model's prior mass, and the prior mean and spread of each weight that it has.
 _POOLED = {"blind": (0.7, 0.5), "shares": (1, 2)}
 MODELS: list[tuple[float, dict[str, tuple[float, float]]]] = [
-    (10, {"blind": (1, 0.5)}),
+    (10, {"blind": (1, 0.5)}),  # a temperature alone
     (1, _POOLED),
     (1, _POOLED | {"bias": (0, 1)}),
     (1, _POOLED | {"habits": (3, 2)}),
@@ -90,6 +93,7 @@ def fit(labelling: Labelling, rows: np.ndarray, truth: np.ndarray) -> Correction
     misses = np.eye(width)[picked] - found.chance
     habits, from_context = ridge(by_item, misses), ridge(context, misses)
     per_item = max(1, value.sum() / len(rows))
+    # An annotator's weight has a narrower prior, the more votes an item has.
     shared = np.pad(sharing(labelling, ids), ((0, 1), (0, 0))) / np.sqrt(per_item)
     experts = _promising(backing, softmax(np.where(possible, blind / 2, -np.inf)), picked)
 

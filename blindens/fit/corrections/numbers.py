@@ -4,7 +4,7 @@
 
 The line mends the scale, and the weights say whom the blind fit should have heard more or less.
 Each model pairs a prior for the line with one for the weights, and the models are averaged by their
-evidence. What they leave unexplained becomes the standard error.
+evidence. The new standard error comes from how far each check is missed by a fit without it.
 """
 
 from dataclasses import replace
