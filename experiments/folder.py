@@ -54,7 +54,8 @@ def load(folder: str | PathLike[str]) -> pd.DataFrame:
         InputError: If the folder holds no run, is damaged, or is of a newer format.
 
     Example:
-        >>> runs = load("outputs/table1")  # doctest: +SKIP
+        >>> folder = "outputs/table1"  # from python -m experiments.sweep experiment=table1
+        >>> runs = load(folder)  # doctest: +SKIP
         >>> runs.groupby(["data", "label"])["accuracy"].mean()  # doctest: +SKIP
     """
     table = frame(Folder(folder).some_runs())

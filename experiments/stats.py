@@ -152,8 +152,8 @@ def compare(
         >>> import pandas as pd
         >>> runs = pd.DataFrame({"data": "dog", "label": [*"AAABBB"], "seed": [0, 1, 2] * 2})
         >>> runs = runs.assign(method=runs["label"], accuracy=[0.8, 0.7, 0.9, 0.7, 0.61, 0.79])
-        >>> compare(runs, "accuracy").round(3).loc[0, ["tested", "difference", "p"]].tolist()
-        ['A', 0.1, 0.003]
+        >>> compare(runs, "accuracy").round(3).loc[0, ["tested", "difference", "p"]].to_dict()
+        {'tested': 'A', 'difference': 0.1, 'p': 0.003}
     """
     runs, sign = _scored(runs, metric, focus), direction(metric, best)
     keys, rows = ["setting", "data", *varied(runs, "data")], []
