@@ -12,9 +12,11 @@ from jaxtyping import Array, PyTree
 
 ITEM_AXIS = "items"
 
+OnBlock = Callable[..., tuple[PyTree, PyTree]]
+
 
 def over_items(
-    f: Callable[..., tuple[PyTree, PyTree]],
+    f: OnBlock,
     arrays: PyTree,
     axes: PyTree,
     *,

@@ -4,7 +4,6 @@ A cell is one group on one item. Dense and soft panels have a cell for every pai
 (L, N). Sparse panels have `SparseCells`.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -12,11 +11,11 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 from jax.sharding import Mesh
-from jaxtyping import Array, Bool, Float, Int, PyTree
+from jaxtyping import Array, Bool, Float, Int, PyTree, Shaped
 
 from blindens._kernels import packing
 from blindens._kernels.arrays import argmax, einsum, once, sum_over, unrolls
-from blindens._kernels.blocks import over_items
+from blindens._kernels.blocks import OnBlock, over_items
 from blindens._kernels.compiling import jit, light_jit
 from blindens._kernels.packing import add_rows, rows_of, widened
 from blindens._kernels.panel import DensePanel, Panel, static
@@ -26,13 +25,17 @@ BLOCK_FLOATS = 2**18  # per temporary on a CPU, so that a block stays in one cor
 
 
 class Cells:
-    """The votes of a panel, split by group."""
+    """The votes of a panel, split by group.
+
+    `real` counts the panel's real items that each item here stands for: 0 for padding, and more
+    than 1 where items with the same votes are held once. None means 1 each.
+    """
 
     group: Int[Array, " M"]
     groups: int
     classes: int
     items: int
-    real: Bool[Array, " N"] | None = None  # as in `Panel`
+    real: Shaped[Array, " N"] | None = None
 
     def gather(self, table: Float[Array, "M K C"]) -> Float[Array, "*cells C"]:
         """For each cell, the sum of `table[annotator, vote]` over its votes."""
@@ -74,11 +77,9 @@ class Cells:
         """The sum of outer products over each group's cells."""
         raise NotImplementedError
 
-    def in_blocks(
-        self, f: Callable[..., tuple[PyTree, PyTree]], *arrays: PyTree, width: int
-    ) -> PyTree:
+    def in_blocks(self, f: OnBlock, *arrays: PyTree, width: int) -> PyTree:
         """`over_items` of `f(cells, counted, *arrays)`, where `f` holds `width` numbers a cell."""
-        raise NotImplementedError
+        return f(self, jnp.ones(self.items, bool) if self.real is None else self.real, *arrays)
 
     def most_probable(self, table: Float[Array, "M K K"], offset: Float[Array, "L K"]) -> Panel:
         """The argmax of `gather(table) + offset`, as the votes of a panel of groups."""
@@ -176,9 +177,7 @@ class DenseCells(GridCells):
         return jnp.split(self.gather(powers), order, -1)
 
     @per_platform
-    def in_blocks(
-        self, f: Callable[..., tuple[PyTree, PyTree]], *arrays: PyTree, width: int
-    ) -> PyTree:
+    def in_blocks(self, f: OnBlock, *arrays: PyTree, width: int) -> PyTree:
         def block(counted: Array, codes: Array, *parts: Array) -> tuple[PyTree, PyTree]:
             return f(replace(self, codes=codes), counted, *parts)
 
@@ -242,9 +241,7 @@ class SoftCells(GridCells):
         return [jax.ops.segment_sum(each**r, self.group, self.groups) for r in range(1, order + 1)]
 
     @per_platform
-    def in_blocks(
-        self, f: Callable[..., tuple[PyTree, PyTree]], *arrays: PyTree, width: int
-    ) -> PyTree:
+    def in_blocks(self, f: OnBlock, *arrays: PyTree, width: int) -> PyTree:
         def block(counted: Array, votes: Array, *parts: Array) -> tuple[PyTree, PyTree]:
             return f(replace(self, votes=votes), counted, *parts)
 

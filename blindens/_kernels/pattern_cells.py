@@ -5,7 +5,6 @@ all the items that share it, and an item costs one look-up for each group. Items
 from everyone are held once too, with their count.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Int, PyTree
+from jaxtyping import Array, Float, Int
 
 from blindens._kernels.arrays import einsum, to_host
 from blindens._kernels.cells import Cells
@@ -36,7 +35,6 @@ class PatternCells(Cells):
     """A cell is a pattern. Its shapes have room to spare, so that groupings share a program.
 
     The first `use` groups are real. `of_items` adds up the rows of the items that share a cell.
-    `real` counts the panel's items that each item here stands for.
     """
 
     patterns: PaddedPanel  # its items are the cells
@@ -76,11 +74,6 @@ class PatternCells(Cells):
     def outer(self, left: Array, right: Array) -> Array:
         return jax.ops.segment_sum(einsum("rnh,rnk->rhk", left, right), self.row_group, self.groups)
 
-    def in_blocks(
-        self, f: Callable[..., tuple[PyTree, PyTree]], *arrays: PyTree, width: int
-    ) -> PyTree:
-        return f(self, self.real, *arrays)
-
 
 class Patterns(NamedTuple):
     """The cells, the cells' `item` for each of the panel's, and an `example` for the way back."""
@@ -106,9 +99,7 @@ def by_pattern(panel: DensePanel, group: np.ndarray, gold: np.ndarray) -> Patter
     row_group, cast, start = np.zeros(room // ROW, np.int32), [], 0
     for number in range(count):
         members = np.flatnonzero(group == number)
-        found = _distinct_rows(
-            [votes[:, member] for member in members], panel.classes, room - start
-        )
+        found = _distinct_rows([votes[:, m] for m in members], panel.classes, room - start)
         if found is None:
             return None
         place, member, vote = entries(votes[found[1][:, None], members])

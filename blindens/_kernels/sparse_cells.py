@@ -1,6 +1,5 @@
 """The votes of a sparse panel by group, as a flat list of the cells that hold a vote."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import jax
@@ -81,11 +80,6 @@ class SparseCells(Cells):
             lambda k: self.to_groups(left[..., k, None] * right), jnp.arange(self.classes)
         )
         return rows.swapaxes(0, 1)
-
-    def in_blocks(
-        self, f: Callable[..., tuple[PyTree, PyTree]], *arrays: PyTree, width: int
-    ) -> PyTree:
-        return f(self, jnp.ones(self.items, bool) if self.real is None else self.real, *arrays)
 
     def to_grid(self, values: Array) -> Array:
         empty = jnp.zeros((self.items, self.groups, *values.shape[1:]), values.dtype)

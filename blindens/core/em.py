@@ -47,9 +47,9 @@ def iterate(
 
 
 def movement(
-    before: Float[Array, "N K"], after: Float[Array, "N K"], real: Bool[Array, " N"] | None = None
+    before: Float[Array, "N K"], after: Float[Array, "N K"], real: Array | None = None
 ) -> Float[Array, ""]:
-    """The share of probability that changed class, averaged over items, or over the `real` ones."""
+    """The share of probability that changed class, averaged over items, with `real` as weights."""
     if real is None:
         return jnp.abs(after - before).sum() / (2 * len(after))
     return (jnp.abs(after - before) * real[:, None]).sum() / (2 * real.sum())
