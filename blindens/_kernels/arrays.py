@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial, reduce
+from math import prod
 from typing import Any
 
 import jax
@@ -112,6 +113,15 @@ def softmax(scores: Float[Array, "*N K"]) -> tuple[Float[Array, "*N K"], Float[A
     weights = jnp.exp(scores - top[..., None])
     total = fold(jnp.add, weights)
     return weights / total[..., None], top + jnp.log(total)
+
+
+def uniform(key: PRNGKeyArray, shape: tuple[int, ...]) -> Array:
+    """Draw uniform numbers by MurmurHash3, as `jax.random.uniform` takes a second to compile."""
+    seed = jax.random.key_data(key)
+    x = jnp.arange(prod(shape), dtype=jnp.uint32) * jnp.uint32(0x9E3779B9) + seed[0]
+    for multiplier in (0x85EBCA6B, 0xC2B2AE35):
+        x = (x ^ (x >> 16) ^ seed[-1]) * jnp.uint32(multiplier)
+    return ((x ^ (x >> 16)) >> 8).reshape(shape) / 2**24
 
 
 def host_generator(key: PRNGKeyArray) -> np.random.Generator:

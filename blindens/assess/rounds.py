@@ -17,9 +17,9 @@ import pandas as pd
 from blindens._util.errors import InputError
 from blindens._util.wording import few
 from blindens.assess.checks import TIE_SEED
-from blindens.assess.prices import priced
 from blindens.assess.trust import CONSTANT, Trust
 from blindens.data.ids import as_ids, id_text, match_ids
+from blindens.fit.joins import join_prices
 from blindens.kinds.labelling import Labelling
 from blindens.stats.sampling import lots
 from blindens.stats.tally import ratio
@@ -63,7 +63,7 @@ def _offered(trust: Trust, prices: object, ask: object) -> tuple[pd.Index, np.nd
     """Who can be asked, and their prices. Votes that name nobody come from one who has no name."""
     known = trust.table.index.rename(None)
     names = known if ask is None else as_ids(ask)
-    given = None if prices is None else priced(prices, trust.votes, names)
+    given = None if prices is None else join_prices(prices, trust.votes, names)
     if ask is None and given is not None:
         names = given.index[match_ids(given.index, as_ids(trust.votes.excluded)) < 0]
     new = names[match_ids(names, known) < 0]

@@ -10,10 +10,10 @@ from blindens._util.progress import bar
 from blindens.assess.audit import Auditor
 from blindens.assess.class_trust import trust_in
 from blindens.assess.learning import FEWEST, MOST, Lesson, folds
-from blindens.assess.prices import priced
 from blindens.data.ids import match_ids
 from blindens.data.selection import by_annotators, on_items
 from blindens.fit.corrections import corrected, fit_correction
+from blindens.fit.joins import join_prices
 from blindens.fit.predict import label
 from blindens.kinds.labelling import Labelling
 from blindens.stats.lines import lines
@@ -108,7 +108,7 @@ class Subsets:
 
     def _joined(self, prices: object, voting: np.ndarray) -> np.ndarray:
         ids = self.votes.annotators
-        given = priced(prices, self.votes, ids[voting])
+        given = join_prices(prices, self.votes, ids[voting])
         price = given.to_numpy()[match_ids(ids, given.index)]
         if not price[voting].any():
             raise InputError("Every price is 0, so there is nothing to save. Leave the prices out.")

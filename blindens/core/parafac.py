@@ -11,9 +11,8 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from blindens._kernels.arrays import einsum, to_host, traced
+from blindens._kernels.arrays import einsum, to_host, traced, uniform
 from blindens._kernels.compiling import each_in_turn, jit, side_by_side
-from blindens._kernels.noise import uniform
 from blindens._kernels.platforms import outermost
 from blindens._kernels.simplex import best_permutation
 from blindens._util.errors import InputError

@@ -11,9 +11,8 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 
-from blindens._kernels.arrays import TINY, fold, matmul, normalise
+from blindens._kernels.arrays import TINY, fold, matmul, normalise, uniform
 from blindens._kernels.compiling import jit
-from blindens._kernels.noise import uniform
 from blindens._kernels.simplex import project_simplex
 from blindens._util.errors import InputError
 from blindens.core.objective import MomentObjective, Objective, Terms

@@ -15,8 +15,8 @@ import pandas as pd
 from blindens._util.errors import InputError, unknown
 from blindens._util.files import scratch_folder
 from blindens._util.progress import bar, showing
+from blindens.datasets import layouts
 from blindens.datasets.dataset import Dataset
-from blindens.datasets.layouts import LAYOUTS
 
 HOST = "https://raw.githubusercontent.com"
 
@@ -81,7 +81,7 @@ def load(name: str, *, progress: bool | None = None) -> Dataset:
         for source, path, sha256 in wanted:
             paths.append(fetch(source, path, sha256))
             advance(1)
-    parts = LAYOUTS[entry["layout"]](paths)
+    parts = getattr(layouts, entry["layout"])(paths)
     votes = replace(parts.pop("votes"), source=f"the data set {name}")
     if sizes := entry.get("group_sizes"):
         parts["groups"] = pd.Series(np.repeat(np.arange(len(sizes)), sizes), votes.annotators)

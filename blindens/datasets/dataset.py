@@ -71,16 +71,13 @@ class Dataset:
                 probabilities, items x classes, such as `result.probabilities`.
             items: Score only these, such as `certain`.
         """
+        truth = self.truth
+        if items is not None:
+            truth = truth[match_ids(truth.index, pd.Index(items).unique()) >= 0]
         if not isinstance(probabilities, pd.DataFrame):
-            truth = self.truth
-            if items is not None:
-                truth = truth[match_ids(truth.index, pd.Index(items).unique()) >= 0]
             labelling = probabilities._labelling
             return labelling.scores(*scored_items(labelling, truth)[:2])
-        scored = match_ids(self.truth.index, self.votes.items[in_use(self.votes).items]) >= 0
-        if items is not None:
-            scored &= match_ids(self.truth.index, pd.Index(items).unique()) >= 0
-        truth = self.truth[scored]
+        truth = truth[match_ids(truth.index, self.votes.items[in_use(self.votes).items]) >= 0]
         rows = match_ids(truth.index, probabilities.index)
         if (rows < 0).any():
             raise InputError(

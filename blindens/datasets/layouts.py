@@ -1,7 +1,9 @@
-"""One reader per layout of the public sets. Each takes a set's files, and gives its fields."""
+"""A reader for each layout that the catalogue names. It takes a set's files, and gives fields."""
 
+import html
 import json
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from blindens.data.votes import Votes
-from blindens.datasets import reuters as newswire
 from blindens.kinds.reading import read_votes
 
 Fields = dict[str, Any]
@@ -21,6 +22,7 @@ CRITERIA = {
     "EG": "Engagement",
     "CX": "Complexity",
 }
+TOPICS = ["earn", "acq", "money-fx", "grain", "crude", "trade", "interest", "ship"]
 COLUMNS = ["item", "annotator", "label"]
 
 
@@ -111,13 +113,18 @@ def music(paths: list[Path]) -> Fields:
 
 
 def reuters(paths: list[Path]) -> Fields:
-    """Crowd votes on newswire stories, whose text is matched to them from Reuters-21578."""
+    """Crowd votes on newswire stories, whose text is matched to them from Reuters-21578.
+
+    The votes were published without their stories. The corpus was split, in order, into the voted
+    items and a held-out rest, and the class sequences of both are known. So the corpus's classes
+    are an interleaving of the two, which pins most items to one story.
+    """
     columns = ["annotator", "item", "label"]
     votes = pd.read_csv(_named(paths, "ruters.response.txt"), sep="\t", names=columns)
     truth = pd.read_csv(_named(paths, "ruters.gold.txt"), sep="\t", header=None, index_col=0)[1]
     held_out = [pd.read_csv(_named(paths, f"labels_{part}.csv")) for part in ("valid", "test")]
-    texts, topics = newswire.stories([path for path in paths if path.suffix == ".sgm"])
-    first, last = newswire.candidates(topics, truth.to_numpy(), np.concatenate(held_out).ravel())
+    texts, topics = _stories([path for path in paths if path.suffix == ".sgm"])
+    first, last = places_in(topics, truth.to_numpy(), np.concatenate(held_out).ravel())
     return {
         **_long(votes, truth),
         "features": pd.Series([texts[story] for story in first], truth.index, name="text"),
@@ -140,14 +147,8 @@ def hanna(paths: list[Path]) -> Fields:
         return pd.Series(parts, dtype=float)
 
     firsts = [name for name in table if " RE " in name and not name.startswith("Human")]
-    cells = pd.DataFrame(
-        {
-            name.replace(" RE ", " "): scores(
-                name.replace(" RE ", f" {code} ") for code in CRITERIA
-            )
-            for name in firsts
-        }
-    )
+    judges = {name: [name.replace(" RE ", f" {code} ") for code in CRITERIA] for name in firsts}
+    cells = pd.DataFrame({name.replace(" RE ", " "): scores(own) for name, own in judges.items()})
     votes = read_votes(cells.where((cells >= 1) & (cells <= 5)), kind="ratings", format="wide")
     return {"votes": votes, "truth": scores(CRITERIA.values())}
 
@@ -182,48 +183,16 @@ def readers(paths: list[Path]) -> Fields:
     return {"votes": read_votes(table, kind="questions"), "truth": truth}
 
 
-LAYOUTS: dict[str, Callable[[list[Path]], Fields]] = {
-    reader.__name__: reader
-    for reader in (
-        crowd,
-        matlab,
-        prefixed,
-        arrays,
-        llmjudge,
-        wrench,
-        answers,
-        music,
-        reuters,
-        hanna,
-        chexpert,
-        solutions,
-        readers,
-    )
-}
-
-
 def _named(paths: list[Path], ending: str) -> Path:
     return next(path for path in paths if path.name.endswith(ending))
 
 
 def _long(table: pd.DataFrame, truth: pd.Series, declared: Iterable[int] = ()) -> Fields:
     table = table.drop_duplicates()
-    items, annotators, classes = (
-        pd.Index(np.unique(values).tolist())
-        for values in (
-            [*table["item"].unique(), *truth.index],
-            table["annotator"].unique(),
-            [*table["label"].unique(), *truth.unique(), *declared],
-        )
-    )
-    votes = Votes.from_triples(
-        items.get_indexer(table["item"]),
-        annotators.get_indexer(table["annotator"]),
-        classes.get_indexer(table["label"]),
-        items=items,
-        annotators=annotators,
-        classes=classes,
-    )
+    unvoted = {"item": truth.index, "annotator": [], "label": [*truth.unique(), *declared]}
+    ids = [pd.Index(np.unique([*table[c].unique(), *unvoted[c]]).tolist()) for c in COLUMNS]
+    codes = (index.get_indexer(table[column]) for index, column in zip(ids, COLUMNS, strict=True))
+    votes = Votes.from_triples(*codes, items=ids[0], annotators=ids[1], classes=ids[2])
     return {"votes": votes, "truth": truth}
 
 
@@ -231,3 +200,42 @@ def _wide(codes: np.ndarray, truth: np.ndarray) -> Fields:
     classes = range(int(max(codes.max(), truth.max())) + 1)
     votes = Votes.from_matrix(codes.astype(int), classes=classes)
     return {"votes": votes, "truth": pd.Series(truth.astype(int))}
+
+
+def _stories(paths: list[Path]) -> tuple[list[str], np.ndarray]:
+    """The text and class of each story in use that has a body and a single topic among ours."""
+    texts, classes = [], []
+    for path in paths:
+        for story in path.read_text("latin-1").split("<REUTERS ")[1:]:
+            header, body = story[: story.index(">")], _element(story, "BODY")
+            topics = re.findall("<D>(.*?)</D>", _element(story, "TOPICS"))
+            used = 'TOPICS="YES"' in header and 'LEWISSPLIT="NOT-USED"' not in header
+            if used and body and len(topics) == 1 and topics[0] in TOPICS:
+                texts.append(html.unescape(f"{_element(story, 'TITLE')}\n{body}").strip())
+                classes.append(TOPICS.index(topics[0]))
+    return texts, np.array(classes)
+
+
+def _element(story: str, tag: str) -> str:
+    return story.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
+
+
+def places_in(
+    whole: np.ndarray, part: np.ndarray, rest: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The first and last place in `whole` of each entry of `part`, over all interleavings."""
+    forward = _reachable(whole, part, rest)
+    backward = _reachable(whole[::-1], part[::-1], rest[::-1])[::-1, ::-1]
+    possible = forward[:-1, :-1] & backward[1:, 1:] & (whole[:, None] == part)
+    return possible.argmax(0), len(whole) - 1 - possible[::-1].argmax(0)
+
+
+def _reachable(whole: np.ndarray, part: np.ndarray, rest: np.ndarray) -> np.ndarray:
+    """[t, i]: whether whole[:t] interleaves part[:i] and rest[:t - i]."""
+    table = np.zeros((len(whole) + 1, len(part) + 1), bool)
+    table[0, 0] = True
+    padded = np.pad(rest, len(part), constant_values=-1)
+    for t, value in enumerate(whole):
+        table[t + 1] = table[t] & (padded[t : t + len(part) + 1][::-1] == value)
+        table[t + 1, 1:] |= table[t, :-1] & (part == value)
+    return table

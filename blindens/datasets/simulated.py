@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 
 from blindens._util.options import check_options, option
-from blindens.datasets.comparisons import Arena
+from blindens.data.votes import Votes
 from blindens.datasets.dataset import Dataset
+from blindens.fit.joins import by_item
 from blindens.kinds.reading import read_votes
+
+TIE = 0.25  # the odds of a tie between equals, against those of a win for one of them
 
 Drawn = tuple[np.ndarray, np.ndarray]  # votes, with items x annotators first, and the truth
 
@@ -88,12 +91,7 @@ def simulate(
     index: pd.Index = pd.RangeIndex(items, name="item")
     if kind == "questions":
         index = pd.MultiIndex.from_product([index, range(questions)], names=["item", "question"])
-    return Dataset(
-        name=f"simulated {kind}",
-        votes=replace(votes, source=f"simulated {kind}"),
-        truth=pd.Series(truth.ravel(), index, name="truth"),
-        groups=pd.Series(np.maximum(np.arange(annotators) - max(group - 1, 0), 0)),
-    )
+    return _dataset(votes, pd.Series(truth.ravel(), index, name="truth"), annotators, group)
 
 
 def _ratings(panel: _Simulation, rng: np.random.Generator) -> Drawn:
@@ -104,10 +102,8 @@ def _ratings(panel: _Simulation, rng: np.random.Generator) -> Drawn:
 
 def _ordered(panel: _Simulation, rng: np.random.Generator) -> Drawn:
     truth, step = rng.integers(1, panel.classes + 1, panel.items), panel.classes / 5
-    seen = truth[:, None] + step * (
-        panel.each(rng, -1, 1) + panel.each(rng, 0.5, 1.5) * panel.errors(rng)
-    )
-    return seen.round().clip(1, panel.classes), truth
+    miss = panel.each(rng, -1, 1) + panel.each(rng, 0.5, 1.5) * panel.errors(rng)
+    return (truth[:, None] + step * miss).round().clip(1, panel.classes), truth
 
 
 def _probabilities(panel: _Simulation, rng: np.random.Generator) -> Drawn:
@@ -142,3 +138,92 @@ _DRAWS = {
     "answers": _answers,
     "questions": _questions,
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Arena:
+    """A recipe for random comparisons of systems, by judges of whom one group is biased.
+
+    Each vote follows the model of `BradleyTerry`. Each judge sees each pair in a random order, and
+    the judges differ in their reliability.
+
+    Attributes:
+        systems: How many are compared. Their scores are normal, with a standard deviation of 0.7.
+        prompts: How many they answer.
+        pairs: How many pairs of systems are compared on each prompt, if there are so many.
+        annotators: The number of judges.
+        group: How many of them, the first ones, are biased and err together.
+        dependence: The correlation of the group's errors on an item.
+        position_bias: The group's log odds for the left of two equals.
+        favour: The log odds that the group adds to the score of the first system.
+        luck: The share of a vote's variance that comes of how the two systems did on the prompt.
+        missing: The chance that a judge skips an item.
+
+    Example:
+        >>> Arena(systems=3, prompts=10).draw(0).votes
+        Votes(300 votes, 30 items, 10 annotators, kind='comparisons')
+    """
+
+    systems: int = option(8, least=2)
+    prompts: int = option(100, least=1)
+    pairs: int = option(10, least=1)
+    annotators: int = option(10, least=1)
+    group: int = option(4, least=0)
+    dependence: float = option(0.8, least=0, most=1)
+    position_bias: float = 1.0
+    favour: float = 1.0
+    luck: float = option(0.3, least=0, most=1)
+    missing: float = option(0.0, least=0, most=1)
+
+    def __post_init__(self) -> None:
+        check_options(self)
+
+    def draw(self, seed: int) -> Dataset:
+        """Draw votes, the systems' true `scores`, and as the `truth` a faultless judge's verdicts.
+
+        Args:
+            seed: Seeds the systems, the judges and the votes.
+        """
+        from scipy.special import ndtr
+
+        rng, every = np.random.default_rng(seed), np.transpose(np.triu_indices(self.systems, 1))
+        score, slope = rng.normal(0, 0.7, self.systems), rng.uniform(0.5, 1.5, self.annotators)
+        count, biased = min(self.pairs, len(every)), np.arange(self.annotators) < self.group
+        picks = [rng.choice(len(every), count, replace=False) for _ in range(self.prompts)]
+        (one, other), prompt = every[np.ravel(picks)].T, np.arange(self.prompts).repeat(count)
+        form = rng.standard_normal((self.prompts, self.systems))
+        luck = np.sqrt(self.luck / 2) * (form[prompt, one] - form[prompt, other])
+        own = rng.standard_normal((len(one), len(slope)))
+        shared = rng.standard_normal((len(one), 1))
+        alike = self.dependence * biased
+        error = np.sqrt(1 - self.luck) * (np.sqrt(1 - alike) * own + np.sqrt(alike) * shared)
+        side, gap = rng.choice([-1, 1], own.shape), score[one] - score[other]
+        seen = gap[:, None] + self.favour * biased * (one == 0)[:, None]
+        odds = slope * slope.sum() / (slope @ slope) * side * seen + self.position_bias * biased
+        label = _verdict(odds, ndtr(side * (luck[:, None] + error)))
+        item, judge = np.nonzero(rng.random(own.shape) >= self.missing)
+        names = pd.Index([f"system {k}" for k in range(self.systems)], name="system")
+        pair = np.array([one[item], other[item]])
+        left, right = np.where(side[item, judge] > 0, pair, pair[::-1])
+        table = {"left": names[left], "right": names[right], "prompt": prompt[item]}
+        cast = pd.DataFrame({"annotator": judge, **table, "label": label[item, judge]})
+        votes, noise = read_votes(cast, kind="comparisons"), np.sqrt(self.luck + 1e-3)
+        true = {"left": names[one], "right": names[other], "prompt": prompt}
+        true["label"] = _verdict(gap / noise, ndtr(luck / noise))
+        truth = by_item(pd.DataFrame(true), votes, "true labels").rename_axis("item")
+        dataset = _dataset(votes, truth.rename("truth"), self.annotators, self.group)
+        return replace(dataset, scores=pd.Series(score - score.mean(), names, name="score"))
+
+
+def _verdict(odds: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+    """The outcome under these log odds. A higher `uniform` number favours the left."""
+    right = np.exp(-odds / 2)
+    place = uniform * (right + TIE + 1 / right)
+    return np.select([place < right, place < right + TIE], ["right", "tie"], "left")
+
+
+def _dataset(votes: Votes, truth: pd.Series, annotators: int, group: int) -> Dataset:
+    """The first `group` annotators are one group, and each of the others stands alone."""
+    name = f"simulated {votes.kind}"
+    groups = pd.Series(np.maximum(np.arange(annotators) - max(group - 1, 0), 0))
+    return Dataset(name=name, votes=replace(votes, source=name), truth=truth, groups=groups)

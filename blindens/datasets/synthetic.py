@@ -216,10 +216,8 @@ class Synthetic(Hyperparameters, traced=True):
                 votes = jnp.where(_uniform(third, *votes.shape) < self.missing, -1, votes)
             return votes, None
 
-        rows = jnp.arange(self.items), truth
-        votes = over_items(
-            block, rows, (0, 0), block=max(1, BLOCK_CELLS // (self.annotators * classes))
-        )[0]
+        size = max(1, BLOCK_CELLS // (self.annotators * classes))
+        votes = over_items(block, (jnp.arange(self.items), truth), (0, 0), block=size)[0]
         return Draw(
             panel=DensePanel(votes, classes, complete=not gaps),
             truth=truth,

@@ -1,4 +1,4 @@
-"""Joining what the user knows (classes, gold, groups, features) to the votes, by id."""
+"""Joining what the user knows (classes, gold, groups, prices, features) to the votes, by id."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -19,6 +19,7 @@ from blindens.data.ids import (
     with_items,
 )
 from blindens.data.votes import Votes
+from blindens.io.columns import as_numbers
 from blindens.io.side import HOLDERS, read_features, read_mapping
 from blindens.io.sources.opening import is_tabled
 from blindens.kinds import kind_named
@@ -155,6 +156,19 @@ def join_prior(prior: Any, votes: Votes) -> np.ndarray:
             f"classes ({few(votes.classes)}), and not all of them zero."
         )
     return shares / shares.sum()
+
+
+def join_prices(prices: object, votes: Votes, needed: pd.Index) -> pd.Series:
+    """The user's prices as numbers by annotator id. Those who are `needed` must have one."""
+    cure = "Give each annotator what one of its votes costs, as a number that is 0 or more."
+    given = keyed(prices, votes.annotators, votes.wide, "prices", "annotator")
+    price = pd.Series(as_numbers(given)[0], given.index)
+    if len(negative := price.index[price < 0]):
+        raise InputError(f"There is no price for {few(negative)}, but a negative one. {cure}")
+    price = price[np.isfinite(price)]
+    if len(lacking := needed[match_ids(needed, price.index) < 0]):
+        raise InputError(f"There is no price for {few(lacking)}. {cure}")
+    return price
 
 
 def join_features(features: object, votes: Votes) -> tuple[Votes, pd.DataFrame]:

@@ -1,6 +1,6 @@
 """Algorithm 1 on a file larger than memory, in four passes."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
 from os import PathLike
@@ -12,33 +12,33 @@ import pandas as pd
 
 from blindens import core
 from blindens._kernels.padding import padded_size
-from blindens._kernels.panel import Panel
-from blindens._kernels.split import split
 from blindens._util.errors import InputError
 from blindens._util.files import check_outputs
 from blindens._util.progress import bar
-from blindens.core.accumulator import Accumulator
-from blindens.core.objective import Objective
-from blindens.core.routes import STORED_UP_TO, stored_objective
-from blindens.data.ids import match_classes, match_ids
+from blindens.core import Accumulator, Objective, Panel, split, stored_objective
+from blindens.core.routes import STORED_UP_TO
+from blindens.data.ids import match_classes, match_ids, with_classes
 from blindens.data.panels import to_panel
 from blindens.data.problem import Problem
 from blindens.data.seen import Seen, runs_of
 from blindens.data.selection import Selection, in_use
 from blindens.data.votes import Votes
-from blindens.fit.census import Census
 from blindens.fit.coding import decode
 from blindens.fit.joins import keyed
 from blindens.fit.prepare import Prepared, SideInformation, prepare
 from blindens.fit.train import checked_key, fitted_from
 from blindens.io.chunks import read_chunks
 from blindens.io.write import table_writer
+from blindens.kinds.reading import read_votes
 from blindens.methods.base.fitted import Fitted
 from blindens.methods.base.method import Method
 from blindens.methods.base.moment_matching import counted
 from blindens.methods.dependent import Dependent, ending
 from blindens.stats.grouping import describe_groups
-from blindens.stats.groups import groups_of
+from blindens.stats.groups import SAMPLE_ITEMS, groups_of
+
+SAMPLE_VOTES = 2**23
+NOTICES = 3
 
 
 def fit_stream(
@@ -105,6 +105,77 @@ def fit_stream(
     return replace(model, seen=Seen(tuple(runs)))
 
 
+class Census:
+    """The first pass: a file's annotators, its classes, and a sample of its items.
+
+    Each item draws a uniform number, and stays in the sample while that is low enough.
+
+    Attributes:
+        items: The number of items with a vote, so far.
+        votes: The number of votes.
+        annotators: Those with a vote, as they first appear.
+        voted: The classes with a vote, likewise.
+        columns: Every annotator of a wide file, in its order.
+    """
+
+    def __init__(self, seed: int) -> None:
+        self.items = self.votes = 0
+        self.annotators, self.voted = pd.Index([]), pd.Index([])
+        self._generator = np.random.default_rng(seed)
+        self._kept: list[np.ndarray] = [np.empty(0), np.empty(0, np.int32), np.empty(0, np.int32)]
+        self._notices: dict[str, None] = {}
+        self._classes: pd.Index | None = None  # empty once two chunks differ in theirs
+        self.columns: pd.Index | None = None
+
+    def add(self, chunk: Votes) -> None:
+        """Count a chunk, and thin the sample to make room for it."""
+        used = in_use(chunk)
+        self.items, self.votes = self.items + len(used.items), self.votes + len(chunk)
+        self.annotators = _extended(self.annotators, chunk.annotators[used.annotators], match_ids)
+        self.voted = _extended(self.voted, chunk.classes[used.classes], match_classes)
+        same = self._classes is None or chunk.classes.equals(self._classes)
+        self._classes = chunk.classes if same else pd.Index([])
+        self.columns = chunk.annotators if chunk.wide else None
+        self._notices |= dict.fromkeys(chunk.notices[: max(0, NOTICES - len(self._notices))])
+
+        share = min(SAMPLE_ITEMS / max(self.items, 1), SAMPLE_VOTES / max(self.votes, 1))
+        draws = self._generator.random(len(used.items))
+        if not (taken := draws < share).any():
+            return
+        columns = match_ids(self.annotators, chunk.annotators)
+        selection = Selection(used.items[taken], columns, match_classes(self.voted, chunk.classes))
+        item, annotator, vote = to_panel(chunk, selection).triples()
+        stay, new = self._kept[0] < share, (draws[taken][item], annotator, vote)
+        self._kept = [np.concatenate([a[stay], b]) for a, b in zip(self._kept, new, strict=True)]
+
+    def sample(self) -> Votes:
+        """The sample, under every annotator and class of the file."""
+        if not self.votes:
+            raise InputError("There are no votes: every cell is empty or marks a missing vote.")
+        draws, item = np.unique(self._kept[0], return_inverse=True)
+        sample = Votes.from_triples(
+            item,
+            *self._kept[1:],
+            items=range(len(draws)),
+            annotators=self.annotators,
+            classes=self.voted,
+        )
+        classes = self._classes
+        if classes is None or classes.empty:  # order them as reading the whole file would
+            labels = self.voted.astype(str) if self.voted.dtype == object else self.voted
+            frame = pd.DataFrame({"item": range(len(labels)), "annotator": 0, "label": labels})
+            classes = read_votes(frame).classes
+        notices = tuple(f"In one chunk: {notice}" for notice in self._notices)
+        return replace(with_classes(sample, classes), notices=notices)
+
+
+def _extended(known: pd.Index, more: pd.Index, match: Callable[..., np.ndarray]) -> pd.Index:
+    if known.empty:
+        return more
+    new = more[match(more, known) < 0]
+    return known.append(new) if len(new) else known
+
+
 def _prepared_sample(
     census: Census, method: Method, groups: object, class_prior: object
 ) -> Prepared:
@@ -128,10 +199,8 @@ def _panel(chunk: Votes, annotators: pd.Index, classes: np.ndarray) -> Panel:
 
 def _check_size(groups: tuple[int, ...], classes: int, order: int) -> None:
     sizes = np.bincount(groups)
-    numbers = max(
-        len(sizes) * (int(sizes.max()) * classes) ** order, (len(sizes) * classes) ** order
-    )
-    if numbers > 2 * STORED_UP_TO:
+    within = len(sizes) * (int(sizes.max()) * classes) ** order
+    if (numbers := max(within, (len(sizes) * classes) ** order)) > 2 * STORED_UP_TO:
         raise InputError(
             f"Streaming stores the moments, and {len(sizes):,} groups of up to {sizes.max():,} "
             f"annotators among {classes:,} classes need {numbers:.1e} numbers. "

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.io import savemat
 
-from blindens.datasets import layouts, reuters
+from blindens.datasets import layouts
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def read(tmp_path):
                 (tmp_path / name).write_text(content, newline="")
             else:
                 (savemat if name.endswith(".mat") else np.save)(tmp_path / name, content)
-        fields = layouts.LAYOUTS[layout]([tmp_path / name for name in files])
+        fields = getattr(layouts, layout)([tmp_path / name for name in files])
         fields["rows"] = sorted(fields["votes"].to_frame().itertuples(index=False, name=None))
         return fields
 
@@ -104,6 +104,6 @@ def test_candidates_agree_with_trying_every_interleaving(dealt):
         for places in map(list, combinations(range(len(whole)), len(part)))
         if (whole[places] == part).all() and (np.delete(whole, places) == rest).all()
     ]
-    first, last = reuters.candidates(whole, part, rest)
+    first, last = layouts.places_in(whole, part, rest)
     assert first.tolist() == np.min(fitting, 0).tolist()
     assert last.tolist() == np.max(fitting, 0).tolist()
