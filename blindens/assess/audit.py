@@ -1,7 +1,7 @@
 """What a random sample of checked items shows about a labelling."""
 
 from bisect import bisect
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from functools import cached_property
 from numbers import Real
@@ -13,7 +13,7 @@ import pandas as pd
 from blindens._util.errors import InputError
 from blindens.assess.checks import Checks, least_sure_first
 from blindens.assess.learning import Lesson
-from blindens.assess.systems import Systems, joined, places
+from blindens.assess.systems import Systems, joined, places, values_of
 from blindens.data.votes import QuestionVotes, Triples
 from blindens.kinds.labelling import Labelling
 from blindens.stats import acceptance, pooling, ppi
@@ -50,6 +50,8 @@ class Auditor:
     the labels' accuracy is that of the unchecked items, since the others now carry their truth.
     With none unchecked, it is what the cross-fitted labels scored.
     """
+
+    ends: tuple[float, float]  # of the numbers, if the labels have a mean
 
     def __init__(
         self, labelling: Labelling, checks: Checks, level: float, lesson: Lesson | None = None
@@ -167,44 +169,38 @@ class Auditor:
         self._refuse_if(self.votes.open_ended)
         systems, classes = systems.shared_by(first, second), self.checks.classes.rename("class")
         pair = systems.names[[*places(systems.names, first, second)]]
-
-        def by_class(own: Systems) -> pd.DataFrame:
-            sides = *places(own.names, first, second), self.level
-            found = [self.share_scores(own, k).difference(*sides) for k in range(len(classes))]
-            return pd.DataFrame(np.array(found), classes, ["difference", "low", "high"])
-
+        by_class = (first, second), range(len(classes)), classes
         if not isinstance(self.votes, QuestionVotes):
-            return by_class(systems)
+            return self._differences(systems, *by_class)
         tables = {}
         for number, name in enumerate(self.votes.items.levels[1]):
             own = systems.on(self.votes.question == number)
             if pair.isin(own.names).all() and (own.system[self.checks.sample] >= 0).any():
-                tables[name] = by_class(own)[self._possible[number]]
+                tables[name] = self._differences(own, *by_class)[self._possible[number]]
         if not tables:
             raise InputError("No question of both systems was checked. Check more items.")
         return pd.concat(tables, names=["question"])
 
-    def share_scores(self, systems: Systems, k: int) -> Scores:
-        """Each system's true share of a class."""
-        true = np.where(self.checks.truth < 0, np.nan, self.checks.truth == k)
-        return self.pooled(systems, self.labelling.codes == k, true)
+    def scores(self, systems: Systems, best: int | None) -> Scores:
+        """Each system's true share of the class `best` or, with None, its true mean.
 
-    def pooled(
-        self,
-        systems: Systems,
-        predicted: np.ndarray,
-        true: np.ndarray,
-        ends: tuple[float, float] = (0, 1),
-    ) -> Scores:
-        """Each system's mean of a value that the checks measure, and that lies between the ends.
-
-        A dozen checks are too few for a system, so all systems' are pooled, as `shares` does not
-        do. The intervals hold on average over the systems, and less often for one that alone is
-        flattered.
+        A dozen checks are too few for one system, so the checks of all are pooled. The intervals
+        then hold on average over the systems, and less often for one that alone is flattered.
         """
+        true = self.checks.numbers if best is None else 1.0 * (self.checks.truth == best)
+        values = values_of(self.labelling, best), np.where(self.checks.truth < 0, np.nan, true)
         rows = np.flatnonzero(systems.system >= 0)
-        items = self.outcomes(rows, systems.prompt[rows], predicted, true, len(systems.names))
+        items = self.outcomes(rows, systems.prompt[rows], *values, len(systems.names))
+        ends = self.ends if best is None else (0, 1)
         return pooling.means(systems.system[rows], items._replace(ends=ends))
+
+    def _differences(
+        self, systems: Systems, pair: tuple[Hashable, Hashable], bests: Iterable, index: pd.Index
+    ) -> pd.DataFrame:
+        """A row for each of `bests`: the difference between two systems' `scores`."""
+        sides = places(systems.names, *pair)
+        found = [self.scores(systems, best).difference(*sides, self.level) for best in bests]
+        return pd.DataFrame(np.array(found), index, ["difference", "low", "high"])
 
     def outcomes(
         self,

@@ -57,9 +57,7 @@ def to_check(labelling: Labelling, count: int, seed: int, aim: Aim, by: object) 
         labels = pd.Series(_strata(labelling)[rows])
         places = labels.groupby(labels)
         strata = labels * BANDS + places.cumcount() * BANDS // places.transform("size")
-        system = (
-            np.zeros(len(rows), int) if by is None else joined(labelling, by, "system")[0][rows]
-        )
+        system = 0 * rows if by is None else joined(labelling, by, "system")[0][rows]
         lot = sampling.lots(items[rows], seed)
         rows = rows[sampling.in_proportion(lot, system, strata.to_numpy())]
     elif aim != "audit" and by is not None:

@@ -64,9 +64,8 @@ def measured_forecasts(audit: Auditor, precision: float) -> list[Forecast]:
             target: max(share, so_far[target])
             for target, share in _accepted(expected, done + checks, precision, audit.level).items()
         }
-        found.append(
-            Forecast(checks, shrink * margins[0], shrink * margins[1], accepted, checks * rate)
-        )
+        narrower = shrink * margins[0], shrink * margins[1]
+        found.append(Forecast(checks, *narrower, accepted, checks * rate))
     return found
 
 

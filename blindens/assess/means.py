@@ -7,12 +7,9 @@ import numpy as np
 import pandas as pd
 
 from blindens.assess.audit import Auditor
-from blindens.assess.checks import Checks
-from blindens.assess.learning import Lesson
-from blindens.assess.systems import Systems, places
+from blindens.assess.systems import Systems, values_of
 from blindens.kinds.labelling import Labelling
 from blindens.stats.intervals import Estimate, mean_by, mean_intervals
-from blindens.stats.ranking import Scores
 from blindens.stats.tally import votes_on
 
 
@@ -28,45 +25,36 @@ class MeanAuditor(Auditor):
     interval holds as far as no unchecked truth lies outside it.
     """
 
-    def __init__(
-        self, labelling: Labelling, checks: Checks, level: float, lesson: Lesson | None = None
-    ) -> None:
-        super().__init__(labelling, checks, level, lesson)
-        self.truth, scale = (
-            checks.numbers,
-            np.empty(0) if labelling.is_number else self.votes.scores,
-        )
-        self.label = self._numbers_of(labelling)
-        ends = np.concatenate([self.truth, labelling.expected, scale])
-        self.least, self.width = np.nanmin(ends), np.nanmax(ends) - np.nanmin(ends) or 1.0
+    @cached_property
+    def label(self) -> np.ndarray:
+        """Each label as a number."""
+        return values_of(self.labelling)
+
+    @cached_property
+    def ends(self) -> tuple[float, float]:  # type: ignore[override]
+        scale = np.empty(0) if self.labelling.is_number else self.votes.scores
+        numbers = np.concatenate([self.checks.numbers, self.labelling.expected, scale])
+        least, most = np.nanmin(numbers), np.nanmax(numbers)
+        return least, most if most > least else least + 1
 
     def mean(self, by: object = None) -> pd.DataFrame:
         """The table that `Audit.mean` gives."""
-        domain, names = self.domains(by)
-        true, predicted = self._as_shares(self.truth, self.labelling.expected)
-        found = self.rates(domain, len(names), true, predicted)
+        (domain, names), least, width = self.domains(by), self.ends[0], np.ptp(self.ends)
+        shares = ((x - least) / width for x in (self.checks.numbers, self.labelling.expected))
+        figures = least + width * np.array(self.rates(domain, len(names), *shares))
         index = pd.Index(["all"], name="system") if by is None else pd.Index(names["system"])
-        figures = self.least + self.width * np.array(found)
-        counted = mean_by(
-            domain[domain >= 0], self._numbers_of(self.shipped)[domain >= 0], len(names)
-        )
+        counted = mean_by(domain[domain >= 0], values_of(self.shipped)[domain >= 0], len(names))
         return pd.DataFrame(figures.T, index, ["mean", "low", "high"]).assign(counted=counted)
-
-    def mean_scores(self, systems: Systems) -> Scores:
-        """Each system's true mean."""
-        ends = self.least, self.least + self.width
-        return self.pooled(systems, self.label, self.truth, ends)
 
     def mean_difference(self, systems: Systems, first: Hashable, second: Hashable) -> pd.DataFrame:
         """The difference between two systems' means."""
-        systems = systems.shared_by(first, second)
-        sides = places(systems.names, first, second)
-        found = self.mean_scores(systems).difference(*sides, self.level)
-        return pd.DataFrame(np.array([found]), ["mean"], ["difference", "low", "high"])
+        shared = systems.shared_by(first, second)
+        return self._differences(shared, (first, second), [None], pd.Index(["mean"]))
 
     def error(self, label: np.ndarray | None = None) -> Estimate:
         """The mean absolute error of the labels, or of others for the same items."""
-        misses = ((self.label if label is None else label) - self.truth)[self.checks.sample]
+        label = self.label if label is None else label
+        misses = (label - self.checks.numbers)[self.checks.sample]
         found = self._mean_misses(np.zeros(len(misses), int), 1, misses, self.strict_level)[:, 0]
         unchecked = 1 - len(misses) / len(self.checks.pool)
         if self.lesson is not None and unchecked:  # they are a sample too, and may be few
@@ -76,10 +64,8 @@ class MeanAuditor(Auditor):
     @property
     def within_range(self) -> float:
         """The share of the sample's ratings that lie within 1.96 standard errors of the truth."""
-        rows = self.checks.sample
-        return float(
-            np.mean(abs(self.label - self.truth)[rows] <= 1.96 * self.labelling.doubt()[rows])
-        )
+        near = abs(self.label - self.checks.numbers) <= 1.96 * self.labelling.doubt()
+        return float(near[self.checks.sample].mean())
 
     def measure(self, guesses: np.ndarray) -> dict[str, float]:
         if not self.labelling.is_number:
@@ -94,23 +80,17 @@ class MeanAuditor(Auditor):
             return super().annotators
         ids, rows = self.votes.annotators.rename("annotator"), self.checks.sample
         item, annotator, label = votes_on(self.votes, rows)
-        misses = self.votes.scores[label] - self.truth[rows[item]]
+        misses = self.votes.scores[label] - self.checks.numbers[rows[item]]
         found = self._mean_misses(annotator, len(ids), misses, self.level)
         table = pd.DataFrame(found.T, ids, ["error", "low", "high"])
         table["checked"] = np.bincount(annotator, minlength=len(ids))
         return table.iloc[: 0 if self.votes.anonymous else None]
 
-    def _numbers_of(self, labelling: Labelling) -> np.ndarray:
-        return labelling.expected if labelling.is_number else self.votes.scores[labelling.codes]
-
-    def _as_shares(self, *columns: np.ndarray) -> list[np.ndarray]:
-        return [(numbers - self.least) / self.width for numbers in columns]
-
     def _mean_misses(
         self, domain: np.ndarray, domains: int, misses: np.ndarray, level: float
     ) -> np.ndarray:
         """Each domain's mean absolute miss and the ends of its interval, as three rows."""
-        worst = np.full(domains, self.width)
+        worst = np.full(domains, np.ptp(self.ends))
         np.maximum.at(worst, domain, abs(misses))
         found = np.array(mean_intervals(domain, abs(misses), 0 * worst, worst, level))
         found[0, np.bincount(domain, minlength=domains) == 0] = np.nan

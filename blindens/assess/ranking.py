@@ -12,8 +12,7 @@ import pandas as pd
 from blindens._util.errors import InputError
 from blindens._util.wording import few
 from blindens.assess.audit import Auditor, checked_share
-from blindens.assess.means import MeanAuditor
-from blindens.assess.systems import Systems, places
+from blindens.assess.systems import Systems, places, values_of
 from blindens.core.comparisons import SCORE_SPREAD
 from blindens.data.ids import id_text, match_classes
 from blindens.data.problem import Problem
@@ -99,11 +98,8 @@ class OfComparisons(Leaderboard):
         assert isinstance(votes, ComparisonVotes)
         sides = votes.pairs()[:, self.rows]
         voted = np.bincount(sides.ravel(), minlength=len(votes.systems)) > 0
-        self.names, self._voted, self._sides = (
-            votes.systems[voted],
-            voted,
-            (voted.cumsum() - 1)[sides],
-        )
+        self.names, self._voted = votes.systems[voted], voted
+        self._sides = (voted.cumsum() - 1)[sides]
 
     @cached_property
     def _votes(self) -> Any:
@@ -139,47 +135,35 @@ class OfItems(Leaderboard):
         audit: Auditor | None,
         level: float,
         systems: Systems,
-        best: object,
+        best: int | None,
     ) -> None:
         super().__init__(labelling, audit, level)
-        self.systems, self.names, self.best = systems, systems.names, best_class(labelling, best)
+        self.systems, self.names, self.best = systems, systems.names, best
         self.is_share, self.meaning = self.best is not None, "mean rating"
         if self.best is not None:
-            self.meaning = (
-                f"share of items in the class {id_text(labelling.votes.classes)[self.best]}"
-            )
+            name = id_text(labelling.votes.classes)[self.best]
+            self.meaning = f"share of items in the class {name}"
 
     def between(self, first: Hashable, second: Hashable) -> Leaderboard:
-        best = None if self.best is None else self.labelling.votes.classes[self.best]
-        return OfItems(
-            self.labelling, self.audit, self.level, self.systems.shared_by(first, second), best
-        )
+        shared = self.systems.shared_by(first, second)
+        return OfItems(self.labelling, self.audit, self.level, shared, self.best)
 
     def scores(self, *, measured: bool) -> Scores:
-        if measured and isinstance(self.audit, MeanAuditor) and self.best is None:
-            return self.audit.mean_scores(self.systems)
-        if measured and self.audit is not None and self.best is not None:
-            return self.audit.share_scores(self.systems, self.best)
+        if measured and self.audit is not None:
+            return self.audit.scores(self.systems, self.best)
         found, kept = self.labelling, self.systems.system >= 0
-        value, scale = 1.0 * (found.codes == self.best), np.array([0.0, 1.0])
+        value, scale = values_of(found, self.best)[kept], np.array([0.0, 1.0])
         if self.best is None:
-            scale = found.votes.scores
-            value = found.expected if found.is_number else scale[found.codes]
-            scale = value[kept] if found.is_number else scale
+            scale = value if found.is_number else found.votes.scores
         ends = float(scale.min()), float(scale.max())
-        return ranking.means(
-            self.systems.system[kept], self.systems.prompt[kept], value[kept], ends
-        )
+        return ranking.means(self.systems.system[kept], self.systems.prompt[kept], value, ends)
 
 
 def best_class(labelling: Labelling, best: object) -> int | None:
     """The position of the class that ranks the systems, or None if their mean rating does."""
     classes = labelling.votes.classes
-    if labelling.votes.open_ended and (best is not None or not labelling.is_number):
-        raise InputError(
-            "Ratings are ranked by their mean, and free answers cannot be ranked: neither has a "
-            "best class. Have the answers graded, and rank the grades."
-        )
+    if labelling.is_number and best is not None:
+        raise InputError("Ratings are ranked by their mean, and have no class. Leave out best.")
     if best is not None:
         if (place := int(match_classes(pd.Index([best]), classes)[0])) < 0:
             raise InputError(f"There is no class {best!r}. Give one of {few(classes)} as the best.")
@@ -230,4 +214,4 @@ def leaderboard(
             "These votes do not name systems. Give each item's with by, or --by; or give votes of "
             "the kind comparisons."
         )
-    return OfItems(labelling, audit, level, Systems.of(labelling, by), best)
+    return OfItems(labelling, audit, level, Systems.of(labelling, by), best_class(labelling, best))

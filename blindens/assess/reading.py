@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from difflib import get_close_matches
 from os import PathLike
 from typing import NamedTuple
@@ -17,7 +16,6 @@ from blindens.data.votes import QuestionVotes, Votes
 from blindens.fit.joins import by_item, join_labels
 from blindens.io.sheets import ANSWER, PICKED, named_column
 from blindens.kinds import kind_named
-from blindens.kinds.labelling import Labelling
 
 
 class Answers(NamedTuple):
@@ -43,13 +41,6 @@ class Answers(NamedTuple):
         kept = match_ids(earlier.given.index, self.given.index) < 0
         given = pd.concat([earlier.given[kept], self.given])
         return self._replace(given=given, truth=truth, marked=self.marked | earlier.marked)
-
-    def settling(self, labelling: Labelling) -> Labelling:
-        """A copy of a labelling in which each answered item has its answer for certain."""
-        votes = replace(self.votes, notices=labelling.votes.notices)
-        return labelling.copied(votes).with_gold(
-            np.where(self.truth < 0, labelling.known, self.truth)
-        )
 
 
 def read_checks(checked: object, votes: Votes, *, new_classes: bool = True) -> Answers:
@@ -95,10 +86,8 @@ def _check_ids(given: pd.Index, items: pd.Index, *, drawn: bool) -> None:
             "the rest may be no random sample. If a spreadsheet changed the ids, fill in an .xlsx "
             "sheet instead. Otherwise give the votes that the sheet was drawn from."
         )
-    if (
-        items.dtype.kind not in "iu"
-        and not id_text(given.get_level_values(0)).str.match(r"0\d").any()
-    ):
+    has_zeros = id_text(given.get_level_values(0)).str.match(r"0\d").any()
+    if items.dtype.kind not in "iu" and not has_zeros:
         keys = unpadded(items)
         if len(unclear := given[unpadded(given).isin(keys[keys.duplicated()])]):
             raise lost_zeros(unclear, "checked labels")

@@ -92,9 +92,7 @@ def _best_votes(
     labelling, (item, annotator, _) = trust.labelling, trust.votes.to_triples()
     precision, gain_of = _precisions(trust)[place], _gains(trust)
     order = np.argsort(annotator, stable=True)
-    voted = np.split(
-        item[order], np.cumsum(np.bincount(annotator, minlength=len(trust.table)))[:-1]
-    )
+    voted = np.split(item[order], np.searchsorted(annotator[order], range(1, len(trust.table))))
     group, correlation = trust.groups
     rows, count = np.flatnonzero(labelling.known < 0), len(labelling.known)
     gain, worth, chosen = np.zeros(count), np.full(count, -1.0), np.full(count, -1)
@@ -136,9 +134,8 @@ def _precisions(trust: Trust) -> np.ndarray:
     if not trust.votes.open_ended:
         _, annotator, label = trust.votes.to_triples()
         balance = np.bincount(labelling.codes[labelling.labelled], minlength=trust.votes.shape[2])
-        chance = ratio(
-            np.bincount(annotator, balance[label], len(cast))[: len(cast)], cast * balance.sum()
-        )
+        hits = np.bincount(annotator, balance[label], len(cast))[: len(cast)]
+        chance = ratio(hits, cast * balance.sum())
         kappa = ratio(kappa - chance, 1 - chance)
     kappa = np.where(trust.flags[CONSTANT], 0, np.nan_to_num(kappa).clip(0.01, MOST_KAPPA))
     typical = np.average(kappa, weights=cast) if cast.any() else 0.5
@@ -170,8 +167,7 @@ def _gains(trust: Trust) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
         """The chance that the vote turns a wrong label right, less that of the reverse."""
         step = np.sqrt(told * new[rows]) + 1e-9
         far = margin[rows] / step
-        return np.maximum(
-            second[rows] * ndtr(step / 2 - far) - first[rows] * ndtr(-step / 2 - far), 0
-        )
+        mended, spoilt = second[rows] * ndtr(step / 2 - far), first[rows] * ndtr(-step / 2 - far)
+        return np.maximum(mended - spoilt, 0)
 
     return gains

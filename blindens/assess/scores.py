@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from blindens._util.errors import InputError
-from blindens.data.selection import in_use
 from blindens.fit.joins import join_labels
 from blindens.kinds.labelling import Labelling
 from blindens.stats import metrics
-from blindens.stats.tally import votes_on
+from blindens.stats.tally import votes_on, votes_per_item
 
 
 class Scored(NamedTuple):
@@ -53,24 +52,20 @@ def scored_items(
     """Each item's true class or, if it is not to be scored, -1; the classes; and notices."""
     votes, gold = labelling.votes, labelling.known
     joined, known = join_labels(truth, votes, "true labels")
-    notices = joined.notices[len(votes.notices) :]
+    notices = list(joined.notices[len(votes.notices) :])
     if (given := (known >= 0) & (gold >= 0)).any():
-        notices += (
-            f"{given.sum():,} items were given as gold or checked, so they are not scored.",
-        )
+        notices += [f"{given.sum():,} items were given as gold or checked, so they are not scored."]
         known[given] = -1
-    covered = (
-        np.isin(np.arange(len(known)), in_use(votes).items) if len(votes) else labelling.labelled
-    )
+    covered = votes_per_item(votes) > 0 if len(votes) else labelling.labelled
     if (bare := (known >= 0) & ~covered).any():
-        notices += (f"{bare.sum():,} items have a truth but no vote, so they are not scored.",)
+        notices += [f"{bare.sum():,} items have a truth but no vote, so they are not scored."]
         known[bare] = -1
     if (known < 0).all():
         raise InputError(
             "The true labels leave nothing to score. Give some for items that have votes and "
             "were not given as gold."
         )
-    return known, joined.classes, notices
+    return known, joined.classes, tuple(notices)
 
 
 def compare(labelling: Labelling, truth: object) -> Comparison:

@@ -44,8 +44,14 @@ class Subsets:
         if self.votes.anonymous:
             raise InputError("These votes do not say who gave them, so nobody can be dropped.")
         cast = votes_per_annotator(self.votes)
-        self.price = np.ones(len(cast)) if prices is None else self._joined(prices, cast > 0)
-        self.cost, self.voting = cast * self.price, np.flatnonzero(cast)
+        self.price, self.voting = np.ones(len(cast)), np.flatnonzero(cast)
+        if prices is not None:
+            ids = self.votes.annotators
+            given = join_prices(prices, self.votes, ids[self.voting])
+            self.price = np.where(cast > 0, given.to_numpy()[match_ids(ids, given.index)], 0)
+            if not self.price.any():
+                raise InputError("Every price is 0, so there is nothing to save. Leave them out.")
+        self.cost = cast * self.price
 
     def table(self) -> pd.DataFrame:
         """The table that `Result.subsets` and `Audit.subsets` give."""
@@ -105,14 +111,6 @@ class Subsets:
     @cached_property
     def _full(self) -> Labelling:
         return self.labelled_by(self.voting)
-
-    def _joined(self, prices: object, voting: np.ndarray) -> np.ndarray:
-        ids = self.votes.annotators
-        given = join_prices(prices, self.votes, ids[voting])
-        price = given.to_numpy()[match_ids(ids, given.index)]
-        if not price[voting].any():
-            raise InputError("Every price is 0, so there is nothing to save. Leave the prices out.")
-        return np.where(voting, price, 0)
 
 
 class MeasuredSubsets(Subsets):

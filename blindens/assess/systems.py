@@ -29,6 +29,11 @@ class Systems(NamedTuple):
     @classmethod
     def of(cls, labelling: Labelling, by: object, prompts: object = None) -> "Systems":
         """Read the user's `by`, and the prompts, which may be a column of it."""
+        if labelling.votes.open_ended and not labelling.is_number:
+            raise InputError(
+                "Systems cannot be ranked or compared by free answers, since no answer is better "
+                "on every item. Have the answers graded, and aggregate the grades."
+            )
         system, names = joined(labelling, by, "system")
         if prompts is None and has_prompts(by):
             prompts = by
@@ -55,6 +60,13 @@ class Systems(NamedTuple):
                 "them unpaired."
             )
         return self.on(np.isin(self.prompt, shared))
+
+
+def values_of(labelling: Labelling, best: int | None = None) -> np.ndarray:
+    """What a system is scored by: whether each label is the class `best`, or else its number."""
+    if best is not None:
+        return 1.0 * (labelling.codes == best)
+    return labelling.expected if labelling.is_number else labelling.votes.scores[labelling.codes]
 
 
 def places(names: pd.Index, first: Hashable, second: Hashable) -> tuple[int, int]:

@@ -239,3 +239,20 @@ def test_the_terminal_and_the_page_show_the_leaderboard(tmp_path, monkeypatch, c
     text = run("audit votes.csv --checked sheet.csv --by by.csv --compare s7,s0 --report page.html")
     for shown in text, (tmp_path / "page.html").read_text():
         assert "s7 minus s0, measured" in shown and "s7 minus s0, from" in shown and "(#8)" in shown
+
+
+def test_free_answers_by_system_are_refused_without_speaking_of_classes():
+    data = simulate(0, kind="answers", items=100, annotators=4)
+    result = blindens.aggregate(data.votes, method="plurality")
+    audit = result.audit(data.truth[result.to_check(30)])
+    by = {item: "ab"[item % 2] for item in range(100)}
+    for call in (
+        lambda: result.summary(by=by),
+        lambda: audit.ranking(by),
+        lambda: audit.summary(by=by),
+        lambda: audit.compare("a", "b", by=by),
+        lambda: audit.summary(by=by, compare=("a", "b")),
+    ):
+        with pytest.raises(InputError, match="Have the answers graded") as caught:
+            call()
+        assert "class" not in str(caught.value)
