@@ -414,7 +414,8 @@ class Model:
         """Label items with the fitted parameters. Every item is treated as new.
 
         Annotators are matched by id. One that the model has not seen counts as a typical one, with
-        a notice. The result's figures about annotators describe the new votes alone.
+        a notice. The result's figures about annotators describe the new votes alone. The first
+        call with a dense, a sparse or a very large batch compiles, so warm a service up with one.
 
         Args:
             votes: The new votes, in any form that `aggregate` takes. The model does not remember

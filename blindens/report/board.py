@@ -70,7 +70,8 @@ class Board:
         if by is None and best is None and pair is None and not is_contest(blind):
             return cls()
         leaders, by_class = None, None
-        if audit is None or by is None or best is not None or can_rank(blind) or is_contest(blind):
+        by_shares = audit is not None and by is not None and best is None
+        if not by_shares or can_rank(blind) or is_contest(blind) or blind.votes.open_ended:
             leaders = leaderboard(blind, audit, by, best, audit.level if audit else LEVEL)
         several = not blind.votes.open_ended and (len(blind.votes.classes) > 2 or not leaders)
         several |= blind.votes.items.nlevels > 1
