@@ -15,15 +15,8 @@ from jax import lax
 from jax.custom_batching import sequential_vmap
 from jaxtyping import PyTree
 
-from blindens._kernels.platforms import (
-    kernels,
-    known_to_be_cpu,
-    on_cpu,
-    outermost,
-    per_platform,
-    probe,
-    zero,
-)
+from blindens._kernels import platforms
+from blindens._kernels.platforms import kernels, known_to_be_cpu, on_cpu, outermost, per_platform
 
 Output = TypeVar("Output")
 
@@ -97,7 +90,7 @@ def full_jit(function: Callable[..., Output], **options: object) -> Callable[...
 @cache
 def light_options() -> dict[str, Any]:
     """The options in `LIGHT` that this version of XLA knows, and that the user has not set."""
-    lowered, flags = probe.lower(zero()), os.environ.get("XLA_FLAGS", "")
+    lowered, flags = platforms.probe.lower(platforms.zero()), os.environ.get("XLA_FLAGS", "")
 
     def known(options: dict[str, Any]) -> bool:
         try:

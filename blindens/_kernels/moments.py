@@ -37,9 +37,8 @@ class Shape(NamedTuple):
         """For each half of the members, every pattern of their votes as a one-hot row."""
         for width in self.size // 2, self.size - self.size // 2:
             digits = np.arange(self.base**width)[:, None] // self.base ** np.arange(width)[::-1]
-            yield np.eye(self.base, self.classes, dtype=np.float32)[digits % self.base].reshape(
-                len(digits), -1
-            )
+            one_hot = np.eye(self.base, self.classes, dtype=np.float32)
+            yield one_hot[digits % self.base].reshape(len(digits), -1)
 
 
 def members_of(groups: Sequence[int] | np.ndarray) -> Int[np.ndarray, "L m"]:
@@ -67,12 +66,10 @@ def outer_means(
             kernel = "histogram"
         elif panel.items >= 512:
             kernel = "bits"
-    packed = (
-        isinstance(cells, DenseCells)
-        and cells.layout.members.size == members.size
-        and members.min() >= 0
-    )
-    return moments_by(kernel, panel, members, weights, order, cells.codes if packed else None)  # type: ignore[union-attr]
+    codes = None
+    if isinstance(cells, DenseCells) and cells.layout.members.size == members.size:
+        codes = cells.codes if members.min() >= 0 else None
+    return moments_by(kernel, panel, members, weights, order, codes)
 
 
 def moments_by(
@@ -94,9 +91,8 @@ def moments_by(
     assert isinstance(panel, DensePanel)
     codes = pack(panel.votes, members, panel.base, panel.mesh) if codes is None else codes
     shape = Shape(members.shape[1], panel.base, panel.classes, order)
-    return _from_histograms(
-        _histograms(codes, len(members), shape, panel.mesh), members, panel.items, shape
-    )
+    margins = _histograms(codes, len(members), shape, panel.mesh)
+    return _from_histograms(margins, members, panel.items, shape)
 
 
 @jit
@@ -111,9 +107,8 @@ def _means(
 
 
 def _as_blocks(sums: Array, classes: int) -> Blocks:
-    return blocks_of(
-        sums.reshape(len(sums), *(sums.shape[1] // classes, classes) * (sums.ndim - 1))
-    )
+    axes = (sums.shape[1] // classes, classes) * (sums.ndim - 1)
+    return blocks_of(sums.reshape(len(sums), *axes))
 
 
 def _outer_sums(weights: Array, *factors: Array) -> Array:
@@ -121,11 +116,8 @@ def _outer_sums(weights: Array, *factors: Array) -> Array:
     rows = weights[..., None]
     for factor in factors[:-1]:
         rows = (rows[..., None] * factor[..., None, :]).reshape(*factor.shape[:-1], -1)
-    sums = einsum(
-        "...ni,...nj->...ij",
-        jnp.broadcast_to(rows, (*factors[-1].shape[:-1], rows.shape[-1])),
-        factors[-1],
-    )
+    rows = jnp.broadcast_to(rows, (*factors[-1].shape[:-1], rows.shape[-1]))
+    sums = einsum("...ni,...nj->...ij", rows, factors[-1])
     return sums.reshape(*sums.shape[:-2], *(factor.shape[-1] for factor in factors))
 
 
@@ -160,19 +152,15 @@ def _by_bits(panel: DensePanel, members: Array, order: int) -> list[Array]:
         return lax.population_count(both).sum(-1, dtype=jnp.int32)
 
     def block(counted: Array, votes: Array) -> tuple[None, list[Array]]:
-        votes = jnp.pad(
-            jnp.where(counted[:, None], votes, -1),
-            ((0, -len(votes) % 32), (0, 0)),
-            constant_values=-1,
-        )
+        votes = jnp.where(counted[:, None], votes, -1)
+        votes = jnp.pad(votes, ((0, -len(votes) % 32), (0, 0)), constant_values=-1)
 
         def set_bit(words: Array, part: Array) -> tuple[Array, None]:
             return words << 1 | (part == jnp.arange(classes, dtype=part.dtype)[:, None, None]), None
 
         parts = votes.reshape(32, -1, votes.shape[1])
-        words = lax.scan(
-            set_bit, jnp.zeros((classes, *parts.shape[1:]), jnp.uint32), parts, unroll=8
-        )[0]
+        empty = jnp.zeros((classes, *parts.shape[1:]), jnp.uint32)
+        words = lax.scan(set_bit, empty, parts, unroll=8)[0]
         planes = words.transpose(2, 0, 1)[members]  # [L, m, K, words]
         return None, [lax.map(partial(count_subset, planes), subset) for subset in chosen]
 

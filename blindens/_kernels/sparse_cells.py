@@ -108,11 +108,8 @@ def sparse_cells(panel: Panel, group: Int[np.ndarray, " M"]) -> SparseCells:
     """Lay the cells out, on the host."""
     count = int(group.max()) + 1
     item, annotator, label = panel.triples()
-    voters, voter, repeats = np.unique(
-        item.astype(np.int64) * panel.annotators + annotator,
-        return_inverse=True,
-        return_counts=True,
-    )
+    pairs = item.astype(np.int64) * panel.annotators + annotator
+    voters, voter, repeats = np.unique(pairs, return_inverse=True, return_counts=True)
     voter_item, voter_annotator = np.divmod(voters, panel.annotators)
     cells, cell = np.unique(voter_item * count + group[voter_annotator], return_inverse=True)
     arrays = [annotator * panel.classes + label, 1 / repeats[voter], voter, cell]

@@ -46,7 +46,6 @@ def centroids(
     points: Float[Array, "N D"], cluster: Int[Array, " N"], clusters: int
 ) -> tuple[Float[Array, "C D"], Float[Array, " C"]]:
     """Each cluster's mean, which is zero if it is empty, and its size."""
-    totals = jax.ops.segment_sum(
-        jnp.pad(points, ((0, 0), (0, 1)), constant_values=1), cluster, clusters
-    )
+    with_ones = jnp.pad(points, ((0, 0), (0, 1)), constant_values=1)
+    totals = jax.ops.segment_sum(with_ones, cluster, clusters)
     return totals[:, :-1] / jnp.maximum(totals[:, -1:], 1), totals[:, -1]

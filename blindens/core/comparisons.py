@@ -78,10 +78,8 @@ def chances(params: Strengths, votes: Matches) -> Moments:
     """The probability of each outcome of each vote."""
     slope, bias, tie = params["habits"].T
     gap = params["score"][votes.left] - params["score"][votes.right]
-    odds = jnp.exp(
-        jnp.clip(slope[votes.judge] * gap + (bias + params["lean"])[votes.judge], -20, 20) / 2
-    )
-    tied = jnp.exp(tie)[votes.judge]
+    z = slope[votes.judge] * gap + (bias + params["lean"])[votes.judge]
+    odds, tied = jnp.exp(jnp.clip(z, -20, 20) / 2), jnp.exp(tie)[votes.judge]
     total = odds + 1 / odds + tied
     return Moments(odds / total, 1 / (odds * total), tied / total)
 
@@ -93,9 +91,8 @@ def _score_step(params: Strengths, votes: Matches, past: Array) -> tuple[Strengt
     curvature = votes.weight * found.variance
 
     def totals(values: Array, sign: int = -1) -> Array:
-        return segment_sum(values, votes.left, count) + sign * segment_sum(
-            values, votes.right, count
-        )
+        left, right = (segment_sum(values, side, count) for side in (votes.left, votes.right))
+        return left + sign * right
 
     def back(values: Array) -> Array:
         return jnp.append(totals(slope * values), values.sum())
@@ -121,11 +118,8 @@ def _habit_sums(params: Strengths, votes: Matches) -> Float[Array, "M 3 4"]:
     """Each judge's Fisher information and gradient. Weights are between judges, so none is used."""
     found, cast = chances(params, votes), votes.weight > 0
     gap = params["score"][votes.left] - params["score"][votes.right]
-    miss, variance, shared = (
-        points(votes.outcome) - found.mean,
-        found.variance,
-        -found.mean * found.tie,
-    )
+    miss = points(votes.outcome) - found.mean
+    variance, shared = found.variance, -found.mean * found.tie
     terms = [
         *(gap**2 * variance, gap * variance, gap * shared, gap * miss),
         *(variance, shared, miss),
@@ -162,13 +156,10 @@ def fit_strengths(
     def step(state: tuple[Strengths, Sums]) -> tuple[tuple[Strengths, Sums], Array]:
         params, own = _score_step(state[0], votes, earlier)
         sums = add_past(_habit_sums(params, votes), past and past["habits"])
-        wanted = jnp.linalg.solve(
-            sums[..., :3] + jnp.diag(held), (sums[..., 3] + held * typical)[..., None]
-        )
-        move = wanted[..., 0] - params["habits"]
-        habits = params["habits"] + move * jnp.minimum(
-            1, MOST_STEP / jnp.abs(move).max(1, keepdims=True)
-        )
+        precision, pull = sums[..., :3] + jnp.diag(held), sums[..., 3] + held * typical
+        move = jnp.linalg.solve(precision, pull[..., None])[..., 0] - params["habits"]
+        move *= jnp.minimum(1, MOST_STEP / jnp.abs(move).max(1, keepdims=True))
+        habits = params["habits"] + move
         slope, say = habits[:, 0], sums[:, 1, 1] * usual
         scale = (say * slope**2).sum() / (say * jnp.abs(slope)).sum()
         score = params["score"] * scale

@@ -230,9 +230,8 @@ def _search(
     def descend(start: Point | None) -> Factors:
         def step(carry: tuple) -> tuple[tuple, Array]:
             state, _, done, history = carry
-            with (
-                jax.disable_jit(False) if solver.on_host else nullcontext()
-            ):  # only the loop is off
+            # For a solver on the host, only the loop around it is left uncompiled.
+            with jax.disable_jit(False) if solver.on_host else nullcontext():
                 state, info = solver.step(objective, state)
             if steps:  # the rows that follow get this value too, until a later step's replaces it
                 later = jnp.arange(steps)[:, None] >= done
@@ -250,12 +249,9 @@ def _search(
         shape = restarts, len(group), classes, classes
         noise = jnp.where(np.arange(restarts)[:, None, None, None], uniform(key, shape), 1)
         starts = start_from(noise), jnp.full((restarts, groups, classes), 1 / classes, float)
-        if solver.on_host:
-            runs = lax.map(descend, starts)
-        else:
-            runs = side_by_side(
-                descend, starts, large=getattr(objective, "work", 0) > TOGETHER_UP_TO
-            )
+        large = getattr(objective, "work", 0) > TOGETHER_UP_TO
+        each = lax.map if solver.on_host else partial(side_by_side, large=large)
+        runs = each(descend, starts)
         if prior is not None:  # a held p is not renamed with Γ, so alignment changes the value
             named = jax.vmap(partial(_named, objective, known_prior=True))(runs[:2])
             runs = runs._replace(value=jax.vmap(objective.value)(*named))

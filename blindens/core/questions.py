@@ -53,9 +53,8 @@ def _matrices(
 ) -> Float[Array, "Q M K K"]:
     eye, possible = jnp.eye(offered.shape[1]), (offered[:, :, None] * offered[:, None])[:, None]
     together = counts.sum(1, keepdims=True)
-    right = ((together * eye).sum((2, 3), keepdims=True) + 2) / (
-        together.sum((2, 3), keepdims=True) + 3
-    )
+    hits, cast = (x.sum((2, 3), keepdims=True) for x in (together * eye, together))
+    right = (hits + 2) / (cast + 3)
     even = right * eye + (1 - right) * normalise(possible * (1 - eye), -2)
     pooled = normalise((together + EVEN * even) * possible, -2)
     expected = counts.sum(2, keepdims=True) * pooled
@@ -92,10 +91,9 @@ def fit_matrices(
     """
     (questions, classes), items = offered.shape, len(votes.question)
     shape, cast = (questions, pooling.shape[1], classes), (votes.weight > 0).astype(float)
-    cell = jnp.ravel_multi_index(
-        (votes.question[votes.item], votes.annotator, votes.label), shape, mode="clip"
-    )
-    pooled = votes.weight * pooling[votes.question[votes.item], votes.annotator]
+    asked = votes.question[votes.item]
+    cell = jnp.ravel_multi_index((asked, votes.annotator, votes.label), shape, mode="clip")
+    pooled = votes.weight * pooling[asked, votes.annotator]
     tallies = jnp.zeros((items, classes)).at[votes.item, votes.label].add(pooled)
     shares, real = normalise(tallies), tallies.sum(1, keepdims=True) > 0
     sampled = real & (votes.gold[:, None] < 0)

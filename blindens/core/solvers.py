@@ -4,6 +4,7 @@ Every state keeps Γ's columns and p on the simplex. `solve` adds the loop, rest
 """
 
 from dataclasses import dataclass
+from math import prod
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import jax
@@ -240,9 +241,7 @@ def _moved(point: Point, by: Array | float, move: Point) -> Point:
 
 
 def _dot(*points: Point) -> Array:
-    return sum(
-        jnp.prod(jnp.stack(jnp.broadcast_arrays(*xs)), 0).sum() for xs in zip(*points, strict=True)
-    )  # type: ignore[return-value]
+    return jnp.add(*(prod(parts).sum() for parts in zip(*points, strict=True)))
 
 
 class _Momentum(NamedTuple):

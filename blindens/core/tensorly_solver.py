@@ -87,14 +87,10 @@ def _decomposed(
     stacked = [confusion[third].reshape(-1, classes).astype(float) for third in thirds]
     stacked[0] *= prior + 1e-6
     tensor = (sums / shared).reshape([len(factor) for factor in stacked])
+    init = np.ones(classes), stacked
     with tensorly.backend_context("numpy"):
         found = constrained_parafac(
-            tensor,
-            classes,
-            SWEEPS,
-            init=(np.ones(classes), stacked),
-            tol_outer=0,
-            non_negative=True,
+            tensor, classes, SWEEPS, init=init, tol_outer=0, non_negative=True
         )
     # Each member's block of a factor is its Γ, up to a scale for each column.
     blocks = [factor.reshape(-1, classes, classes) + 1e-12 for factor in found.factors]

@@ -210,12 +210,8 @@ def tree_em(
 
     gamma, phi, prior = (jnp.asarray(x, float) for x in start)
     start = TreeParams(member_confusion(gamma, cells.group, cells.groups), phi, prior)
-    nothing = (
-        jnp.zeros((cells.items, cells.classes)),
-        TreeCounts(*start),
-        jnp.array(-jnp.inf, float),
-    )
-    first = start, TreeStep(start, *nothing)
+    posterior, log_likelihood = jnp.zeros((cells.items, cells.classes)), jnp.array(-jnp.inf, float)
+    first = start, TreeStep(start, posterior, TreeCounts(*start), log_likelihood)
     (params, last), ending = iterate(step, first, max_iter=max_iter, tol=tol)
     return TreeFit(params, *last[1:], *ending)
 

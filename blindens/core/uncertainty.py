@@ -208,10 +208,8 @@ def _linearised(
     size, classes = np.bincount(group)[:, None], prior.shape[1]
     seen: Bool[Array, "M 1 K"] = ((g.coverage()[:, None] > 0) & (prior[group] > 0))[:, None]
     determined = g.determined()[:, None]
-    free = (
-        jnp.broadcast_to(seen & determined[group, None], confusion.shape),
-        jnp.full(prior.shape, not known),
-    )
+    follows = jnp.broadcast_to(seen & determined[group, None], confusion.shape)
+    free = follows, jnp.full(prior.shape, not known)
     slope, hessian = jax.linearize(lambda x: g.gradient(*x), minimum)
 
     def columns(unit: Array) -> tuple[Array, Array]:

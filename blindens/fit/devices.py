@@ -78,9 +78,5 @@ def _sharded(problem: Problem, mesh: Mesh) -> Problem:
         panel = replace(panel, votes=spread(panel.votes), mesh=mesh)
     elif isinstance(panel, SparsePanel):
         panel = replace(panel, codes=spread(panel.codes, 1), mesh=mesh)
-    return replace(
-        problem,
-        panel=panel,
-        features=per_item(problem.features, 0),
-        gold=per_item(problem.gold, -1),
-    )
+    features, gold = per_item(problem.features, 0), per_item(problem.gold, -1)
+    return replace(problem, panel=panel, features=features, gold=gold)

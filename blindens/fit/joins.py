@@ -63,6 +63,10 @@ def keyed(given: Any, ids: pd.Index, wide: bool, what: str, kind: str) -> pd.Ser
     return given[~keys.duplicated()]
 
 
+def _named(ids: pd.Index, noun: str) -> str:
+    return f"{counted(len(ids), noun)}: {few(ids)}"
+
+
 def _nothing_matches(what: str, kind: str, theirs: pd.Index, ours: pd.Index) -> InputError:
     return InputError(
         f"No {kind} id in the {what} ({few(theirs)}) is among those of the votes ({few(ours)}). "
@@ -88,19 +92,16 @@ def join_labels(labels: object, votes: Votes, what: str) -> tuple[Votes, np.ndar
     if len(rows) and (rows < 0).all():
         raise _nothing_matches(what, "item", known.index, votes.items)
     if (rows < 0).any():
-        strays = known.index[rows < 0]
-        votes = noted(
-            votes, f"Left out the {what} of {counted(len(strays), 'unknown item')}: {few(strays)}."
-        )
+        strays = _named(known.index[rows < 0], "unknown item")
+        votes = noted(votes, f"Left out the {what} of {strays}.")
     value, names = pd.factorize(known.to_numpy()[rows >= 0])
     names = pd.Index(names.tolist())
     codes = np.full(len(votes.items), -1, np.int32)
     if votes.open_ended:
-        classes = votes.classes.append(names[votes.classes.get_indexer(names) < 0])
+        new = names[votes.classes.get_indexer(names) < 0]
+        classes = votes.classes.append(new) if len(new) else votes.classes
         codes[rows[rows >= 0]] = classes.get_indexer(names)[value]
-        return replace(
-            votes, classes=classes if len(classes) > len(votes.classes) else votes.classes
-        ), codes
+        return replace(votes, classes=classes), codes
     new = names[match_classes(names, votes.classes) < 0]
     if len(new) == len(names) > 1:
         raise InputError(
@@ -120,16 +121,11 @@ def join_groups(groups: object, votes: Votes) -> tuple[Votes, pd.Series]:
     rows = match_ids(votes.annotators, known.index)
     if (rows < 0).all():
         raise _nothing_matches("groups", "annotator", known.index, votes.annotators)
-    if (rows < 0).any():
-        alone = votes.annotators[rows < 0]
-        votes = noted(
-            votes,
-            f"Took {counted(len(alone), 'annotator')} with no group to stand alone: {few(alone)}.",
-        )
+    if len(alone := votes.annotators[rows < 0]):
+        count = counted(len(alone), "annotator")
+        votes = noted(votes, f"Took {count} with no group to stand alone: {few(alone)}.")
     if len(strays := known.index.delete(rows[rows >= 0])):
-        votes = noted(
-            votes, f"The groups name {counted(len(strays), 'unknown annotator')}: {few(strays)}."
-        )
+        votes = noted(votes, f"The groups name {_named(strays, 'unknown annotator')}.")
     return votes, pd.Series(np.array([*known, None], object)[rows], votes.annotators)
 
 
@@ -148,9 +144,7 @@ def join_prior(prior: Any, votes: Votes) -> np.ndarray:
         shares = np.asarray(prior, float)
     except (TypeError, ValueError):
         shares = np.empty(0)
-    if shares.shape != (len(votes.classes),) or not (
-        0 < shares.sum() < np.inf and shares.min() >= 0
-    ):
+    if shares.shape != (len(votes.classes),) or not 0 < shares.sum() < np.inf or shares.min() < 0:
         raise InputError(
             f"class_prior must hold one share, zero or more, for each of the {len(votes.classes)} "
             f"classes ({few(votes.classes)}), and not all of them zero."
@@ -185,8 +179,7 @@ def join_features(features: object, votes: Votes) -> tuple[Votes, pd.DataFrame]:
     if len(rows) and (rows < 0).all():
         raise _nothing_matches("features", "item", table.index, votes.items)
     if (rows < 0).any():
-        bare = votes.items[rows < 0]
-        votes = noted(votes, f"Found no features for {counted(len(bare), 'item')}: {few(bare)}.")
+        votes = noted(votes, f"Found no features for {_named(votes.items[rows < 0], 'item')}.")
     extra = np.setdiff1d(np.arange(len(table)), rows)
     if len(extra) and len(rows):
         votes = noted(votes, f"Added {counted(len(extra), 'item')} with features but no vote.")

@@ -97,10 +97,8 @@ def _params(method: Method, params: Parts, classes: int) -> Parts:
             if "voter" not in params:
                 params["lift"] = np.reshape(params["lift"], (-1, 1)) if "lift" in params else level
             added = {"voter": np.arange(len(level)), "level": level, "reach": np.inf}
-            added |= {
-                "stretch": np.ones((len(level), 1)),
-                "shared_variance": params.pop("doubt", 0.0),
-            }
+            added["stretch"] = np.ones((len(level), 1))
+            added["shared_variance"] = params.pop("doubt", 0.0)
             if name_of(method) == "logit_pool":
                 added |= {"unsure": np.inf, "sharpening": 1.0, "shift": np.zeros(classes)}
         case "ability":

@@ -33,11 +33,8 @@ def save(model: Fitted, path: str | PathLike[str]) -> None:
     arrays: list[np.ndarray] = []
     parts = {entry.name: getattr(model, entry.name) for entry in fields(model)}
     parts["encoder"] = model.encoder and vars(model.encoder)
-    parts["seen"] = {
-        "items": parts.pop("items"),
-        "votes": parts.pop("votes"),
-        "runs": model.seen.runs,
-    }
+    parts["seen"] = {name: parts.pop(name) for name in ("items", "votes")}
+    parts["seen"]["runs"] = model.seen.runs
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -179,10 +176,7 @@ def _encode_ids(ids: pd.Index, arrays: list[np.ndarray]) -> object:
 def _decode(node: Any, archive: zipfile.ZipFile, path: Path) -> Any:
     if not isinstance(node, dict):
         return node
-
-    def decode(part: Any) -> Any:
-        return _decode(part, archive, path)
-
+    decode = partial(_decode, archive=archive, path=path)
     ((kind, body),) = node.items()
     match kind:
         case "method":

@@ -37,9 +37,8 @@ def predict(model: Fitted, source: object, features: object) -> Labelling:
     votes, raw_features = _read(model, source, features)
     voted = in_use(votes)
     if len(new := votes.annotators[_newcomers(model, votes, voted)]) and not model.method.anonymous:
-        votes = noted(
-            votes, f"Took {counted(len(new), 'new annotator')} to be typical: {few(new)}."
-        )
+        count = counted(len(new), "new annotator")
+        votes = noted(votes, f"Took {count} to be typical: {few(new)}.")
     unfitted = np.setdiff1d(voted.classes[voted.classes < len(model.classes)], model.fitted_classes)
     if len(unfitted):
         votes = noted(

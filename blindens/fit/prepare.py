@@ -147,7 +147,7 @@ def _in_order(
     votes: Votes,
     used: Selection,
     method: Method,
-    raw_features: pd.DataFrame,
+    raw_features: pd.DataFrame | None,
     gold: np.ndarray | None,
 ) -> Selection:
     """Sort the selection by its contents, so that the order of the user's rows cannot matter.
@@ -155,11 +155,9 @@ def _in_order(
     Optional features only settle ties, so a method that drops them fits as it does without them.
     """
     salts = [] if gold is None else [gold + 1]
-    rows = (
-        []
-        if raw_features is None
-        else [pd.util.hash_pandas_object(raw_features, index=False).to_numpy()]
-    )
+    if raw_features is None:
+        return in_canonical_order(votes, used, salts)
+    rows = [pd.util.hash_pandas_object(raw_features, index=False).to_numpy()]
     if method.uses_features == "optional":
         return in_canonical_order(votes, used, salts, ties=rows)
     return in_canonical_order(votes, used, salts + rows)

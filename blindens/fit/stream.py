@@ -153,13 +153,8 @@ class Census:
         if not self.votes:
             raise InputError("There are no votes: every cell is empty or marks a missing vote.")
         draws, item = np.unique(self._kept[0], return_inverse=True)
-        sample = Votes.from_triples(
-            item,
-            *self._kept[1:],
-            items=range(len(draws)),
-            annotators=self.annotators,
-            classes=self.voted,
-        )
+        ids = {"items": pd.RangeIndex(len(draws)), "annotators": self.annotators}
+        sample = Votes.from_triples(item, *self._kept[1:], **ids, classes=self.voted)
         classes = self._classes
         if classes is None or classes.empty:  # order them as reading the whole file would
             labels = self.voted.astype(str) if self.voted.dtype == object else self.voted

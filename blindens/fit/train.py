@@ -89,10 +89,8 @@ def fitted_from(method: Method, prepared: Prepared, fit: Fit) -> Fitted:
         order = np.argsort(selection.annotators)
         groups = _named(np.array(fit.groups)[order], annotators[order]).reindex(annotators)
     classes = classes[:0] if votes.open_ended else classes
-    prior, typical = overview(prepared.problem, posterior)
-    items = (
-        votes.items if len(selection.items) == len(votes.items) else votes.items[selection.items]
-    )
+    (prior, typical), rows = overview(prepared.problem, posterior), selection.items
+    items = votes.items if len(rows) == len(votes.items) else votes.items[rows]
     return Fitted(
         kind=kind.name,
         layout=prepared.layout,

@@ -29,9 +29,8 @@ def sharing(labelling: Labelling, annotators: pd.Index) -> np.ndarray:
     sizes = np.bincount(group[group >= 0])
     several = np.flatnonzero(sizes > 1)[:MOST_WEIGHTS]
     together = np.maximum(sizes[several] * len(votes) / np.prod(votes.shape[:2]), 1)
-    return np.c_[
-        np.eye(count, min(count, MOST_WEIGHTS)), (group[:, None] == several) / together**0.5
-    ]
+    own = np.eye(count, min(count, MOST_WEIGHTS))
+    return np.c_[own, (group[:, None] == several) / together**0.5]
 
 
 def _groups(labelling: Labelling, annotators: pd.Index) -> np.ndarray:
