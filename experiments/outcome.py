@@ -79,9 +79,9 @@ class Outcome:
                 )
         return found
 
-    def series(self, rows: pd.DataFrame, *, besides: str | None = None) -> pd.Series:
-        """Each row's label, with the varied settings other than `besides` that tell it apart."""
-        return named(rows, "label", [key for key in self.varied if key != besides])
+    def series(self, rows: pd.DataFrame) -> pd.Series:
+        """Each row's label, with the varied settings that tell it apart."""
+        return named(rows, "label", self.varied)
 
     def arrays(self, row: pd.Series) -> dict[str, np.ndarray]:
         """Load the arrays that were recorded for one run, by name.
