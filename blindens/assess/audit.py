@@ -166,7 +166,6 @@ class Auditor:
 
     def differences(self, systems: Systems, first: Hashable, second: Hashable) -> pd.DataFrame:
         """The difference between two systems in each class's share, within each question."""
-        self._refuse_if(self.votes.open_ended)
         systems, classes = systems.shared_by(first, second), self.checks.classes.rename("class")
         pair = systems.names[[*places(systems.names, first, second)]]
         by_class = (first, second), range(len(classes)), classes

@@ -9,6 +9,7 @@ import pandas as pd
 
 from blindens.assess.checks import TIE_SEED, Checks, sort_checks
 from blindens.assess.reading import Answers, read_checks
+from blindens.data.ids import noted
 from blindens.data.problem import Params
 from blindens.fit.corrections import corrected, fit_correction
 from blindens.kinds.labelling import Labelling
@@ -112,9 +113,8 @@ class Lesson:
                 model=replace(blind.model, corrections=corrections),
                 fit=blind.fit and replace(blind.fit, confusion=None),
             )
-        notices = *blind.votes.notices, *answers.notices, *self.notices
-        settled = found.copied(replace(answers.votes, notices=notices))
-        return settled.with_gold(np.where(answers.truth < 0, blind.known, answers.truth))
+        votes = noted(blind.votes, *answers.notices, *self.notices)
+        return answers.settling(replace(found, votes=votes))
 
     @cached_property
     def held_out(self) -> Labelling:

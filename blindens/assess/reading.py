@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import get_close_matches
 from os import PathLike
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from blindens.data.votes import QuestionVotes, Votes
 from blindens.fit.joins import by_item, join_labels
 from blindens.io.sheets import ANSWER, PICKED, named_column
 from blindens.kinds import kind_named
+from blindens.kinds.labelling import Labelling
 
 
 class Answers(NamedTuple):
@@ -41,6 +43,12 @@ class Answers(NamedTuple):
         kept = match_ids(earlier.given.index, self.given.index) < 0
         given = pd.concat([earlier.given[kept], self.given])
         return self._replace(given=given, truth=truth, marked=self.marked | earlier.marked)
+
+    def settling(self, labelling: Labelling) -> Labelling:
+        """A copy of a labelling in which each answered item has its answer for certain."""
+        votes = replace(self.votes, notices=labelling.votes.notices)
+        known = np.where(self.truth < 0, labelling.known, self.truth)
+        return labelling.copied(votes).with_gold(known)
 
 
 def read_checks(checked: object, votes: Votes, *, new_classes: bool = True) -> Answers:

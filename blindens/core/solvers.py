@@ -241,7 +241,7 @@ def _moved(point: Point, by: Array | float, move: Point) -> Point:
 
 
 def _dot(*points: Point) -> Array:
-    return jnp.add(*(prod(parts).sum() for parts in zip(*points, strict=True)))
+    return jnp.add(*(jnp.sum(prod(parts)) for parts in zip(*points, strict=True)))
 
 
 class _Momentum(NamedTuple):
