@@ -58,7 +58,11 @@ def outer_means(
     weights: Array | None = None,
     cells: Cells | None = None,
 ) -> list[Array]:
-    """Choose a kernel. The histogram can take its codes from `cells` that are already packed."""
+    """Choose a kernel. The histogram can take its codes from `cells` that are already packed.
+
+    A CPU takes one joint histogram per group where that is small, and otherwise bit planes.
+    Accelerators, weights, and sparse and soft panels take matrix products.
+    """
     members = members_of(groups)
     kernel: Kernel = "products"
     if isinstance(panel, DensePanel) and weights is None and on_cpu() and members.shape[1] >= order:

@@ -20,7 +20,7 @@ from blindens.kinds import kind_named
 from blindens.kinds.labelling import Labelling
 
 NO_VOTES = "(no votes)"
-LEAST = 1e-30  # a probability below it counts as it
+LEAST = 1e-30  # a smaller probability of a class counts as this, so that log odds stay finite
 MOST_ORDERS = 120  # of a group's votes, which is all the orders of five
 MOST_ENTRIES = 2**22  # subsets x votes, for one group
 

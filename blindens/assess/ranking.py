@@ -163,7 +163,7 @@ def best_class(labelling: Labelling, best: object) -> int | None:
     """The position of the class that ranks the systems, or None if their mean rating does."""
     classes = labelling.votes.classes
     if labelling.is_number and best is not None:
-        raise InputError("Ratings are ranked by their mean, and have no class. Leave out best.")
+        raise InputError("Ratings are ranked by their mean, not by a class. Leave out best.")
     if best is not None:
         if (place := int(match_classes(pd.Index([best]), classes)[0])) < 0:
             raise InputError(f"There is no class {best!r}. Give one of {few(classes)} as the best.")

@@ -1,7 +1,8 @@
 """CLA (Yin, Liu, Zhang and Yu, IJCAI 2020) as Flax modules and pure functions.
 
-Put votes and features in `Data`, build a `Network`, then `init`, `train` and `infer`. All of them
-run under `jit` and `vmap`.
+Put votes and features in `Data`, build a `Network`, then `init`, `train` and `infer`. None of them
+changes its arguments, and all run under `jit` and `vmap`: over keys, data, or a number such as a
+learning rate.
 
 Numbers in brackets are the paper's equations. In shapes, N is the items, B those of a batch, C the
 clusters, J the embedding's size, F the features (the paper's I), K the classes, M the annotators

@@ -301,7 +301,7 @@ def _unfolded(
 
 
 def _with_third_in_votes(panel: DensePanel, by_order: Array) -> Stored:
-    """g less its constant for one group, with μ and S stored."""
+    """g less its constant for one group, with μ and S stored. A step costs votes x K + m³ K²."""
     size, together = panel.annotators, np.zeros(panel.annotators, np.int32)
     overlaps: list = [np.ones((1, comb(size, r), *[1] * r), np.float32) for r in (1, 2, 3)]
     if not panel.complete:
