@@ -39,7 +39,6 @@ plugins:
           options:
             extensions: [docs/site/public_names.py]
             members: false
-            inherited_members: true
             heading_level: 3
             show_root_heading: true
             show_root_full_path: false
