@@ -71,6 +71,19 @@ def unpadded(ids: pd.Index) -> pd.Index:
     return id_text(ids).str.replace(r"^0+(\d+)$", r"\1", regex=True)
 
 
+def id_keys(text: pd.Index) -> np.ndarray:
+    """The text of ids as 64-bit keys: a whole number is its own key, and any other has a hash."""
+    keys = hashed(text).view(np.int64)
+    whole = np.asarray(text.str.fullmatch(WHOLE), bool)
+    keys[whole] = text[whole].astype(np.int64)
+    return keys
+
+
+def hashed(text: pd.Index) -> np.ndarray:
+    """A hash of each string, the same in any file and any process."""
+    return pd.util.hash_array(text.to_numpy(object), categorize=False)
+
+
 def match_classes(labels: pd.Index, classes: pd.Index) -> np.ndarray:
     """Match labels as `match_ids` does or else loosely: case and .0 are ignored, and True is 1."""
 
@@ -93,18 +106,22 @@ def noted(votes: AnyVotes, *notices: str) -> AnyVotes:
     return replace(votes, notices=(*votes.notices, *notices))
 
 
-def with_classes(votes: Votes, classes: Iterable[Hashable]) -> Votes:
-    """Recode the votes to the declared classes, in the declared order."""
+def as_classes(classes: Iterable[Hashable]) -> pd.Index:
+    """Check the classes that the user declares."""
     if isinstance(classes, str | bytes) or not isinstance(classes, Iterable):
         raise InputError(f"classes must be a list of classes, such as ['a', 'b'], not {classes!r}.")
     declared = pd.Index(list(classes))
     if id_text(declared).has_duplicates or declared.empty:
         raise InputError(f"List each class once; the declared classes are {few(declared)}.")
-    new = match_classes(votes.classes, declared)
-    codes = votes._codes
+    return declared
+
+
+def with_classes(votes: Votes, classes: Iterable[Hashable]) -> Votes:
+    """Recode the votes to the declared classes, in the declared order."""
+    declared = as_classes(classes)
+    new, codes = match_classes(votes.classes, declared), votes._codes
     labels = codes.label if isinstance(codes, Triples) else codes
-    strays = [k for k in np.flatnonzero(new < 0) if (labels == k).any()]
-    if strays:
+    if strays := [k for k in np.flatnonzero(new < 0) if (labels == k).any()]:
         raise InputError(
             f"The votes hold {few(votes.classes[strays])}, which the declared classes "
             f"({few(declared)}) lack. Declare every class, or mark these as no vote with `missing`."
@@ -120,11 +137,8 @@ def with_items(votes: Votes, extra: pd.Index) -> Votes:
     """Append items that have no vote."""
     if extra.empty:
         return votes
-    if (
-        len(votes.items)
-        and votes.items.dtype.kind in "iu"
-        and id_text(extra).str.fullmatch(WHOLE).all()
-    ):
+    numbered = len(votes.items) and votes.items.dtype.kind in "iu"
+    if numbered and id_text(extra).str.fullmatch(WHOLE).all():
         extra = id_text(extra).astype(np.int64)
     codes = votes._codes
     if not isinstance(codes, Triples):

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from blindens.data.ids import WHOLE, unpadded
+from blindens.data.ids import id_keys, unpadded
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +46,4 @@ def runs_of(ids: pd.Index) -> np.ndarray:
 def _keys(ids: pd.Index) -> np.ndarray:
     if ids.dtype.kind == "i" and (abs(ids) < 10**18).all():
         return ids.to_numpy(np.int64)
-    text = unpadded(ids)
-    keys = pd.util.hash_array(text.to_numpy(object), categorize=False).view(np.int64)
-    whole = np.asarray(text.str.fullmatch(WHOLE), bool)
-    keys[whole] = text[whole].astype(np.int64)
-    return keys
+    return id_keys(unpadded(ids))

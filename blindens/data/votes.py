@@ -1,7 +1,7 @@
 """Votes as integer codes, with the user's ids beside them."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -185,6 +185,10 @@ class Votes:
 
     def _with_codes(self, codes: np.ndarray | Triples, **changes: Any) -> "Votes":
         return replace(self, _codes=codes, _full=False, **changes)
+
+    def _parts(self) -> dict[str, Any]:
+        """The fields, from which to build a subclass."""
+        return {entry.name: getattr(self, entry.name) for entry in fields(Votes)}
 
     def __repr__(self) -> str:
         items, annotators, classes = self.shape

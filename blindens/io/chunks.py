@@ -17,7 +17,7 @@ import pyarrow.parquet
 
 from blindens._util.errors import InputError
 from blindens._util.wording import few, listed
-from blindens.data.ids import as_ids, match_ids
+from blindens.data.ids import as_ids, id_keys, match_ids
 from blindens.data.selection import without
 from blindens.data.votes import Votes
 from blindens.io.cells import encode_ids
@@ -226,7 +226,8 @@ class _Seen:
     def add(self, items: pd.Index, table: Table) -> None:
         if items.empty:
             return
-        keys = _fingerprints(items)
+        whole = items.dtype.kind in "iu"  # an integer has one key, however its chunk has typed it
+        keys = items.to_numpy().astype(np.int64) if whole else id_keys(items.astype(str))
         again = (keys >= self.counted.start) & (keys < self.counted.stop)
         order = np.argsort(keys, kind="stable")
         for run in self.runs:
@@ -241,14 +242,3 @@ class _Seen:
         while self.runs and len(self.runs[-1]) < 2 * len(run):
             run = np.sort(np.concatenate([self.runs.pop(), run]), kind="stable")
         self.runs.append(run)
-
-
-def _fingerprints(items: pd.Index) -> np.ndarray:
-    """An integer id as itself, however its chunk typed it, and any other id as a hash."""
-    if items.dtype.kind in "iu":
-        return items.to_numpy().astype(np.int64)
-    text = items.astype(str)
-    keys = pd.util.hash_array(text.to_numpy(object), categorize=False).view(np.int64).copy()
-    whole = np.asarray(text.str.fullmatch(r"(0|-?[1-9][0-9]{0,17})"), bool)
-    keys[whole] = text[whole].astype(np.int64)
-    return keys

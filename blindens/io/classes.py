@@ -2,44 +2,33 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from blindens._util.wording import counted, listed
-from blindens.data.ids import with_classes
-from blindens.data.votes import Votes
+from blindens._util.wording import listed
+from blindens.data.ids import as_classes
 from blindens.io import limits
 from blindens.io.cells import Coded
 from blindens.io.sample import MOST_FRACTIONS
-from blindens.io.table import Options, Table
+from blindens.io.table import Options, RowOf, Table
 from blindens.io.values import (
     NEVER_A_CLASS,
     NOT_A_NUMBER,
     PADDING,
     label_key,
+    no_vote,
     number_of,
     several_choices,
 )
 
-RowOf = Callable[[int], int]
-
 
 def to_classes(
-    labels: Coded,
-    table: Table,
-    options: Options,
-    *,
-    wide: bool,
-    row_of: RowOf,
-    notices: list[str],
+    labels: Coded, table: Table, options: Options, *, wide: bool, row_of: RowOf, notices: list[str]
 ) -> Coded:
-    """Merge spellings, drop what marks no vote, and put the classes in order.
-
-    `row_of` gives the table's row for a position along the first axis of the codes.
-    """
+    """Merge spellings, drop what marks no vote, and put the classes in order."""
     if len(labels.values) > 4 * limits.CLASSES:
         raise _too_many(table, len(labels.values))
     keys = [label_key(value) for value in labels.values]
@@ -48,15 +37,14 @@ def to_classes(
     if (table.path and gaps) or gaps - {-1}:
         marked = np.array([key in gaps for key in keys])
         if count := int(labels.counts()[marked].sum()):
-            marks = listed(sorted({str(labels.values[k]).strip() for k in np.flatnonzero(marked)}))
-            notices.append(f"Read {counted(count, 'cell')} of {marks} as no vote.")
+            notices.append(no_vote(count, (labels.values[k] for k in np.flatnonzero(marked))))
     kept = {k: key for k, key in enumerate(keys) if key is not None and key not in gaps}
     if options.classes is None:
         classes, spellings = _found(labels, kept, table, row_of, notices)
         if not options.partial:
             _refuse_free_text(classes, labels, list(kept), table)
     else:
-        classes, spellings = _matched(labels, kept, _declared(options.classes), table, row_of)
+        classes, spellings = _matched(labels, kept, as_classes(options.classes), table, row_of)
     new = np.full(len(keys), -1)
     for place, own in enumerate(spellings):
         new[own] = place
@@ -102,11 +90,6 @@ def _matched(
     return classes, [spellings[place] for place in range(len(classes))]
 
 
-def _declared(classes: list[Any]) -> pd.Index:
-    none = np.empty((0, 0), np.int8)
-    return with_classes(Votes.from_matrix(none, classes=[]), classes).classes
-
-
 def _gaps(keys: set[Any], table: Table, options: Options, wide: bool, notices: list[str]) -> set:
     """The keys that mark no vote."""
     if options.missing is not None:
@@ -135,9 +118,8 @@ def _minus_one_is_gap(
     if options.kind == "ordered" and negative:
         return False
     if not wide:
-        notices += ["Read -1 as a class. If it marks no vote, say so with --missing=-1."] * bool(
-            keys - {-1, 1}
-        )
+        if keys - {-1, 1}:
+            notices.append("Read -1 as a class. If it marks no vote, say so with --missing=-1.")
         return False
     if options.kind == "ordered" and keys == {-1, 0, 1}:
         raise table.error(
@@ -184,11 +166,8 @@ def _names(order: list[Any], spellings: dict, labels: Coded, table: Table) -> pd
 
 def _merged(groups: Iterable[list[int]], labels: Coded) -> list[str]:
     texts = ({v for k in group if isinstance(v := labels.values[k], str)} for group in groups)
-    merged = sorted(
-        sorted(group)
-        for group in texts
-        if len(group) > 1 and isinstance(label_key(min(group)), str)
-    )
+    merged = sorted(sorted(own) for own in texts if len(own) > 1)
+    merged = [own for own in merged if isinstance(label_key(own[0]), str)]  # 1 and 1.0 are no news
     if not merged:
         return []
     shown = "; ".join(listed(group, 4) for group in merged[:4])
@@ -202,11 +181,7 @@ def _doubts(keys: list[Any], classes: pd.Index) -> Iterator[str]:
     """Classes that may be slips. They are kept, since only the user can tell."""
     known = set(keys)
     bare = [label_key(k.strip(".!*_`\"'")) if isinstance(k, str) else k for k in keys]
-    twins = [
-        k
-        for k, (key, word) in enumerate(zip(keys, bare, strict=True))
-        if key != word and word in known
-    ]
+    twins = [k for k, word in enumerate(bare) if word != keys[k] and word in known]
     words = [k for k, key in enumerate(keys) if number_of(key) is None and key not in NOT_A_NUMBER]
     if twins:
         yield (

@@ -1,4 +1,4 @@
-"""Columns of features as numbers or text."""
+"""Columns of features or of votes as numbers, however a spreadsheet has spelt them."""
 
 from contextlib import suppress
 from typing import Any
@@ -8,11 +8,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from blindens.io.table import Table
-from blindens.io.values import NOT_A_NUMBER, PADDING, blanks
+from blindens._util.wording import listed
+from blindens.io.cells import encode_labels
+from blindens.io.table import Options, RowOf, Table
+from blindens.io.values import NOT_A_NUMBER, PADDING, blanks, label_key, no_vote, number_of
 
 GAPS = ["", "?", "-", ".", "none", *sorted(NOT_A_NUMBER)]
 MOSTLY = 0.9  # a column with this share of numbers is one of numbers, with slips
+LARGEST = 1e15  # the squares of larger votes lose too many digits
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _DECIMAL_COMMA = r"^\s*[+-]?(\d+,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+|\d{1,3}(\.\d{3})+,\d+)\s*$"
 
@@ -109,3 +112,35 @@ def _numbers(column: pd.Series, comma: bool, table: Table) -> np.ndarray | None:
             column.index[place],
         )
     return None
+
+
+def numbers_in(
+    cells: pd.Series, table: Table, options: Options, row_of: RowOf, notices: list[str]
+) -> np.ndarray:
+    """Finite numbers, with NaN for an empty cell and for what marks no vote."""
+    (numbers, valid), marks = as_numbers(cells), options.marks
+    if numeric := [number for number in map(number_of, marks) if number is not None]:
+        numbers = np.where(np.isin(numbers, numeric), np.nan, numbers)
+    if len(odd := np.flatnonzero(~valid)):  # a tool may wrap its number, as in [{"rating": 4}]
+        spelt = encode_labels(cells.iloc[odd].set_axis(list(map(row_of, odd.tolist()))), table)
+        keys = [label_key(value) for value in spelt.values]
+        found = [np.nan if key is None or key in marks else number_of(key) for key in keys]
+        if None in found:
+            strays = [value for value, n in zip(spelt.values, found, strict=True) if n is None]
+            raise table.error(
+                f"{listed(strays, 4)} is text among numbers. Write it as a plain number or, if it "
+                "marks no vote, say so with --missing.",
+                row_of(odd[np.argmax(spelt.codes == found.index(None))]),
+            )
+        numbers[odd] = np.array([*found, np.nan])[spelt.codes]
+    if len(huge := np.flatnonzero(np.abs(numbers) > LARGEST)):
+        fault = "infinite" if np.isinf(numbers[huge[0]]) else "too large"
+        raise table.error(
+            f"the vote {numbers[huge[0]]} is {fault}. "
+            "Correct it or, if it marks no vote, say so with --missing.",
+            row_of(huge[0]),
+        )
+    gaps = cells[np.isnan(numbers)]
+    if len(marked := gaps[~blanks(gaps)]):
+        notices.append(no_vote(len(marked), pd.unique(marked.astype(str))))
+    return numbers

@@ -10,21 +10,13 @@ import pyarrow as pa
 
 from blindens._util.wording import counted, listed
 from blindens.data.votes import Triples, Votes, code_type
-from blindens.io.cells import (
-    SPAN,
-    Coded,
-    clean_ids,
-    encode_ids,
-    encode_integers,
-    encode_labels,
-)
+from blindens.io.cells import SPAN, Coded, clean_ids, encode_ids, encode_integers, encode_labels
 from blindens.io.classes import to_classes
 from blindens.io.names import is_unnamed
 from blindens.io.table import ROLES, Long, Options, Reading, Table, Wide
 from blindens.io.values import blanks
 
 MOST_NAMELESS = 0.1  # a larger share of votes without an id is a misread file, not stray rows
-
 
 Coder = Callable[[Any, Options, list[str]], Coded]
 """A reading's cells as codes, with notices of what was merged or left out."""
@@ -33,13 +25,11 @@ Coder = Callable[[Any, Options, list[str]], Coded]
 def _classes(raw: Long | Wide, options: Options, notices: list[str]) -> Coded:
     table = raw.table
     if isinstance(raw, Long):
-        cells, rows, grid = raw.label, raw.label.index, raw.grid
-        whole = isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iu"
-        spelt = (encode_integers(cells.to_numpy()) if whole else None) or encode_labels(
-            cells, table
-        )
+        whole = isinstance(raw.label.dtype, np.dtype) and raw.label.dtype.kind in "iu"
+        numbers = encode_integers(raw.label.to_numpy()) if whole else None
+        spelt = numbers or encode_labels(raw.label, table)
     else:
-        spelt, rows, grid = _encode_cells(raw.cells, table), _rows(raw), True
+        spelt = _encode_cells(raw.cells, table)
     if isinstance(raw, Wide) and raw.names is not None:
         options = replace(
             options,
@@ -47,29 +37,23 @@ def _classes(raw: Long | Wide, options: Options, notices: list[str]) -> Coded:
             classes=options.classes or list(raw.names.values()) or None,
         )
         spelt = spelt._replace(values=[raw.names.get(value, value) for value in spelt.values])
-    return to_classes(spelt, table, options, wide=grid, row_of=rows.__getitem__, notices=notices)
+    row_of = raw.rows.__getitem__
+    return to_classes(spelt, table, options, wide=raw.grid, row_of=row_of, notices=notices)
 
 
-def normalise(reading: Reading, options: Options, coder: Coder = _classes) -> Votes:
-    """Clean the ids and labels, apply the policy on repeats, and count all that was dropped."""
+def normalise(
+    reading: Reading, options: Options, coder: Coder = _classes, item: Coded | None = None
+) -> Votes:
+    """Clean the ids and labels, apply the policy on repeats, and count all that was dropped.
+
+    `item` takes the place of a `Long` reading's own items.
+    """
     raw, notices = reading.raw, list(reading.raw.table.notices)
     label = coder(raw, options, notices)
     if isinstance(raw, Wide):
-        return _told(_wide(raw, label, options, notices), reading, notices)
-    item = encode_ids(raw.item, raw.table, sort=True)
-    if raw.question is not None:
-        item = _paired(item, encode_ids(raw.question, raw.table, sort=False))
-    return long_votes(reading, item, label, options, notices)
-
-
-def long_votes(
-    reading: Any, item: Coded, label: Coded, options: Options, notices: list[str]
-) -> Votes:
-    """`normalise`, for a `Long` reading whose items and labels are coded already."""
-    return _told(_long(reading.raw, item, label, options, notices), reading, notices)
-
-
-def _told(votes: Votes, reading: Reading, notices: list[str]) -> Votes:
+        votes = _wide(raw, label, options, notices)
+    else:
+        votes = _long(raw, item or _items(raw), label, options, notices)
     return replace(votes, notices=tuple(notices), source=_source(*reading))
 
 
@@ -86,8 +70,7 @@ def _source(title: str, raw: Long | Wide, pins: Mapping[str, Any]) -> str:
 
 
 def _long(raw: Long, item: Coded, label: Coded, options: Options, notices: list[str]) -> Votes:
-    table, rows = raw.table, raw.label.index
-    keep = label.codes >= 0
+    table, rows, keep = raw.table, raw.rows, label.codes >= 0
     if raw.annotator is None:
         annotator = _turns(item.codes, keep)
     else:
@@ -124,8 +107,12 @@ def _long(raw: Long, item: Coded, label: Coded, options: Options, notices: list[
     return replace(votes, gold=gold[~gold.index.duplicated()].sort_index())
 
 
-def _paired(item: Coded, question: Coded) -> Coded:
-    """Each pair of an item and a question, as an item of its own."""
+def _items(raw: Long) -> Coded:
+    """Where there are several questions, each pair of an item and a question is an item."""
+    item = encode_ids(raw.item, raw.table, sort=True)
+    if raw.question is None:
+        return item
+    question = encode_ids(raw.question, raw.table, sort=False)
     known, count = (item.codes >= 0) & (question.codes >= 0), len(question.values)
     pairs = item.codes[known].astype(np.int64) * count + question.codes[known]
     codes = np.full(len(known), -1, np.int32)
@@ -197,31 +184,19 @@ def _in_time(stamps: pd.Series) -> np.ndarray:
     return np.arange(len(stamps)) if moments.isna().any() else moments.array.argsort(kind="stable")
 
 
-def _rows(raw: Wide) -> pd.Index:
-    cells = raw.cells
-    return cells.index if isinstance(cells, pd.DataFrame) else pd.RangeIndex(len(cells))
-
-
 def _wide(raw: Wide, label: Coded, options: Options, notices: list[str]) -> Votes:
-    table, cells, rows = raw.table, raw.cells, _rows(raw)
-    annotators = None
-    if isinstance(cells, pd.DataFrame):
-        annotators = clean_ids(cells.columns, table)
+    table, cells, rows = raw.table, raw.cells, raw.rows
+    annotators = clean_ids(cells.columns, table) if isinstance(cells, pd.DataFrame) else None
+    ids: dict[str, Any] = {"annotators": annotators, "classes": label.values}
     if raw.items is None:
-        return Votes.from_matrix(label.codes, classes=label.values, annotators=annotators)
+        return Votes.from_matrix(label.codes, **ids)
     item, codes = encode_ids(raw.items, table, sort=False), label.codes
     if (nameless := item.codes < 0).any():
         if (voted := nameless & (codes >= 0).any(1)).any():
-            raise table.error(
-                "this row has votes but no item id. Fill it in, or give another --item.",
-                rows[voted][0],
-            )
-        item, codes, rows = (
-            Coded(item.codes[~nameless], item.values),
-            codes[~nameless],
-            rows[~nameless],
-        )
-    ids: dict[str, Any] = {"annotators": annotators, "classes": label.values}
+            cause = "this row has votes but no item id. Fill it in, or give another --item."
+            raise table.error(cause, rows[voted][0])
+        item = Coded(item.codes[~nameless], item.values)
+        codes, rows = codes[~nameless], rows[~nameless]
     if len(item.values) < len(codes) and raw.items.name == "index" in table.indexed:
         raise table.error(
             f"the index lists the item {listed(raw.items[raw.items.duplicated()], 1)} twice. "

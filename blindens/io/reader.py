@@ -1,7 +1,6 @@
 """`Reader`: the way from a table to `Votes`, which every kind of vote shares."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +18,7 @@ from blindens.io.layouts.evidence import Values
 from blindens.io.layouts.layout import TITLES, Layout
 from blindens.io.normalise import normalise
 from blindens.io.sources.documents import NESTED
-from blindens.io.table import ROLES, Long, Options, Reading, Table, Wide
+from blindens.io.table import ROLES, Long, Options, Reading, RowOf, Table, Wide
 
 FORMATS = (*TITLES, *TOOLS, "qualtrics", "peerannot", "wrench", "cla")
 _SIGNED = {"qualtrics": qualtrics.signs, "wrench": wrench.signs}
@@ -89,9 +88,8 @@ class Reader(Values):
 
     def converted(self, votes: Votes, options: Options) -> Votes:
         """Votes that were read as another kind."""
-        own = self.votes(
-            self.table(Table(frame=votes.to_frame(), title=votes.source), options), options
-        )
+        table = Table(frame=votes.to_frame(), title=votes.source)
+        own = self.votes(self.table(table, options), options)
         kept = {name: getattr(votes, name) for name in ("source", "gold", "anonymous")}
         return replace(own, notices=(*votes.notices, *own.notices), **kept)
 
@@ -112,13 +110,9 @@ def _export(name: str, table: Table, options: Options) -> Reading:
         raise
     except answers.MISSHAPEN as error:
         raise table.error(answers.misshapen(tool.title, error)) from error
-    pins = {
-        "format": name,
-        "item": options.item,
-        "annotator": options.annotator,
-        "question": question,
-    }
-    return Reading(tool.title, raw, {key: own for key, own in pins.items() if own is not None})
+    pins = {"item": options.item, "annotator": options.annotator, "question": question}
+    pins = {key: own for key, own in pins.items() if own is not None}
+    return Reading(tool.title, raw, {"format": name, **pins})
 
 
 def _signed(table: Table, options: Options) -> Layout | None:
@@ -162,13 +156,12 @@ def _may_be_otherwise(head: np.ndarray) -> bool:
     return bool(steady or (head.shape[1] == 3 and head.max() > 6))
 
 
-def flat(raw: Long | Wide) -> tuple[pd.Series, tuple[int, ...], Callable[[int], int]]:
+def flat(raw: Long | Wide) -> tuple[pd.Series, tuple[int, ...], RowOf]:
     """The cells one after another, their shape, and the table's row for a place among them."""
     if isinstance(raw, Long):
-        return raw.label, raw.label.shape, raw.label.index.__getitem__
+        return raw.label, raw.label.shape, raw.rows.__getitem__
     cells: Any = raw.cells
-    width = cells.shape[1]
-    rows = cells.index if isinstance(cells, pd.DataFrame) else range(len(cells))
+    width, rows = cells.shape[1], raw.rows
     if isinstance(cells, np.ndarray) or all(dtype.kind in "biuf" for dtype in cells.dtypes):
         numbers = isinstance(cells, pd.DataFrame) and cells.isna().to_numpy().any()
         values = cells.to_numpy(float, na_value=np.nan) if numbers else np.asarray(cells)

@@ -18,6 +18,7 @@ from blindens.io.values import label_key
 
 ROLES = ("item", "annotator", "label")
 REPEATS = ("distinct", "all", "first", "last", "error")
+RowOf = Callable[[int], int]  # from a place among some cells to the table's row, for an error
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -274,6 +275,10 @@ class Long(NamedTuple):
     grid: bool = False  # the votes came from a grid, where -1 marks a gap
     spread: Any = None  # rows x classes, where the votes are probabilities
 
+    @property
+    def rows(self) -> pd.Index:
+        return self.label.index
+
     def take(self, rows: np.ndarray) -> "Long":
         """Some rows, by a mask or by their positions."""
         own = {k: v for k, v in self._asdict().items() if isinstance(v, pd.Series)}
@@ -288,6 +293,11 @@ class Wide(NamedTuple):
     items: pd.Series | None = None
     names: dict[int, Any] | None = None  # where the format numbers its classes, with -1 for none
     spread: Any = None  # cells x classes, where the votes are probabilities
+    grid: bool = True
+
+    @property
+    def rows(self) -> pd.Index:
+        return getattr(self.cells, "index", pd.RangeIndex(len(self.cells)))
 
 
 class Reading(NamedTuple):

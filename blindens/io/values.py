@@ -4,12 +4,15 @@ import ast
 import json
 import re
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from blindens._util.wording import counted, listed
+from blindens.data.ids import WHOLE
 from blindens.io import names
 
 PADDING = " \0\t\r\n\x0b\x0c\x1a\xa0\u2007\u202f\u3000\u200b\ufeff"
@@ -81,6 +84,12 @@ def number_of(key: Any) -> float | None:
     if isinstance(key, str):
         return float(key.replace(",", ".")) if _DECIMAL.fullmatch(key) else None
     return key
+
+
+def class_names(headers: Iterable[Any]) -> list[Any]:
+    """The classes that some columns stand for: integers, if all are named by one."""
+    own = list(headers)
+    return list(map(int, own)) if all(re.fullmatch(WHOLE, str(name)) for name in own) else own
 
 
 def is_time(text: str) -> bool:
@@ -168,6 +177,12 @@ def _unwrapped(vote: dict[Any, Any]) -> Any:
     if key == "taxonomy" and is_list(vote[key]) and all(map(is_list, vote[key])):
         return ["/".join(map(str, path)) for path in vote[key]]
     return None if key == "selected" and vote[key] == "none" else vote.get(key)
+
+
+def no_vote(count: int, marks: Iterable[Any]) -> str:
+    """The notice that so many cells, which hold these marks, are no votes."""
+    spellings = listed(sorted({str(mark).strip() for mark in marks}))
+    return f"Read {counted(count, 'cell')} of {spellings} as no vote."
 
 
 def several_choices(vote: Any) -> str:

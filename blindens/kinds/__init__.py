@@ -1,4 +1,4 @@
-"""The kinds of vote. Each is one module of this package, named after it, that defines a `KIND`."""
+"""The kinds of vote. A module for each defines its `Reader`, its `Labelling` and its `KIND`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

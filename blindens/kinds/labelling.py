@@ -94,9 +94,8 @@ class Labelling:
     def copied(self, votes: Votes) -> Self:
         """A copy with arrays of its own, for `votes` that may list more classes."""
         more = len(votes.classes) - self.probabilities.shape[1]
-        return replace(
-            self, votes=votes, probabilities=np.pad(self.probabilities, ((0, 0), (0, more)))
-        )
+        table = np.pad(self.probabilities, ((0, 0), (0, more)))
+        return replace(self, votes=votes, probabilities=table)
 
     @property
     def most_options(self) -> int:
@@ -115,9 +114,8 @@ class Labelling:
     def possible(self, rows: np.ndarray) -> np.ndarray:
         """Which classes these items may have. A known class balance may rule some out."""
         model, classes = self.model, np.arange(len(self.votes.classes))
-        return np.isin(
-            classes, model.fitted_classes[model.prior > 0] if model.prior_known else classes
-        )
+        allowed = model.fitted_classes[model.prior > 0] if model.prior_known else classes
+        return np.isin(classes, allowed)
 
     def with_options(self, blocks: Iterable[tuple[np.ndarray, np.ndarray]]) -> Self:
         """A copy in which each block's rows have new probabilities, laid out as in `options`."""

@@ -1,16 +1,23 @@
 """Ratings: a vote is a number. A method gives each item a number and its standard error."""
 
+import re
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
 from blindens._util.errors import InputError
+from blindens._util.wording import counted, few
 from blindens.data.votes import Votes
+from blindens.io.cells import Coded
+from blindens.io.columns import as_numbers, numbers_in
+from blindens.io.normalise import normalise
+from blindens.io.reader import Reader, flat
+from blindens.io.sample import Sample
+from blindens.io.table import Long, Options, Reading, Wide
 from blindens.kinds.base import Kind, Layout, placed
 from blindens.kinds.labelling import Labelling, Traits
-from blindens.kinds.readers.ratings import RatingReader
 from blindens.stats.agreement import Agreement, on_a_scale
 from blindens.stats.evidence import Evidence
 from blindens.stats.intervals import mean_by
@@ -22,6 +29,40 @@ if TYPE_CHECKING:
     from blindens._kernels.panel import Panel
     from blindens.data.vote_list import VoteList
     from blindens.methods.base.fitted import Fitted
+
+SENTINELS = (-1, -9, -99, -999, -9999, 99, 999, 9999)
+
+
+class RatingReader(Reader):
+    near = True
+
+    def suits(self, numbers: np.ndarray, counts: np.ndarray) -> float:
+        """Ratings are numbers, and seldom only 0 and 1."""
+        flag = np.isin(numbers, (0, 1)).all()
+        return counts[~np.isnan(numbers)].sum() / counts.sum() * (0.1 if flag else 1)
+
+    def is_measure(self, sample: Sample, column: Any) -> bool:
+        """Text among numbers is a slip in a column of votes, and is refused later."""
+        worded = all(re.fullmatch(r"[\d.,]+ ?(%|/\d+)", str(v)) for v in sample[column].values)
+        return sample[column].numeric >= 0.25 or worded
+
+    def votes(self, reading: Reading, options: Options) -> Votes:
+        self.declared(None, options.classes)
+        return replace(normalise(reading, options, _coded), open_ended=True)
+
+    def declared(self, votes: Any, classes: Any) -> Votes:
+        if classes:
+            raise InputError("Ratings have no classes. Leave them out, or give --kind ordered.")
+        return votes
+
+    def spelt(self, known: pd.Series, votes: Any, what: str) -> pd.Series:
+        numbers, valid = as_numbers(known)
+        if (odd := ~valid | np.isinf(numbers)).any():
+            raise InputError(
+                f"The {what} hold {few(known[odd])}, for {few(known.index[odd])}. The votes are "
+                "ratings, so give plain numbers."
+            )
+        return pd.Series(numbers, known.index).dropna()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -123,6 +164,34 @@ class Ratings(Kind):
         value, error = placed(posterior.astype(float), rows, len(votes.items), np.nan).T.copy()
         none = np.empty((len(value), 0))
         return RatingLabelling.of(model, votes, rows, probabilities=none, value=value, error=error)
+
+
+def _coded(raw: Long | Wide, options: Options, notices: list[str]) -> Coded:
+    cells, shape, row_of = flat(raw)
+    numbers = numbers_in(cells, raw.table, options, row_of, notices)
+    values, codes = np.unique(numbers, return_inverse=True)
+    values = values[~np.isnan(values)]
+    coded = Coded(np.where(codes < len(values), codes, -1).astype(np.int32).reshape(shape), values)
+    if options.missing is None and (place := _sentinel(values)) is not None:
+        count = counted(int(coded.holds(place).sum()), "cell")
+        if values[place] == -1 and raw.grid:
+            notices.append(f"Read {count} of -1 as no vote. If it is a rating, give --missing=.")
+            coded = coded.recoded(np.arange(len(values)) - 1, values[1:])
+        else:
+            notices.append(
+                f"Read {count} of {values[place]:g} as ratings, although they lie apart from all "
+                f"others. If that marks no vote, give --missing={values[place]:g}."
+            )
+    return coded._replace(values=pd.Index(coded.values.astype(float) + 0.0))
+
+
+def _sentinel(values: np.ndarray) -> int | None:
+    """The place of a number such as -1 or 999 that stands outside the range of the others."""
+    if len(values) < 3:
+        return None
+    if values[0] in SENTINELS and values[1] >= 0 and values.tolist() != [-1, 0, 1]:
+        return 0 if values[0] < 0 else None
+    return len(values) - 1 if values[-1] in SENTINELS and values[-2] <= values[-1] / 4 else None
 
 
 KIND = Ratings()

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from blindens import InputError, read_votes
-from blindens.kinds.readers.answers import keys_of
+from blindens.kinds.answers import keys_of
 
 
 def rows(votes):

@@ -14,7 +14,7 @@ from blindens.io.cells import encode_labels
 from blindens.io.layouts.evidence import Cast
 from blindens.io.sample import Sample, factorized
 from blindens.io.table import ROLES, Long, Options, Reading, Table, Wide, choose_question, in_turn
-from blindens.io.values import TICKS, blanks, label_key
+from blindens.io.values import TICKS, blanks, class_names, label_key
 
 TITLES = {
     "long": "long table",
@@ -200,11 +200,8 @@ class Layout:
             return raw._replace(label=raw.label.where(place == 0))
         own, shared = names.without_shared(self.votes)
         bare = self.annotator or names.mentions(shared, "count") or names.tip(shared, "label") > 0
-        classes = list(own if bare else self.votes)
-        if all(re.fullmatch(r"0|-?[1-9]\d*", str(name)) for name in classes):
-            classes = list(map(int, classes))
-        cells = np.array([*classes, None], object)[place]
-        return raw._replace(label=pd.Series(cells, raw.label.index, name="a column per class"))
+        cells = np.array([*class_names(own if bare else self.votes), None], object)[place]
+        return raw._replace(label=pd.Series(cells, raw.rows, name="a column per class"))
 
 
 def _times(table: Table) -> pd.Series | None:

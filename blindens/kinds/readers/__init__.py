@@ -1,1 +1,1 @@
-"""The cells of each kind of vote as `Votes`. A `Kind` names its own reader."""
+"""The parts of the larger readers: those of probabilities, questions and comparisons."""

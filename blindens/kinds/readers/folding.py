@@ -67,15 +67,10 @@ def folded(table: Table, groups: Groups) -> Table:
     columns, sample = table.columns, table.sample
     stated = [c for c in columns if lists_numbers(sample, c)] or list(filter(is_stated, columns))
     hard = [column for column in names.named_for(columns, "label") if column not in stated]
-    soft = {
-        *groups,
-        *map(_bare, stated),
-    }  # `svm_pred` is the top class of `svm`, `is_spam` the truth
-    tips = {
-        c: _BESIDE
-        for c in columns
-        if (c in hard and str(c).rpartition("_")[0] in soft) or str(c).startswith("is_")
-    }
+    soft = {*groups, *map(_bare, stated)}
+    tops = [c for c in hard if str(c).rpartition("_")[0] in soft]  # as `svm_pred` is of `svm`
+    truths = [column for column in columns if str(column).startswith("is_")]
+    tips = dict.fromkeys([*tops, *truths], _BESIDE)
     long = names.named_for(columns, "annotator") or table.parts is not None
     if ALL in groups:
         tips[ALL] = _VOTES

@@ -31,7 +31,7 @@ def located(table: Table, options: Options) -> Reading:
             "them with --item LEFT,RIGHT or --item LEFT,RIGHT,PROMPT."
         )
     if (bare := blanks(table.frame[item[0]])).any():  # such as a row of units, or a footnote
-        bare = np.asarray(bare) & np.asarray(blanks(table.frame[item[1]]))
+        bare = bare & blanks(table.frame[item[1]])
         cause = "this row names no systems. Fill them in, or remove the row."
         table = table.without_strays(table.frame.index[bare], len(bare), cause).where(~bare)
     who, votes = _voters(table, options, item)
@@ -72,7 +72,7 @@ def sides(table: Table) -> list[Any]:
             pairs.append([column, words[other]])
 
     def doubt(pair: list[Any]) -> tuple[bool, bool, int]:
-        values = {value for column in pair for value in table.sample[column].values}
+        values = table.sample.values_in(pair)
         named = names.means(pair[0], "part") or names.plain(pair[0]) in PARTNERS
         return not named, {*map(key_of, values)} <= WORDS.keys(), len(values)
 
@@ -124,12 +124,11 @@ def _voting(table: Table, columns: list[Any], item: list[Any]) -> list[Any]:
     """The columns whose cells are mostly a side, or the name of one of their row's systems."""
 
     def share(column: Any) -> float:
-        filled = np.flatnonzero(~np.asarray(blanks(table.frame[column])))
+        filled = np.flatnonzero(~blanks(table.frame[column]))
         rows = table.frame.iloc[filled[:: max(1, len(filled) // 200)]]
         cells, left, right = (rows[c].astype(str).str.strip() for c in (column, *item[:2]))
-        return (
-            cells.map(key_of).isin(side_words(item)) | (cells == left) | (cells == right)
-        ).mean()
+        named = (cells == left) | (cells == right)
+        return (named | cells.map(key_of).isin(side_words(item))).mean()
 
     others = {c for c in columns if table.sample[c].numeric and names.tip(c, "label") <= 0}
     others |= {column for column in columns if table.sample[column].prose}

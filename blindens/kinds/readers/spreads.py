@@ -1,7 +1,6 @@
 """The ways to write a vote's probabilities. Each gives votes x classes, with NaN for no vote."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -11,13 +10,10 @@ from blindens._util.wording import few
 from blindens.data.ids import match_classes
 from blindens.io.cells import encode_labels
 from blindens.io.classes import to_classes
-from blindens.io.columns import as_numbers
+from blindens.io.columns import as_numbers, numbers_in
 from blindens.io.sample import factorized
-from blindens.io.table import Long, Options, Table
-from blindens.io.values import blanks, is_nested, label_key, parsed
-from blindens.kinds.readers.ratings import numbers_in
-
-RowOf = Callable[[int], int]
+from blindens.io.table import Long, Options, RowOf, Table
+from blindens.io.values import blanks, class_names, is_nested, label_key, parsed
 
 
 def of_columns(cells: pd.DataFrame, table: Table, options: Options, row_of: RowOf) -> pd.DataFrame:
@@ -30,16 +26,11 @@ def of_columns(cells: pd.DataFrame, table: Table, options: Options, row_of: RowO
 
 def named(spread: pd.DataFrame, options: Options) -> pd.DataFrame:
     """Under the classes that the columns name, where "0" is 0. One alone is the second of two."""
-    classes = list(spread.columns)
-    if all(
-        str(label_key(name)) == str(name) and re.fullmatch(r"-?\d+", str(name)) for name in classes
-    ):
-        classes = [int(name) for name in classes]
+    classes = class_names(spread.columns)
     if len(classes) > 1:
         return spread.set_axis(classes, axis=1)
-    both = pd.Index(
-        options.classes or ([0, 1] if classes[0] in (0, 1) else [f"not {classes[0]}", *classes])
-    )
+    usual = [0, 1] if classes[0] in (0, 1) else [f"not {classes[0]}", *classes]
+    both = pd.Index(options.classes or usual)
     place = match_classes(pd.Index(classes), both)[0]
     if len(both) != 2 or place < 0:
         return spread.set_axis(classes, axis=1)
@@ -71,9 +62,7 @@ def of_cells(cells: pd.Series, table: Table, options: Options, row_of: RowOf) ->
         keyed = any(isinstance(row, dict) for row in rows)
         if not keyed and len({len(row) for row in rows} - {0}) > 1:
             raise table.error("the lists of probabilities differ in length. Give every class one.")
-        frame = pd.DataFrame(
-            [row if isinstance(row, dict) else dict(enumerate(row)) for row in rows]
-        )
+        frame = pd.DataFrame([r if isinstance(r, dict) else dict(enumerate(r)) for r in rows])
         frame = frame.iloc[codes].set_axis(np.flatnonzero(other)).reindex(cells.index)
         spread = of_columns(frame, table, options, row_of)
         spread = named(spread, options) if keyed else by_position(spread, table, options)
@@ -102,7 +91,7 @@ def with_hard_votes(
 
 def of_rows(raw: Long, stated: pd.Series, options: Options) -> Long:
     """A row per class, or for the chosen class alone. What is left goes evenly to the others."""
-    table, rows = raw.table, raw.label.index
+    table, rows = raw.table, raw.rows
     spelt = encode_labels(raw.label, table)
     label = to_classes(spelt, table, options, wide=False, row_of=rows.__getitem__, notices=[])
     chance = numbers_in(stated, table, options, rows.__getitem__, [])

@@ -54,18 +54,13 @@ def as_questions(raw: Long, options: Options, *, find: bool = True) -> tuple[Lon
         plain &= ~own
         own &= ~blanks(raw.label) if raw.annotator is None or raw.grid else ~blanks(raw.annotator)
         if silent := int((own & blanks(raw.label)).sum()):
-            raw = raw._replace(
-                table=raw.table.noted(
-                    f"Took {counted(silent, 'empty cell')} of {name!r} to tick nothing."
-                )
-            )
+            notice = f"Took {counted(silent, 'empty cell')} of {name!r} to tick nothing."
+            raw = raw._replace(table=raw.table.noted(notice))
+        part = raw.take(own)._replace(gold=None)
         for option, spelt in found[name].items():
-            yes = [k for k, own in ticked.items() if label_key(option) in map(label_key, own)]
-            part = raw.take(own)
-            label = pd.Series(np.where(np.isin(cell[own], yes), YES, NO), part.label.index)
-            parts.append(
-                part._replace(label=label, gold=None, question=pd.Series(spelt, label.index))
-            )
+            yes = [k for k, each in ticked.items() if label_key(option) in map(label_key, each)]
+            label = pd.Series(np.where(np.isin(cell[own], yes), YES, NO), part.rows)
+            parts.append(part._replace(label=label, question=pd.Series(spelt, part.rows)))
     if not found:
         return raw, known
     parts.insert(0, raw.take(plain))
@@ -75,39 +70,32 @@ def as_questions(raw: Long, options: Options, *, find: bool = True) -> tuple[Lon
         if getattr(raw, name) is not None
     }
     if raw.gold is not None:
-        columns["gold"] = pd.Series(np.asarray(parts[0].gold, object)).reindex(
-            range(len(columns["label"]))
-        )
-    notice = (
-        f"Read each option of {few(found)} as a yes-or-no question, since several can be ticked."
-    )
-    return raw._replace(table=raw.table.noted(notice), **columns), {**known, **found}
+        gold = pd.Series(np.asarray(parts[0].gold, object))
+        columns["gold"] = gold.reindex(range(len(columns["label"])))
+    notice = f"Read each option of {few(found)} as a yes-or-no question"
+    table = raw.table.noted(f"{notice}, since several can be ticked.")
+    return raw._replace(table=table, **columns), {**known, **found}
 
 
 def _as_lists(cells: pd.Series) -> pd.Series:
     """Sets and arrays print in ways that cannot be read back."""
     if cells.dtype != object:
         return cells
-    return cells.map(
-        lambda c: (
-            np.asarray(list(c), object).tolist() if isinstance(c, set | tuple | np.ndarray) else c
-        )
-    )
+    odd = set | tuple | np.ndarray
+    return cells.map(lambda c: np.asarray(list(c), object).tolist() if isinstance(c, odd) else c)
 
 
-def _ticked(cells: dict[int, Any], options: Any) -> dict[int, list[Any]]:
+def _ticked(cells: dict[int, Any], options: list[Any]) -> dict[int, list[Any]]:
     """The choices in each distinct cell, which lists them or joins them by a mark."""
     listed = {place: choices_in(cell) for place, cell in cells.items()}
     texts = {choice for own in listed.values() for choice in own if isinstance(choice, str)}
-    mark = _mark(set(map(label_key, texts)), set(map(label_key, options or ())))
+    mark = _mark(set(map(label_key, texts)), set(map(label_key, options)))
 
     def parts(choice: Any) -> list[Any]:
         own = choice.split(mark) if isinstance(choice, str) and mark else [choice]
         return [c.strip(PADDING) if isinstance(c, str) else c for c in own if not is_blank(c)]
 
-    return {
-        place: [part for choice in own for part in parts(choice)] for place, own in listed.items()
-    }
+    return {k: [part for choice in own for part in parts(choice)] for k, own in listed.items()}
 
 
 def _mark(keys: set[Any], options: set[Any]) -> str | None:
@@ -116,10 +104,8 @@ def _mark(keys: set[Any], options: set[Any]) -> str | None:
         joined = [key for key in keys - options if isinstance(key, str) and mark in key]
         for text in joined:
             others = {label_key(part) for key in keys - {text} for part in str(key).split(mark)}
-            known = [
-                label_key(part) in (keys if mark == "," else others) | options
-                for part in text.split(mark)
-            ]
+            choices = (keys if mark == "," else others) | options
+            known = [label_key(part) in choices for part in text.split(mark)]
             if (all if mark == "," and not options else any)(known) and number_of(text) is None:
                 return mark
     return None

@@ -1,6 +1,6 @@
 """Which side a vote is for. Its label may be a word, a number, or the winner's name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ from blindens.io.cells import Coded, encode_labels
 from blindens.io.table import Options, Table
 from blindens.io.values import NOT_A_NUMBER, label_key, number_of
 
-NONE, UNKNOWN = -1, -2  # beside 0, 1 and 2 for left, right and tie
+CLASSES = pd.Index(["left", "right", "tie"])
+NONE, UNKNOWN = -1, -2  # the codes of no vote, and of a label that is none of the classes
 _WORDS = (
     "left a first modela responsea answera a>b a>>b",
     "right b second modelb responseb answerb b>a b>>a",
@@ -32,9 +33,8 @@ def key_of(cell: Any) -> Any:
 
 def side_words(columns: Sequence[Any]) -> dict[Any, int]:
     """The usual words, and the names of the two sides' columns."""
-    return WORDS | {
-        key_of(name): side for side, name in enumerate(columns[:2]) if isinstance(name, str)
-    }
+    named = {key_of(name): side for side, name in enumerate(columns[:2]) if isinstance(name, str)}
+    return WORDS | named
 
 
 def declared_words(spelling: Any) -> dict[Any, int]:
@@ -48,12 +48,17 @@ def declared_words(spelling: Any) -> dict[Any, int]:
     return words
 
 
+def worded(cells: Iterable[Any], spelling: Any) -> np.ndarray:
+    """The class that each cell names by a usual word or a declared one, or else `UNKNOWN`."""
+    words = WORDS | declared_words(spelling)
+    return np.array([words.get(key_of(cell), UNKNOWN) for cell in cells], int)
+
+
 def outcomes(
-    reading: Any, sides: np.ndarray, systems: pd.Index, options: Options, notices: list[str]
-) -> np.ndarray:
-    """Each vote's side, or -1. `sides` has a row of left systems and a row of right ones."""
-    raw, usual = reading.raw, side_words(reading.pins["item"])
-    spelt = encode_labels(raw.label, raw.table)
+    columns: Any, sides: np.ndarray, systems: pd.Index, raw: Any, options: Options, notices: list
+) -> Coded:
+    """Each vote's class. `sides` has a row of left systems and one of right, from `columns`."""
+    usual, spelt = side_words(columns), encode_labels(raw.label, raw.table)
     keys = [None if label_key(cell) in options.marks else key_of(cell) for cell in spelt.values]
     words, named = dict.fromkeys([None, *NOT_A_NUMBER], NONE) | usual, None
     if options.classes is not None:
@@ -71,7 +76,7 @@ def outcomes(
             "one that is no vote with --missing.",
             raw.label.index[row],
         )
-    return found.astype(np.int32, copy=False)
+    return Coded(found.astype(np.int32, copy=False), CLASSES)
 
 
 def _by_name(
