@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from blindens.data.ids import id_text, match_ids
-from blindens.data.votes import Triples, Votes, renumbering
+from blindens.data.votes import Triples, Votes, picked, renumbering
 
 SORT_UP_TO = 2**21  # votes; beyond, the order of rows changes no more than rounding
 
@@ -92,8 +92,7 @@ def on_items(votes: Votes, rows: np.ndarray) -> Votes:
     """The votes on some items, which become the only items, in the order of `rows`."""
     if not isinstance(codes := votes._codes, Triples):
         return votes._with_codes(codes[rows], items=votes.items[rows])
-    item = renumbering(rows, len(votes.items))[codes.item]
-    return rearranged(votes, item >= 0, item[item >= 0], votes.items[rows])
+    return rearranged(votes, *picked(codes.item, rows, len(votes.items)), votes.items[rows])
 
 
 def by_annotators(votes: Votes, kept: np.ndarray) -> Votes:
@@ -109,14 +108,14 @@ def without(votes: Votes, annotators: pd.Index) -> Votes:
     if not isinstance(codes := votes._codes, Triples):
         return votes._with_codes(codes[:, kept], annotators=votes.annotators[kept])
     rest = by_annotators(votes, kept)
-    number = renumbering(np.flatnonzero(kept), len(kept))[codes.annotator[kept[codes.annotator]]]
-    codes = rest.to_triples()._replace(annotator=number)
+    item, annotator, label = rest.to_triples()
+    codes = Triples(item, renumbering(np.flatnonzero(kept), len(kept))[annotator], label)
     return rest._with_codes(codes, annotators=votes.annotators[kept])
 
 
-def rearranged(votes: Votes, picked: np.ndarray, item: np.ndarray, items: pd.Index) -> Votes:
-    """The `picked` entries of `votes.to_triples()`, as votes on these positions in `items`."""
+def rearranged(votes: Votes, kept: np.ndarray, item: np.ndarray, items: pd.Index) -> Votes:
+    """The `kept` entries of `votes.to_triples()`, as votes on these positions in `items`."""
     _, annotator, label = votes.to_triples()
-    codes = Triples(item.astype(np.int32), annotator[picked], label[picked])
-    own = {name: x[picked] for name in votes.by_vote if (x := getattr(votes, name)) is not None}
+    codes = Triples(item.astype(np.int32), annotator[kept], label[kept])
+    own = {name: x[kept] for name in votes.by_vote if (x := getattr(votes, name)) is not None}
     return votes._with_codes(codes, items=items, **own)

@@ -85,19 +85,16 @@ def encode_integers(cells: np.ndarray) -> Coded | None:
 
 def _factorize(column: Any) -> tuple[np.ndarray, Any]:
     """`pandas.factorize`, but Arrow's text keeps the 32-bit codes that Arrow gives it."""
-    cells = getattr(column, "array", None)
-    if (
-        not isinstance(cells, pd.arrays.ArrowExtensionArray)
-        or column.dtype.kind not in "OU"
-        or not len(column)
-    ):
+    cells: Any = getattr(column, "array", None)
+    in_arrow = isinstance(cells, pd.arrays.ArrowExtensionArray)
+    if not (in_arrow and column.dtype.kind in "OU" and len(column)):
         return pd.factorize(column)
     coded = cells.__arrow_array__().dictionary_encode()
     codes = pa.chunked_array([chunk.indices for chunk in coded.chunks]).fill_null(-1)
     return codes.to_numpy(), pd.Index(pd.array(coded.chunks[-1].dictionary, column.dtype))
 
 
-def encode_labels(column: pd.Series | np.ndarray, table: Table) -> Coded:
+def encode_labels(column: pd.Series, table: Table) -> Coded:
     """A flat column's cells, with a list of one choice read as that choice."""
     try:
         codes, values = _factorize(column)
@@ -109,8 +106,7 @@ def encode_labels(column: pd.Series | np.ndarray, table: Table) -> Coded:
             try:
                 values[place] = one_choice(value)
             except NotOneVote as error:
-                rows = column.index if isinstance(column, pd.Series) else range(len(column))
-                raise table.error(str(error), rows[np.argmax(codes == place)]) from None
+                raise table.error(str(error), column.index[np.argmax(codes == place)]) from None
         new, values = pd.factorize(pd.Series(values, dtype=object))
         codes = np.append(new, -1)[codes]
     values = [v.item() if isinstance(v, np.generic) else v for v in values]
@@ -134,11 +130,8 @@ def encode_ids(column: pd.Series | pd.Index, table: Table, *, sort: bool) -> Cod
     coded, ids = Coded(codes, values), clean_ids(pd.Index(values), table)
     if not sort and ids.is_unique and not ids.hasnans:
         return Coded(codes, ids)
-    if (
-        isinstance(ids.dtype, pd.StringDtype)
-        and sort
-        and ids.equals(pd.Index(values).astype(ids.dtype))
-    ):
+    text = isinstance(ids.dtype, pd.StringDtype)
+    if sort and text and ids.equals(pd.Index(values).astype(ids.dtype)):
         order = _order(ids)  # cleaning has merged none, so they need no second hashing
         return coded.recoded(renumbering(order, len(order))[:-1], ids[order])
     if ids.inferred_type.startswith("mixed"):  # 7 and "7" are one id
@@ -192,7 +185,7 @@ def clean_ids(ids: pd.Index, table: Table) -> pd.Index:
     if ids.inferred_type != "string" and not isinstance(ids.dtype, pd.StringDtype):
         return ids
     text = pc.utf8_trim(pa.array(ids.array, pa.large_string(), from_pandas=True), PADDING)
+    filled = pc.if_else(pc.equal(text, ""), None, text)
     if not table.typed and pc.all(pc.match_substring_regex(text, f"^{WHOLE}?$")).as_py():
-        numbers = pc.cast(pc.if_else(pc.equal(text, ""), None, text), pa.int64())
-        return pd.Index(numbers.to_pandas(integer_object_nulls=True))
-    return pd.Index(pc.if_else(pc.equal(text, ""), None, text).to_pandas())
+        return pd.Index(filled.cast(pa.int64()).to_pandas(integer_object_nulls=True))
+    return pd.Index(filled.to_pandas())

@@ -86,9 +86,8 @@ def as_numbers(column: pd.Series, comma: bool | None = None) -> tuple[np.ndarray
     text = pc.replace_substring(pc.utf8_lower(pc.utf8_trim(text, PADDING)), "\u2212", "-")
     text = pc.if_else(pc.is_in(text, pa.array(GAPS, text.type)), None, text)
     apart, point = ("[. '\xa0\u202f]", ",") if comma else ("[, '\xa0\u202f]", r"\.")
-    grouped = pc.match_substring_regex(
-        text, rf"^[+-]?[1-9]\d{{0,2}}({apart}\d{{3}})+({point}\d+)?$"
-    )
+    thousands = rf"^[+-]?[1-9]\d{{0,2}}({apart}\d{{3}})+({point}\d+)?$"
+    grouped = pc.match_substring_regex(text, thousands)
     text = pc.if_else(grouped, pc.replace_substring_regex(text, apart, ""), text)
     text = pc.replace_substring(text, ",", ".") if comma else text
     valid = pc.match_substring_regex(text, _NUMBER)

@@ -38,20 +38,13 @@ def _spelt(table: Table, pins: Mapping[str, Any], options: Options) -> dict[str,
         fit = isinstance(name, str) and name.isprintable() and len(name) <= LONGEST_NAME
         if name not in table.frame or (fit and "," not in name):
             return str(name)
-        return str(
-            name
-            if table.headed and str(name).isdecimal()
-            else table.frame.columns.get_loc(name) + 1
-        )
+        numbered = table.headed and str(name).isdecimal()
+        return str(name if numbered else table.frame.columns.get_loc(name) + 1)
 
     def columns(own: tuple[Any, ...]) -> str:
         return ",".join(spelt(part) for name in own for part in table.folded.get(name, [name]))
 
-    kept = {
-        key: getattr(options, key)
-        for key in ("kind", "encoding", "missing", "classes", "repeats", "exclude")
-    }
-    kept = {key: own for key, own in kept.items() if str(own) != str(getattr(Options, key))}
-    return kept | {
-        key: columns(own) if isinstance(own, tuple) else own for key, own in pins.items()
-    }
+    others = "kind", "encoding", "missing", "classes", "repeats", "exclude"
+    given = {key: getattr(options, key) for key in others}
+    given = {key: own for key, own in given.items() if str(own) != str(getattr(Options, key))}
+    return given | {k: columns(own) if isinstance(own, tuple) else own for k, own in pins.items()}

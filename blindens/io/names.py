@@ -98,9 +98,9 @@ def _head(name: Any) -> list[str]:
     return own
 
 
-def mentions(name: Any, *kinds: str) -> bool:
-    """Whether any word of the name is of these kinds."""
-    return any(not _WORDS[kind].isdisjoint(words(name)) for kind in kinds)
+def mentions(name: Any, kind: str) -> bool:
+    """Whether any word of the name is of this kind."""
+    return not _WORDS[kind].isdisjoint(words(name))
 
 
 def means(name: Any, *kinds: str) -> bool:
@@ -115,22 +115,17 @@ def is_id(name: Any) -> bool:
 def is_truth(name: Any) -> bool:
     """Whether it names the truth or a majority. `target` and `y` do, spelt as in scikit-learn."""
     usual = name in ("target", "y") or words(name)[:1] == ("ref",)
-    return (
-        usual
-        or plain(name) in ("targetlabel", "targetclass", "hardlabel", "answerkey")
-        or mentions(name, "truth")
-    )
+    joined = plain(name) in ("targetlabel", "targetclass", "hardlabel", "answerkey")
+    return usual or joined or mentions(name, "truth")
 
 
 @lru_cache(2**14, typed=True)
 def role_of(name: Any) -> tuple[str | None, float]:
     """The role that a name stands for, and its points. A longer name has fewer."""
     head = _head(name)
-    if not head or is_truth(name):
+    if not head or is_truth(name) or mentions(name, "count"):
         return None, 0
     role, points = _ROLES.get(head[-1], (None, 0))
-    if mentions(name, "count"):
-        return None, 0
     if role is None and is_id(name):
         return "item", 1.2
     points *= 0.75 if head[1:] and _ROLES.get(head[0], (None,))[0] != role else 1

@@ -34,9 +34,7 @@ def read(source: Any, options: Options, reader: Reader) -> Reading:
         return reading if found.parts is None else _of_several(reading, options)
     if isinstance(found, np.ndarray):
         return reader.array(found, table, options)
-    if options.kind in ("labels", "ordered") and (
-        "user_labels" in found or options.format == "cla"
-    ):
+    if options.has_classes and ("user_labels" in found or options.format == "cla"):
         return Reading("CLA data", cla.read(found, table), {"format": "cla"})
     return reader.array(array_in(found, "votes", table.path), table, options)
 
@@ -51,9 +49,8 @@ def _of_several(reading: Reading, options: Options) -> Reading:
         return reading
     item, parts = encode_ids(ids, table, sort=False), table.frame[table.parts]
     parts = parts[~parts.index.duplicated()].loc[ids.index]
-    once = pd.DataFrame({"item": item.codes, "file": parts.array})[
-        item.codes >= 0
-    ].drop_duplicates()
+    once = pd.DataFrame({"item": item.codes, "file": parts.array})
+    once = once[item.codes >= 0].drop_duplicates()
     files = np.bincount(once["item"], minlength=len(item.values))
     if isinstance(raw, Long) and raw.annotator is not None and raw.annotator.name == table.parts:
         _check_labels(raw, options)
@@ -62,9 +59,8 @@ def _of_several(reading: Reading, options: Options) -> Reading:
             for name, own in once.groupby("file", sort=False, observed=True)["item"]
             if (faults := _strays(own.to_numpy(), files, item.values))
         ]
-        raw = raw._replace(
-            table=table.noted(*at_most(notices)), annotator=raw.annotator.astype(object)
-        )
+        table, who = table.noted(*at_most(notices)), raw.annotator.astype(object)
+        raw = raw._replace(table=table, annotator=who)
         return reading._replace(title=f"a {table.parts} per annotator", raw=raw)
     return reading._replace(raw=_pooled(raw, ids, item.values[files > 1], len(files), options))
 
@@ -85,9 +81,9 @@ def _pooled(raw: Long | Wide, ids: pd.Series, again: pd.Index, count: int, optio
     return raw._replace(table=table.noted(*[notice] * (len(again) > 0)))
 
 
-def _check_labels(raw: Long, options: Options) -> None:
+def _check_labels(raw: Any, options: Options) -> None:
     """A file with labels all its own holds no votes, or spells them in another way."""
-    if options.kind != "labels" or options.classes or raw.annotator is None:
+    if options.kind != "labels" or options.classes:
         return
     cells = raw.label.head(10**6).map(str, na_action="ignore").str.strip().str.casefold()
     pairs = pd.DataFrame({"label": cells.array, "file": raw.annotator.array[: len(cells)]})

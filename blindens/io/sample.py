@@ -161,9 +161,7 @@ def _rows(frame: pd.DataFrame, kept: np.ndarray) -> pd.DataFrame:
     """pandas would copy each of Arrow's columns whole, to take a few rows from it."""
     if frame.shape[1] > 50:
         return frame[kept]
-    columns = {
-        name: pd.Series(cells.array[kept], dtype=cells.dtype) for name, cells in frame.items()
-    }
+    columns = {name: pd.Series(own.array[kept], dtype=own.dtype) for name, own in frame.items()}
     return pd.DataFrame(columns).set_axis(frame.index[np.flatnonzero(kept)])
 
 

@@ -8,8 +8,7 @@ from blindens.data.ids import id_text, match_ids
 from blindens.data.votes import Votes
 from blindens.io import names
 from blindens.io.cells import clean_ids
-from blindens.io.sources.opening import is_tabled, open_source
-from blindens.io.table import Table
+from blindens.io.sources.opening import table_in
 from blindens.io.values import blanks
 
 ANSWER = "true_label"
@@ -29,21 +28,15 @@ def sheet(
         rows = match_ids(pd.Index(table["item"]), shown.index)
         for name, column in shown.items():
             # The answers are found by their column's name, so no other may look like it.
-            taken = names.is_truth(name) or names.plain(name) in (
-                "picked",
-                "choices",
-                *table.columns[1:],
-            )
+            ours = "picked", "choices", *table.columns[1:]
+            taken = names.is_truth(name) or names.plain(name) in ours
             table[f"shown {name}" if taken else name] = column.array.take(rows, allow_fill=True)
     return table.assign(picked=PICKED[aim])
 
 
 def by_item(source: Any) -> pd.DataFrame | None:
     """A file's or frame's other columns, indexed by its item ids. Anything else gives None."""
-    if not is_tabled(source):
-        return None
-    table = open_source(source)
-    if not isinstance(table, Table):
+    if (table := table_in(source)) is None:
         return None
     if keys := [c for c in names.named_for(table.columns, "item") if names.tip(c, "item") > 1.5]:
         ids, frame = pd.Index(table.frame[keys[0]]), table.frame.drop(columns=keys[0])

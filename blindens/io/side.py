@@ -15,7 +15,7 @@ from blindens.io.columns import typed_columns
 from blindens.io.exports import wrench
 from blindens.io.sample import distinct
 from blindens.io.sources import files
-from blindens.io.sources.opening import array_in, from_frame, is_tabled, open_source, path_of
+from blindens.io.sources.opening import array_in, from_frame, open_source, path_of, table_in
 from blindens.io.table import Table
 from blindens.io.values import NEVER_A_CLASS, NOT_A_NUMBER, PADDING, blanks, label_key, number_of
 
@@ -37,10 +37,8 @@ def _id_column(table: Table, kind: str, aside: Container[Any] = ()) -> Any:
         return None
     rivals = [c for c in names.named_for(columns, kind) if names.tip(c, kind) > 1.3]
     first = table.columns[0]
-    if names.is_id(first) and names.tip(first, kind) > 0 and table.sample[first].unique:
-        rivals = [*(column for column in rivals if names.tip(column, kind) > 1.5), first] * bool(
-            rivals
-        )
+    if rivals and names.is_id(first) and names.tip(first, kind) > 0 and table.sample[first].unique:
+        rivals = [*(column for column in rivals if names.tip(column, kind) > 1.5), first]
     return next(iter(rivals), table.find("id"))
 
 
@@ -86,8 +84,7 @@ def read_mapping(
 
 def has_prompts(source: Any) -> bool:
     """Whether this is a table with a column of prompts, in which some prompt is repeated."""
-    table = open_source(source) if is_tabled(source) else None
-    return isinstance(table, Table) and _repeated(table, "prompt") is not None
+    return (table := table_in(source)) is not None and _repeated(table, "prompt") is not None
 
 
 def _repeated(table: Table, holder: str) -> Any:
@@ -98,20 +95,16 @@ def _repeated(table: Table, holder: str) -> Any:
 
 def _key_and_value(table: Table, kind: str, wanted: str) -> tuple[Any, list[Any]]:
     """The column of ids, if there is one, and that of the values which are `wanted`."""
-    aside = [
-        _repeated(table, each) for each in ("system", "prompt") if wanted in ("system", "prompt")
-    ]
+    paired = "system", "prompt"  # a table may hold both, and then neither is its ids
+    aside = [_repeated(table, each) for each in paired if wanted in paired]
     key = _id_column(table, kind, aside)
     rest = [c for c in table.columns if c not in (key, *aside) and not blanks(table.frame[c]).all()]
     rest = rest or [column for column in table.columns if column not in (key, *aside)]
     named = _named(table, [column for column in table.columns if column != key], wanted)
     rest = [c for c in rest if c not in named and not names.is_detail(c) and c != "text"] or rest
-    if (
-        key is None
-        and table.ids is None
-        and (rest := [c for c in rest if c not in named])[not named :]
-    ):
-        key = rest.pop(0)
+    if key is None and table.ids is None:  # the first of the others, if it is not the values
+        rest = [column for column in rest if column not in named]
+        key = rest.pop(0) if len(rest) > (0 if named else 1) else None
     if len(values := named or rest) != 1:
         raise table.error(
             f"cannot tell which column holds the {wanted}. {table.described} "
@@ -205,11 +198,10 @@ def _lines_of_text(source: Any) -> np.ndarray | None:
     """A .txt file of sentences, one per item."""
     if (path := path_of(source)) is None or path.suffix.lower() != ".txt":
         return None
-    lines = re.split(
-        r"\r\n?|\n", re.sub(r"(\r\n?|\n)\Z", "", files.as_text(files.contents(path), path))
-    )
+    text = re.sub(r"\r\n?", "\n", files.as_text(files.contents(path), path))
+    lines = text.removesuffix("\n").split("\n")
     head = lines[:100]
-    if not head or "\t" in head[0] or any(map(names.is_usual, re.split("[,;|]", head[0]))):
+    if "\t" in head[0] or any(map(names.is_usual, re.split("[,;|]", head[0]))):
         return None
     if np.mean([bool(re.search(r"[^\W\d] [^\W\d]", line)) for line in head]) < 0.5:
         return None

@@ -50,6 +50,11 @@ class Options:
             raise InputError(f"classes must be a list, such as ['a', 'b'], not {self.classes!r}.")
 
     @property
+    def has_classes(self) -> bool:
+        """Whether each vote is one class of a set that all items share."""
+        return self.kind in ("labels", "ordered")
+
+    @property
     def marks(self) -> set[Any]:
         """The keys of what `missing` names."""
         several = isinstance(self.missing, Iterable) and not isinstance(self.missing, str)

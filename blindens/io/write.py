@@ -127,9 +127,8 @@ def _csv_bytes(table: pa.Table, separator: str, quoting: str) -> bytes:
 
 def _json_lines(frame: pd.DataFrame, file: Any) -> None:
     for block in _blocks(frame):
-        text = _as_text(block, "biuf").to_json(
-            orient="records", lines=True, double_precision=15, force_ascii=False
-        )
+        block = _as_text(block, "biuf")
+        text = block.to_json(orient="records", lines=True, double_precision=15, force_ascii=False)
         file.write(text.encode())
 
 
@@ -170,7 +169,7 @@ def _workbook(file: Any, path: str | PathLike[str]) -> Iterator[Write]:
             return as_text(None) if typed else None
         if isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15):
             return value
-        text = re.sub(UNSAFE, _escaped, str(value))
+        text = re.sub(UNSAFE, lambda unsafe: f"_x{ord(unsafe[0]):04X}_", str(value))
         if len(text) > SHEET_CHARACTERS:
             raise InputError(f"{text[:30]!r} is too long for a cell of {path}. Write CSV instead.")
         return as_text(text)
@@ -196,8 +195,3 @@ def _workbook(file: Any, path: str | PathLike[str]) -> Iterator[Write]:
         yield append
     finally:
         book.save(file)  # which also removes openpyxl's scratch file
-
-
-def _escaped(character: re.Match[str]) -> str:
-    """The way in which a workbook spells a character that XML forbids."""
-    return f"_x{ord(character[0]):04X}_"

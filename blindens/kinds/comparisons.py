@@ -22,7 +22,7 @@ from blindens.io.normalise import normalise
 from blindens.io.reader import Reader
 from blindens.io.sheets import ANSWER, named_column
 from blindens.io.side import read_mapping
-from blindens.io.sources.opening import is_tabled, open_source
+from blindens.io.sources.opening import is_tabled, table_in
 from blindens.io.table import Options, Reading, Table
 from blindens.kinds.base import Kind, Layout, placed
 from blindens.kinds.labelling import Labelling, Traits
@@ -104,8 +104,7 @@ class ComparisonReader(Reader):
         return label.set_axis(np.where(rows >= 0, votes.items[rows], known.index))
 
     def _verdicts_in(self, source: Any, votes: ComparisonVotes) -> Any:
-        table = open_source(source)
-        if not isinstance(table, Table) or not sides(table):
+        if (table := table_in(source)) is None or not sides(table):
             return read_mapping(source, kind="item")
         table = table.with_index()
         label = table.find(ANSWER) or next(filter(names.is_truth, table.columns), None)

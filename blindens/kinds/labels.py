@@ -30,7 +30,7 @@ class LabelReader(Reader):
                 table = table.noted(f"{cure}.")
             elif all(table.sample[column].values.keys() - {0, 1} for column in soft):
                 raise table.error(f"{cure}; or name the column of classes with --label.")
-        if options.item is None and (pair := keys.sides(table)):
+        if options.item is None and (pair := keys.compared(table)):
             hint = "To rank them, give --kind comparisons."
             table = table.noted(f"{listed(pair)} look like two systems that are compared. {hint}")
         return super().table(table, options)
@@ -38,7 +38,7 @@ class LabelReader(Reader):
     def votes(self, reading: Reading, options: Options) -> Votes:
         votes = super().votes(reading, options)
         lone = len(votes) == len(votes.items) > 2 * len(votes.annotators) > 2 and not votes.wide
-        if lone and options.item is None and not options.partial:
+        if lone and options.item is None:
             notice = "There is one vote for each item. If the ids are those of the votes, or of"
             votes = noted(votes, f"{notice} copies of a task, name the items' field with --item.")
         if options.classes is not None:

@@ -22,7 +22,7 @@ from blindens.io.layouts.layout import Layout as TableLayout
 from blindens.io.normalise import normalise
 from blindens.io.reader import Reader
 from blindens.io.sample import factorized
-from blindens.io.sources.opening import from_frame, is_tabled, open_source
+from blindens.io.sources.opening import from_frame, table_in
 from blindens.io.table import Long, Options, Reading, Table
 from blindens.io.values import blanks, label_key
 from blindens.kinds.base import Kind, Layout
@@ -263,8 +263,7 @@ def _known_table(known: Any) -> Table:
             known = known.set_axis(pd.MultiIndex.from_tuples(known.index, names=[0, 1]))
         if known.index.nlevels == 2:
             known = known.rename("label").rename_axis(["item", "question"]).reset_index()
-    found = open_source(known) if is_tabled(known) else None
-    if not isinstance(found, Table):
+    if (found := table_in(known)) is None:
         raise InputError(
             "With several questions, give true labels by (item, question), or as a table with the "
             "columns item, question and label."

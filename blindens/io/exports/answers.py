@@ -7,21 +7,13 @@ import numpy as np
 import pandas as pd
 
 from blindens._util.wording import counted, few, listed
-from blindens.io import names
+from blindens.io import names, values
 from blindens.io.sample import factorized
 from blindens.io.table import Long, Options, Table, choose_question
-from blindens.io.values import (
-    NotOneVote,
-    blanks,
-    choices_in,
-    is_blank,
-    is_list,
-    is_region,
-    one_choice,
-    parsed,
-)
+from blindens.io.values import NotOneVote, blanks, is_blank, is_list, is_region, parsed
 
-MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
+MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)  # what odd JSON raises in a parser
+SLIPS = 0.02  # the share of votes with several choices that is dropped; more are meant, so refused
 
 
 class Answer(NamedTuple):
@@ -106,17 +98,17 @@ def entries(cell: Any) -> list[Any]:
     return list(found)
 
 
-def column(table: Table, *usual: str, given: Any = None, flag: str = "") -> pd.Series:
-    """The column that an option names, or else the export's usual one, or else empty cells."""
-    if given is not None:
-        return table.ids_in(table.named(given, flag))
+def column(table: Table, *usual: str) -> pd.Series:
+    """The first of these columns that the export has, or else empty cells."""
     if (name := table.find(*usual)) is None:
         return pd.Series(None, table.frame.index, object, usual[0])
     return table.frame[name]
 
 
 def annotators(table: Table, options: Options, *usual: str) -> pd.Series:
-    return column(table, *usual, given=options.annotator, flag="--annotator")
+    if options.annotator is None:
+        return column(table, *usual)
+    return table.ids_in(table.named(options.annotator, "--annotator"))
 
 
 def signed_as_asked(table: Table, options: Options, found: pd.DataFrame) -> pd.DataFrame:
@@ -159,7 +151,7 @@ def votes_in(export: Export, options: Options) -> tuple[Long, Any]:
         answers = answers.assign(item=export.items.loc[answers.index].array)
     kept, several = answers["dropped"].isna().to_numpy(), options.kind == "questions"
     label = answers["label"].where(kept)
-    table, label, single = _choices(table, label, several, 0.02 * (asked[0] not in export.ticked))
+    table, label, single = _choices(table, label, several, SLIPS * (asked[0] not in export.ticked))
     who = answers["annotator"].where(kept & single).rename(export.who)
     raw = Long(table, answers["item"].rename(export.items.name), who, label.rename(asked[0]))
     raw = raw._replace(gold=answers["gold"], time=answers["time"])
@@ -192,9 +184,8 @@ def _asked(
 
 def _named(export: Export, every: list[Any], given: Any, *, several: bool) -> list[Any]:
     each = given if isinstance(given, list | tuple) else [given]
-    each = (
-        str(given).split(",") if several and isinstance(given, str) and given not in every else each
-    )
+    if several and isinstance(given, str) and given not in every:
+        each = given.split(",")
     aliases = {names.plain(name): own for name, own in (export.aliases or {}).items()}
     each = [one if one in every else aliases.get(names.plain(one), one) for one in each]
     return [choose_question(export.table, every, one) for one in each]
@@ -215,7 +206,7 @@ def _choices(
 
     def choice(value: Any) -> Any:
         try:
-            return choices_in(value) or None if several else one_choice(value)
+            return values.choices_in(value) or None if several else values.one_choice(value)
         except NotOneVote as error:
             return error
 

@@ -37,10 +37,8 @@ def _responses(record: dict[Any, Any]) -> Iterator[Answer]:
     for column, cell in record.items():
         if column.endswith(_USERS):  # version 2, flat
             question = column.removesuffix(_USERS)
-            parts = (
-                record.get(f"{question}.responses{part}") for part in (".users", "", ".status")
-            )
-            yield from _parallel(question, *parts)
+            values, statuses = (record.get(f"{question}.responses{end}") for end in ("", ".status"))
+            yield from _parallel(question, cell, values, statuses)
         elif ".responses" in column or is_blank(cell):
             continue
         elif not isinstance(cell := parsed(cell), dict):
@@ -81,9 +79,8 @@ def read(table: Table, options: Options) -> Export:
     records = frame[[column for column in frame if column in columns]].to_dict("records")
     table, found = answers.by_row(table, records or [{}] * len(frame), _responses, Answer._fields)
     found = answers.signed_as_asked(table, options, found)
-    ids = min(
-        (answers.column(table, c) for c in ("external_id", "id")), key=lambda c: blanks(c).sum()
-    )
+    both = (answers.column(table, name) for name in ("external_id", "id"))
+    ids = min(both, key=lambda cells: blanks(cells).sum())
     inputs = shown.fields_in(table, "fields", *["metadata"] * (options.item is not None))
     table, items = shown.items_in(table, options, ids, inputs)
     return Export(table, found, items, "user_id")

@@ -44,15 +44,9 @@ def signs(table: Table) -> bool:
 def read(table: Table, options: Options) -> Export:
     tasks = table
     if _is_storage(table):
-        cells: Any = (
-            [row]
-            for row in table.frame.astype(object)
-            .where(table.frame.notna(), None)
-            .to_dict("records")
-        )
-        own = [
-            t if isinstance(t := parsed(cell), dict) else {"id": t} for cell in table.frame["task"]
-        ]
+        records = table.frame.astype(object).where(table.frame.notna(), None).to_dict("records")
+        cells: Any = ([record] for record in records)
+        own = [t if isinstance(t, dict) else {"id": t} for t in map(parsed, table.frame["task"])]
         tasks = Table(frame=pd.DataFrame(own, table.frame.index, dtype=object))
     elif (column := _nested(table)) is not None:
         cells = table.frame[column]
@@ -69,19 +63,15 @@ def read(table: Table, options: Options) -> Export:
     choices = first["question"][[vote.get("number") is None for vote in first["label"]]].tolist()
     if options.kind == "questions":
         found = _with_unticked(found, first["question"].tolist())
-    return Export(
-        table, found, items, "completed_by", None if options.kind == "ratings" else choices
-    )
+    offered = None if options.kind == "ratings" else choices
+    return Export(table, found, items, "completed_by", offered)
 
 
 def _answers(options: Options, cell: Any) -> Iterator[Answer]:
     for each in answers.entries(cell):
         who, results = id_in(each.get("completed_by")), answers.entries(each.get("result"))
-        if (
-            each.get("was_cancelled")
-            or each.get("skipped")
-            or each.get("last_action") == "rejected"
-        ):
+        cancelled = each.get("was_cancelled") or each.get("skipped")
+        if cancelled or each.get("last_action") == "rejected":
             yield Answer(who, None, None, "annotation that had been cancelled or rejected")
             continue
         if not results:
@@ -122,9 +112,8 @@ def _read_flat(table: Table, options: Options) -> Export:
     inputs = shown.unmarked_inputs(table, ids, others)
     fixed = [c for c in others if distinct(ids, frame[c]) == distinct(ids)]
     several = table.parts is None and fixed != others  # a task has several annotations
-    table, items = shown.items_in(
-        table, options, ids, frame[fixed] if several and inputs.size else inputs
-    )
+    task = frame[fixed] if several and inputs.size else inputs
+    table, items = shown.items_in(table, options, ids, task)
     asked = [c for c in others if c not in inputs and not names.is_detail(c)]
     disputed = [c for c in asked if distinct(items, frame[c]) > distinct(items)]
     offered = [c for c in asked if c in disputed or distinct(frame[c]) > 1] or asked or others

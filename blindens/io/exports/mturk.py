@@ -23,10 +23,8 @@ def signs(table: Table) -> bool:
 
 
 def read(table: Table, options: Options) -> Export:
-    worker, inputs = (
-        answers.annotators(table, options, "WorkerId"),
-        answers.prefixed(table, "Input."),
-    )
+    worker = answers.annotators(table, options, "WorkerId")
+    inputs = answers.prefixed(table, "Input.")
     rejected = answers.is_one_of(answers.column(table, "AssignmentStatus"), "rejected")
     shared = {
         "annotator": worker,
@@ -43,21 +41,16 @@ def read(table: Table, options: Options) -> Export:
     if not batches or (wanted in single or (options.kind == "questions" and single)):
         table, items = shown.items_in(table, options, items, inputs, worker)
     if single:
-        parts.append(
-            answers.by_column(single, **shared).assign(item=lambda own: items.loc[own.index].array)
-        )
+        own = answers.by_column(single, **shared)
+        parts.append(own.assign(item=items.loc[own.index].array))
     for question, (numbered, stems) in batches.items():
-        slots = [
-            answers.by_column({question: fields[name]}, **shared) for name in numbered.values()
-        ]
+        slots = [answers.by_column({question: fields[n]}, **shared) for n in numbered.values()]
         items = _slot_items(table, options, inputs, stems, list(numbered))
         own = pd.concat(slots).assign(item=items.array)
         again = np.arange(len(own)) >= len(table.frame)  # an assignment is dropped once
         own = own[~(blanks(own["item"]) & blanks(own["label"])) & ~(again & own["dropped"].notna())]
         parts.append(own.sort_index(kind="stable"))
-    aliases = {
-        f"Answer.{name}{end}": name for name in (*fields, *batches) for end in ("", ".label")
-    }
+    aliases = {f"Answer.{q}{end}": q for q in (*fields, *batches) for end in ("", ".label")}
     found = pd.concat(parts) if parts else answers.by_column({})
     return Export(table, found, items, worker.name, aliases=aliases)
 
@@ -68,10 +61,7 @@ def _ticks(vote: Any) -> Any:
 
 def _fields(table: Table) -> tuple[Table, dict[str, pd.Series]]:
     """Each form field that was ever answered."""
-    found = {
-        str(name): cells.astype(object)
-        for name, cells in answers.prefixed(table, "Answer.").items()
-    }
+    found = dict(answers.prefixed(table, "Answer.").astype(object).items())
     for name in [name for name in found if names.plain(name) == "taskanswers"]:
         table, forms = answers.by_row(table, found.pop(name), lambda cell: [_flat(cell)])
         found |= dict(forms.reindex(table.frame.index).items())
@@ -157,9 +147,7 @@ def _slot_items(
     table: Table, options: Options, inputs: pd.DataFrame, stems: Numbered, numbers: list[int]
 ) -> pd.Series:
     """The items of each place in a HIT: its numbered inputs, with those that all places share."""
-    own = {
-        stem: pd.concat([inputs[each[n]] for n in numbers]).array for stem, each in stems.items()
-    }
+    own = {s: pd.concat([inputs[each[n]] for n in numbers]).array for s, each in stems.items()}
     numbered = {name for each in _numbered(inputs).values() for name in each.values()}
     context = inputs[[c for c in inputs if c not in numbered and not _numbers_the_hit(inputs[c])]]
     frame = pd.concat([context] * len(numbers)).assign(**own)

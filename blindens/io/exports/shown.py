@@ -20,11 +20,11 @@ def items_in(
 ) -> tuple[Table, pd.Series]:
     """Each row's item. Reposted inputs are one, and one id for different inputs is several."""
     if options.item is not None:
-        key = names.plain(
-            re.sub(r"(?i)^(input|data|meta|fields|metadata)[.:]", "", str(options.item))
-        )
-        own = [c for c in inputs if names.plain(c) == key and options.item not in table.columns]
-        return table, inputs[own[0]] if own else table.ids_in(table.named(options.item, "--item"))
+        key = re.sub(r"(?i)^(input|data|meta|fields|metadata)[.:]", "", str(options.item))
+        own = [column for column in inputs if names.plain(column) == names.plain(key)]
+        if own and options.item not in table.columns:
+            return table, inputs[own[0]]
+        return table, table.ids_in(table.named(options.item, "--item"))
     shown = identifying(inputs)
     if blanks(ids).any() and shown is not None:
         return table, shown
@@ -53,9 +53,8 @@ def identifying(inputs: pd.DataFrame) -> pd.Series | None:
     together, sizes = distinct(*fields), [distinct(cells) for cells in fields]
     if enough := [cells for cells, size in zip(fields, sizes, strict=True) if size == together]:
         return min(enough, key=lambda cells: not names.is_id(cells.name))
-    return joined_ids(
-        [cells for cells, size in zip(fields, sizes, strict=True) if size > 1] or fields
-    )
+    varying = [cells for cells, size in zip(fields, sizes, strict=True) if size > 1]
+    return joined_ids(varying or fields)
 
 
 def _is_books(cells: pd.Series) -> bool:
@@ -95,13 +94,8 @@ def unmarked_inputs(table: Table, ids: pd.Series, columns: list[Any]) -> pd.Data
     """Where inputs stand among the answers: those that go with the task, and have many values."""
     task = [ids, *([] if table.parts is None else [table.frame[table.parts]])]
     tasks = distinct(*task)
-    fewest = tasks / (1 if table.parts is None else distinct(task[1])) / 2
+    files = 1 if table.parts is None else distinct(task[1])
+    fewest = max(tasks / files / 2, min(2, tasks - 1))
     own = [c for c in columns if distinct(*task, table.frame[c]) == tasks]
-    return table.frame[
-        [
-            c
-            for c in own
-            if distinct(table.frame[c]) > max(fewest, min(2, tasks - 1))
-            or names.tip(c, "item") >= 1
-        ]
-    ]
+    own = [c for c in own if distinct(table.frame[c]) > fewest or names.tip(c, "item") >= 1]
+    return table.frame[own]

@@ -6,9 +6,7 @@ from blindens.io.table import Options, Table
 
 
 def signs(table: Table) -> bool:
-    kinds = {
-        str(column).upper().partition(":")[0] for column in table.columns if ":" in str(column)
-    }
+    kinds = {str(c).upper().partition(":")[0] for c in table.columns if ":" in str(c)}
     return "OUTPUT" in kinds and bool(kinds & {"ASSIGNMENT", "INPUT"})
 
 

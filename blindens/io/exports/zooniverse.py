@@ -70,31 +70,26 @@ def read(table: Table, options: Options) -> Export:
             f"Pooled the workflow versions {listed(editions)}. "
             f"--question {kept['task'].iloc[-1]}@{editions[-1]} reads one alone."
         )
-    lists = (
-        kept["label"].map(lambda own: isinstance(own, list)).groupby(kept["task"].to_numpy()).all()
-    )
+    listing = kept["label"].map(lambda own: isinstance(own, list))
+    lists = listing.groupby(kept["task"].to_numpy()).all()
     aliases = dict(zip(worded["wording"], worded["task"], strict=True))
     return Export(table, found, items, user.name, aliases=aliases, ticked=[*lists.index[lists]])
 
 
 def _dropped(found: pd.DataFrame, options: Options) -> np.ndarray:
     """Why each answer does not count, or None."""
-    values, task, bare = (
-        found["label"].tolist(),
-        found["task"].to_numpy(),
-        found["bare"].astype(bool),
-    )
+    values, task = found["label"].tolist(), found["task"].to_numpy()
+    bare, filled = found["bare"].to_numpy(bool), np.array(list(map(bool, values)), bool)
+    lost = bare & pd.Series(~bare & filled).groupby(task).transform("any")
     listing = pd.Series([isinstance(value, list) for value in values], dtype=bool)
     single = listing.groupby(task).transform("mean") < 0.25
-    worded = pd.Series(~bare.to_numpy() & np.array(list(map(bool, values)), bool)).groupby(task)
+    several = np.array([isinstance(value, list) and len(value) > 1 for value in values], bool)
     empty = ([None],) if options.kind == "questions" else ([], [None])
     causes = {
         "with no answer": [is_blank(value) or value in empty for value in values],
         f"with the exporter's {UNKNOWN!r}": [value in (UNKNOWN, [UNKNOWN]) for value in values],
-        "from a lost version, with a number for an answer": bare.to_numpy()
-        & worded.transform("any"),
-        "from a version that allowed several answers": single
-        & np.array([isinstance(value, list) and len(value) > 1 for value in values], bool),
+        "from a lost version, with a number for an answer": lost,
+        "from a version that allowed several answers": single & several,
     }
     reasons = [np.array(f"classification {why}", object) for why in causes]
     return np.select([np.asarray(own, bool) for own in causes.values()], reasons, np.array(None))

@@ -24,9 +24,8 @@ def blocks(table: Table, columns: list[Any], values: Values) -> list[list[Any]]:
     for family in _families(sample, _unless_truth(sample, columns), values):
         family = less_extras(sample, family, values) if table.headed else family
         parts = _by_question(table, family, values) if family else []
-        found += (
-            [{*parts[0], *_unseen(table, blank, family)}] if len(parts) == 1 else map(set, parts)
-        )
+        unseen = _unseen(table, blank, family) if len(parts) == 1 else ()
+        found += [{*part, *unseen} for part in parts]
     return [[column for column in columns if column in block] for block in found if len(block) > 1]
 
 
@@ -60,10 +59,6 @@ def _is_truth(column: Any, columns: list[Any]) -> bool:
         return alone and len(columns) > 2
     lettered = column == "y" and not {"x", "z"}.isdisjoint(columns)
     return names.is_truth(column) and not lettered
-
-
-def is_summary(name: Any) -> bool:
-    return names.is_truth(name) or names.means(name, "summary")
 
 
 def _families(sample: Sample, left: list[Any], values: Values) -> Iterator[list[Any]]:
@@ -135,12 +130,11 @@ def crossed(table: Table, columns: list[Any]) -> dict[Any, tuple[Any, ...]]:
 
     cuts = {column: halves(column) for column in columns}
     firsts, seconds = (Counter(cut[k] for own in cuts.values() for cut in own) for k in (0, 1))
-    cuts = {
-        c: [cut for cut in own if firsts[cut[0]] > 1 < seconds[cut[1]]] for c, own in cuts.items()
-    }
-    return {
-        c: max(own, key=lambda h: firsts[h[0]] * seconds[h[1]]) for c, own in cuts.items() if own
-    }
+    found = {}
+    for column, own in cuts.items():
+        if shared := [cut for cut in own if firsts[cut[0]] > 1 and seconds[cut[1]] > 1]:
+            found[column] = max(shared, key=lambda cut: firsts[cut[0]] * seconds[cut[1]])
+    return found
 
 
 def by_half(grid: dict[Any, tuple[Any, ...]], side: int) -> dict[Any, list[Any]]:
@@ -163,9 +157,8 @@ def _by_question(table: Table, columns: list[Any], values: Values) -> list[list[
     for side in (0, 1) if len(grid) == len(columns) else ():
         parts, others = by_half(grid, side), by_half(grid, 1 - side)
         (within, strength), (across, _) = agreeing(parts), agreeing(others)
-        apart = (
-            strength > 0.6 and across < min(0.2, within / 3) and names.like([*parts]) != "annotator"
-        )
+        apart = strength > 0.6 and across < min(0.2, within / 3)
+        apart = apart and names.like([*parts]) != "annotator"
         if any(details := list(map(names.is_detail, parts))) and not all(details):
             return [own for name, own in parts.items() if not names.is_detail(name)]
         if apart or any(names.means(name, "quality") for name in parts):

@@ -13,6 +13,7 @@ from blindens.io.table import Options, Table
 CLEAR = 1.0  # the lead that a reading needs over every other
 FLOOR = 1.0  # the points that it needs
 NAMED, NAMED_FLOOR = 3.0, -2.0  # or these, if its names and its shape have given it so many
+# Each proposes layouts. Of two that score the same, the one from earlier here comes first.
 PROPOSALS = (long.layouts, grids.wide, grids.respondents, grids.counts)
 PACKED = (packed.lists, packed.slots, packed.crossed)
 _OTHERS = "--format, --item, --annotator and --label name any other reading."
@@ -63,10 +64,8 @@ def _alike(best: Layout, other: Layout) -> bool:
         return id(own.table), own.across, own.times, own.question, bool(own.annotator)
 
     def same(first: Columns, second: Columns, slack: float = 1.1) -> bool:
-        count = best.sample.count
-        return first == second or count(*first, *second) <= slack * min(
-            count(*first), count(*second)
-        )
+        n = best.sample.count
+        return first == second or n(*first, *second) <= slack * min(n(*first), n(*second))
 
     if form(best) != form(other) or (best.across and best.votes != other.votes):
         return False

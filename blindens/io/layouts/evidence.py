@@ -144,12 +144,12 @@ def _crossing(item: np.ndarray, who: np.ndarray, vote: np.ndarray, in_grid: bool
     conflicting = len(_pairs(item * len(loads) + who, vote)[0]) - len(items)
     repeats = (len(item) - len(items) + conflicting) / 2  # a mere duplicate counts half
     points -= REPEATING * repeats / len(item)
+    if in_grid:
+        return points
     cast, votes = np.bincount(who), np.bincount(item)
     same = cast @ (cast - 1) / max(1, len(who) * (len(who) - 1))
     by_chance = np.minimum(same * votes @ (votes - 1) / 2, 0.8 * (len(item) - (votes > 0).sum()))
-    return points + ONCE * np.clip((by_chance - 2.5 * repeats) / (by_chance + 6), -1, 1) * (
-        not in_grid
-    )
+    return points + ONCE * np.clip((by_chance - 2.5 * repeats) / (by_chance + 6), -1, 1)
 
 
 def _fixed_by(groups: np.ndarray, vote: np.ndarray) -> float:

@@ -1,6 +1,7 @@
 """Columns that share the annotators' values and are none: summaries of them, and details."""
 
 from collections import Counter
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -124,11 +125,7 @@ def _off_the_scale(sample: Sample, columns: list[Any], values: Values) -> set[An
         users = Counter(value for column in full for value in sample[column].values)
         alone = [sum(n for v, n in sample[c].values.items() if users[v] == 1) for c in full]
         odd = np.array(alone) > len(sample) / 5
-    found = {
-        c
-        for c, off in zip(full, odd, strict=True)
-        if off and sample[c].full and names.like([c]) != "annotator"
-    }
+    found = {c for c in compress(full, odd) if sample[c].full and names.like([c]) != "annotator"}
     if not values.near:
         found -= names.in_series(full, 3)
     return found if len(found) < len(full) / 2 else set()

@@ -36,15 +36,13 @@ def wide(search: Search) -> Iterator[Layout]:
             own = layout if block[1:] else _alone(search, layout)
             unheard = 4 if search.signing else 2 * bool({*search.outright("annotator")} - {*block})
             yield search.by_row(replace(own, tip=own.tip - unheard * (not given)))
-        if search.allows("patterns") and search.has_classes and not search.is_bare:
+        if search.allows("patterns") and search.options.has_classes and not search.is_bare:
             yield from _patterns(search, layout)
 
 
 def _singles(search: Search) -> list[Any]:
-    labels = search.shortlist("label")
-    return [
-        (column,) for (column,) in labels if column in search.plain and not names.is_extra(column)
-    ]
+    plain = (own for own in search.shortlist("label") if own[0] in search.plain)
+    return [own for own in plain if not names.is_extra(own[0])]
 
 
 def _alone(search: Search, layout: Layout) -> Layout:
@@ -83,18 +81,14 @@ def _as_frequencies(search: Search, layout: Layout, named: bool) -> float | None
     if sample[times].numeric < 1 or (numbers % 1).any() or numbers.min() < 0:
         return None
     codes = sample.codes(votes[: extras.MOST_COMPARED])
-    telling = len(sample) > 2 * extras.FEW and extras.is_figure(
-        numbers, sample.numbers(codes), codes
-    )
-    if telling or (numbers == (sample.codes(votes) >= 0).sum(1)).all():
+    if len(sample) > 2 * extras.FEW and extras.is_figure(numbers, sample.numbers(codes), codes):
+        return None
+    if (numbers == (sample.codes(votes) >= 0).sum(1)).all():
         return None
     novel = sample[times].values.keys() - sample.values_in(votes)
     if any(search.table.tip(column, "item") >= 1 for column in search.ids(layout)):
-        return (
-            1.0
-            if names.plain(times) in ("n", "count", "freq") and numbers.max() > len(votes)
-            else None
-        )
+        plainly = names.plain(times) in ("n", "count", "freq") and numbers.max() > len(votes)
+        return 1.0 if plainly else None
     if named:  # `n` may also be the annotator after `m`
         return 2.0 if novel or max(len(str(name)) for name in (times, *votes)) > 1 else None
     twins = np.prod([1 / max(1, sample.count(column)) for column in votes]) * len(sample) ** 2 / 2
@@ -104,12 +98,11 @@ def _as_frequencies(search: Search, layout: Layout, named: bool) -> float | None
 
 def counts(search: Search) -> Iterator[Layout]:
     """A row per item, and a column per class with the number of its votes."""
-    if not search.allows("counts") or "annotator" in search.given or not search.has_classes:
+    if not search.allows("counts") or "annotator" in search.given or not search.options.has_classes:
         return
     sample, given = search.sample, search.given.get("label")
-    columns = [
-        c for c in search.plain if sample[c].numeric > 0.8 and sample.tallies([c]).min() >= 0
-    ]
+    numeric = (column for column in search.plain if sample[column].numeric > 0.8)
+    columns = [column for column in numeric if sample.tallies([column]).min() >= 0]
     whole = [column for column in columns if not (sample.tallies([column]) % 1).any()]
     columns = whole if len(whole) > len(columns) / 2 else columns  # shares are refused later
     if sum(len(str(column)) == 1 for column in columns) == 1:
@@ -128,9 +121,8 @@ def _class_columns(search: Search, columns: list[Any]) -> tuple[list[Any], float
     """Numbers with one sum, or else those that are named as counts, or are sometimes 0."""
     sample = search.sample
     if columns[1:] and (run := blocks.summing(sample.tallies(columns))):
-        points = (
-            ONE_SUM * evidence.sure(len(sample)) / (1 + (len(columns[run]) == 2 < len(columns)))
-        )
+        pair = len(columns[run]) == 2 < len(columns)  # two of many may be a share and its rest
+        points = ONE_SUM * evidence.sure(len(sample)) / (2 if pair else 1)
         return columns[run], points + search.header_tip(columns[run], "class")
     columns = [column for column in columns if not (sample.tallies([column]) % 1).any()]
     named = [column for column in columns if names.like([column]) == "class"]
@@ -158,9 +150,8 @@ def _compete(search: Search, columns: list[Any]) -> bool:
 def respondents(search: Search) -> Iterator[Layout]:
     """A row per annotator and a column per item, as Google Forms and Microsoft Forms save them."""
     table, form, given = search.table, search.options.format, search.given.get("item")
-    otherwise = search.given.get("annotator", ())[1:] or (
-        given and not search.sample.share_values(given)
-    )
+    several = search.given.get("annotator", ())[1:]
+    otherwise = several or (given and not search.sample.share_values(given))
     if not search.allows("respondents") or "label" in search.given or (otherwise and not form):
         return
     for block in [given] if given else [_items_of_form(search, own) for own in search.blocks]:
@@ -185,21 +176,15 @@ def _with_people(search: Search, layout: Layout) -> Layout:
     table, sample, spare = search.table, search.sample, layout.spare
     if "annotator" in search.given:
         return replace(layout, annotator=search.given["annotator"], tip=GIVEN)
-    people = [
-        table.find("responseid"),
-        *names.named_for(spare, "annotator"),
-        *map(table.find, _PERSON),
-    ]
-    people = [
-        c for c in people if c in spare and sample[c].full and sample.count(c) > (len(sample) > 1)
-    ]
+    named = table.find("responseid"), *names.named_for(spare, "annotator")
+    people = [c for c in (*named, *map(table.find, _PERSON)) if c in spare and sample[c].full]
+    people = [column for column in people if sample.count(column) > (len(sample) > 1)]
     if own := [column for column in people if sample.count(column) > 0.75 * len(sample)]:
         return replace(layout, annotator=(own[0],), tip=GIVEN)
     who = tuple([c for c in search.ids(layout) if sample[c].unique and not sample[c].dated][:1])
     tip = search.tip(who, "annotator")
-    if any(sample[c].dated for c in spare[:12] + spare[-3:]) and (
-        tip >= 0 or names.plain(who[0]) == "id"
-    ):
+    stamped = any(sample[column].dated for column in spare[:12] + spare[-3:])
+    if stamped and (tip >= 0 or names.plain(who[0]) == "id"):
         tip = max(tip, 1.5)
     # If the same people come again and again, each row is about another item.
     return replace(layout, annotator=who, tip=tip + 2 * names.NO_ROLE * bool(people))
@@ -212,6 +197,5 @@ def _items_of_form(search: Search, block: list[Any]) -> list[Any]:
     unquoted = {c: re.sub(r'\[.*\]$|["\u201c].+["\u201d]', "", own) for c, own in titles.items()}
     grid = [column for column in block if titles[column].endswith("]")]
     impersonal = [column for column in block if not _ASKS_YOU.search(unquoted[column])]
-    return next(
-        (own for own in (grid, impersonal) if 2 / 3 < len(own) / max(1, len(block)) < 1), block
-    )
+    most = (own for own in (grid, impersonal) if 2 / 3 < len(own) / max(1, len(block)) < 1)
+    return next(most, block)

@@ -16,20 +16,16 @@ FEW_QUESTIONS, MOST_QUESTIONS, MOST_COLUMNS = 8, 50, 60
 UNNAMED = -0.5  # the points for a further column of the key, unless it is named as an id
 
 
-def sides(table: Table) -> list[Any]:
+def compared(table: Table) -> list[Any]:
     """Two columns such as `model_a` and `model_b` that name what is compared, so always differ."""
+    if len(table.columns) - len(table.indexed) <= 2:
+        return []
     pairs = [own for own in names.series(table.columns).values() if names.means(own[0], "part")]
     for pair in *pairs, [table.find("left"), table.find("right")]:
-        named = len(pair) == 2 and None not in pair and not table.sample[pair[0]].fractional
-        judged = named and (
-            names.named_for(table.columns, "label") or not table.sample[pair[0]].numeric
-        )
-        if (
-            judged
-            and len(table.columns) - len(table.indexed) > 2
-            and np.mean(np.equal(*table.sample.codes(pair).T)) < 0.05
-        ):
-            return pair
+        if len(pair) == 2 and None not in pair and not table.sample[pair[0]].fractional:
+            judged = names.named_for(table.columns, "label") or not table.sample[pair[0]].numeric
+            if judged and np.mean(np.equal(*table.sample.codes(pair).T)) < 0.05:
+                return pair
     return []
 
 
@@ -48,9 +44,8 @@ def completed(layout: Layout) -> Iterator[Layout]:
     question = min(unnamed, key=layout.sample.count, default=None)
     if unnamed and not layout.question and layout.sample.count(question) <= MOST_QUESTIONS:
         item = _with(layout, [column for column in extra if column != question])
-        yield replace(
-            layout, item=item, question=(question,), tip=tip + 2 * (options.kind == "questions")
-        )
+        tip += 2 * (options.kind == "questions")
+        yield replace(layout, item=item, question=(question,), tip=tip)
 
 
 def _by_name(layout: Layout) -> Layout:
@@ -60,7 +55,8 @@ def _by_name(layout: Layout) -> Layout:
     varying = _varying(layout)
     if layout.options.item is None:
         parts = [column for column in varying if names.means(column, "part")]
-        layout = replace(layout, item=_with(layout, [*parts, *{*sides(table)} & {*layout.spare}]))
+        parts += [column for column in compared(table) if column in layout.spare]
+        layout = replace(layout, item=_with(layout, parts))
     key = [*layout.item, *layout.question, *layout.annotator]
     rounds = [c for c in varying if names.means(c, "repeat") or table.tip(c, "round") > 0]
     rounds = [c for c in rounds if sample.count(c) < 30 and sample.varies(c, key)]
@@ -80,9 +76,8 @@ def _question(layout: Layout) -> Columns:
     named = [column for column in layout.spare if names.means(column, "question")]
     if options.question is None:
         most, every = max(sample.count(*layout.item), FEW_QUESTIONS), options.kind == "questions"
-        own = [
-            c for c in named if sample.count(c) <= most and (every or sample.varies(c, layout.item))
-        ]
+        few = (column for column in named if sample.count(column) <= most)
+        own = [column for column in few if every or sample.varies(column, layout.item)]
     elif options.kind == "questions":
         own = table.named(options.question, "--question")
     else:
@@ -121,10 +116,8 @@ def _explaining(layout: Layout) -> list[Any]:
         if len(chosen) > 2 or not (left := list(filter(helps, columns))):
             return []
         chosen.append(min(left, key=lambda c: (repeats(*chosen, c), -table.tip(c, "item"))))
-    enough = many and len(sample) - sample.count(*layout.question, *rest, *chosen) <= repeats(
-        *chosen
-    )
-    return [] if enough else chosen
+    itemless = len(sample) - sample.count(*layout.question, *rest, *chosen)
+    return [] if many and itemless <= repeats(*chosen) else chosen
 
 
 def _with(layout: Layout, more: list[Any]) -> Columns:

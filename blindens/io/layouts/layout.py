@@ -26,6 +26,7 @@ TITLES = {
     "patterns": "patterns of votes with their frequencies",
     "anonymous": "table of anonymous votes",
 }
+_AS_COUNTS: dict[Any, Any] = dict.fromkeys(TICKS, 1) | {"false": 0, None: 0}
 Columns = tuple[Any, ...]
 
 
@@ -125,10 +126,8 @@ class Layout:
             hint = f" They are in {listed(own.question)}."
             question = [choose_question(table, question, self.options.question, hint)]
             codes, values = factorized(table.frame[own.question[0]])
-            table, own = (
-                table.where(codes == values.get_loc(question[0])),
-                replace(own, question=()),
-            )
+            table = table.where(codes == values.get_loc(question[0]))
+            own = replace(own, question=())
         wide = own.across == "annotator" and not own.question
         raw = own._wide(table) if wide else own._long(table)
         return Reading(TITLES[self.format], raw, self.pinned(question[0]))
@@ -146,16 +145,12 @@ class Layout:
                 left = f"Left out {counted(len(extra), 'column')} with no votes: {listed(extra)}."
                 yield f"{left} --{self._flag} A,B,C picks the columns."
         elif self.format == "long":
-            yield from filter(
-                None, map(self._passed_over, ROLES, (self.item, self.annotator, self.votes))
-            )
-
-    def _passed_over(self, role: str, columns: Columns) -> str | None:
-        points = max([0, *(self.table.tip(column, role) for column in columns)])
-        better = [column for column in self.spare if names.tip(column, role) > points]
-        notice = f"Read the {role}s from {listed(columns)}, since {listed(better)} does not fit."
-        given = getattr(self.options, role) is not None
-        return f"{notice} --{role} names another column." if better and not given else None
+            for role, columns in zip(ROLES, (self.item, self.annotator, self.votes), strict=True):
+                points = max([0, *(table.tip(column, role) for column in columns)])
+                better = [column for column in self.spare if names.tip(column, role) > points]
+                if better and getattr(options, role) is None:
+                    read = f"Read the {role}s from {listed(columns)}, since {listed(better)}"
+                    yield f"{read} does not fit. --{role} names another column."
 
     def _headers(self) -> list[Any]:
         """The names of the columns of votes, less a level of the header that they all share."""
@@ -216,9 +211,7 @@ def _counts(table: Table, columns: Columns) -> np.ndarray:
     found = []
     for column in columns:
         codes, values = encode_labels(table.frame[column], table)[:2]
-        keys = [
-            1 if k in TICKS else 0 if k in ("false", None) else k for k in map(label_key, values)
-        ]
+        keys = [_AS_COUNTS.get(key, key) for key in map(label_key, values)]
         for place, key in enumerate(keys):
             if not isinstance(key, int) or not 0 <= key < 2**40:
                 raise table.error(

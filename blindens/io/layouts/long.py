@@ -26,7 +26,8 @@ def layouts(search: Search) -> Iterator[Layout]:
         return
     items = search.shortlist("item")
     points = {item: _item_tip(search, item, items) for item in items}
-    points |= {(side,): SIDE for side in keys.sides(search.table)[:1] if "item" not in search.given}
+    if "item" not in search.given:
+        points |= {(side,): SIDE for side in keys.compared(search.table)[:1]}
     labels: list[Any] = [(own, None, search.tip(own, "label")) for own in search.shortlist("label")]
     if search.outright("annotator") and len(search.table.columns) == 3:
         # The column that is left holds the votes, whatever its name.
@@ -69,7 +70,7 @@ def _annotators(search: Search) -> list[Columns]:
 def _ticks(search: Search) -> list[Columns]:
     """Columns of 0 and 1, of which each row ticks one."""
     sample, given = search.sample, search.given.get("label")
-    columns = [c for c in given or search.plain if sample[c].filled and search.has_classes]
+    columns = [c for c in given or search.plain if sample[c].filled and search.options.has_classes]
     columns = [c for c in columns if sample[c].values.keys() <= {0, "false", *TICKS}]
     run = blocks.summing(ticks := sample.tallies(columns), 1) if columns[1:] else None
     return [tuple(columns[run])] if run and ticks[:, run].sum(1).max() == 1 else []
@@ -128,17 +129,16 @@ def _among_its_like(layout: Layout) -> Layout:
         asked = classes and sample[column].filled >= sample[label].filled / 2
         return asked and evidence.agreement(cast.item + 1, cast.vote).may_be_clear
 
-    classes = layout.options.kind in ("labels", "ordered")
-    named = [c for c in _askable(layout) if table.tip(c, "label") > table.tip(label, "label") - 1]
-    alike = [c for c in named if c == label or (sample.varies(c, layout.item) and is_alike(c))]
     if layout.options.label is not None or layout.question:
         return layout
+    classes = layout.options.has_classes
+    named = [c for c in _askable(layout) if table.tip(c, "label") > table.tip(label, "label") - 1]
+    alike = [c for c in named if c == label or (sample.varies(c, layout.item) and is_alike(c))]
     if not {*alike} - {label}:
         return _over_its_better(layout, named) if classes else layout
     options = replace(layout.options, kind="questions")
-    return replace(
-        layout, rival=replace(layout, across="question", votes=tuple(alike), options=options)
-    )
+    rival = replace(layout, across="question", votes=tuple(alike), options=options)
+    return replace(layout, rival=rival)
 
 
 def _over_its_better(layout: Layout, columns: list[Any]) -> Layout:
@@ -159,10 +159,8 @@ def _anonymous(layout: Layout) -> Iterator[Layout]:
     tallies = [c for c in layout.spare if names.mentions(c, "count") or c in ("votes", "size", "0")]
     tallies = [c for c in tallies if sample.varies(c, key)]
     once, value = sample.count(*key, *layout.votes) == len(sample), table.tips.get("value", {})
-    voting = (
-        sample.values_in(key) <= sample.values_in(layout.votes) and table.tip(key[0], "item") <= 0
-    )
-    compared = keys.sides(table)
+    alike = sample.values_in(key) <= sample.values_in(layout.votes)
+    voting, compared = alike and table.tip(key[0], "item") <= 0, keys.compared(table)
     recurring = (sample.count(*key) < len(sample) and not voting) or compared
     if once and tallies and not (sample[layout.votes[0]].unique and len(sample) > 8):
         yield replace(layout, times=(tallies[0],), tip=layout.tip + 1)
@@ -188,12 +186,11 @@ def as_counts(layout: Layout) -> Iterator[Layout]:
 
 def refuse_regions(layout: Layout) -> None:
     """Stop if the rows mark spans or regions. A larger start or end is a time, in seconds."""
+    sample = layout.sample
     for marks in REGION_KEYS:
         own = [column for column in layout.spare if str(column).casefold() in marks]
-        own = [
-            c for c in own if layout.sample[c].numeric == 1 and layout.sample.varies(c, layout.item)
-        ]
-        if len(own) == 2 and layout.sample.tallies(own).max() < 1e8:
+        own = [c for c in own if sample[c].numeric == 1 and sample.varies(c, layout.item)]
+        if len(own) == 2 and sample.tallies(own).max() < 1e8:
             key = ",".join(map(str, [*layout.item, *own]))
             raise layout.table.error(
                 f"the rows mark spans or regions ({listed(own)}), which are not votes on a whole "

@@ -73,11 +73,6 @@ def lists_people(cells: list[Any] | None) -> bool:
     return all(len({*cell}) > len(cell) / 2 for cell in cells if cell)
 
 
-def repeat(cells: list[Any]) -> bool:
-    """Whether some list has an entry twice."""
-    return any(len({*map(str, cell)}) < len(cell) for cell in cells)
-
-
 def exploded(table: Table, column: Any, key: Any, kept: Sequence[Any]) -> Table:
     """A row for each entry of a column's cells, with its `key`, and its value or its fields.
 
@@ -93,9 +88,8 @@ def exploded(table: Table, column: Any, key: Any, kept: Sequence[Any]) -> Table:
     keys, entries = map(list, zip(*chain.from_iterable(rows), strict=True))
     new = {key: keys, column: entries}
     if any(isinstance(entry, dict) for entry in entries):
-        fields = pd.DataFrame(
-            [e if isinstance(e, dict) else {} for e in new.pop(column)], dtype=object
-        )
+        records = [entry if isinstance(entry, dict) else {} for entry in new.pop(column)]
+        fields = pd.DataFrame(records, dtype=object)
         fields = fields.rename(columns=lambda f: f"{column}.{f}" if f in (column, *kept) else f)
         new |= fields.to_dict("list")
     columns = {name: pd.Series(own, frame.index, object) for name, own in new.items()}
@@ -104,10 +98,8 @@ def exploded(table: Table, column: Any, key: Any, kept: Sequence[Any]) -> Table:
 
 def _signed(table: Table, cells: list[Any], people: list[Any]) -> tuple[Table, list[Any]]:
     """Each vote with its annotator, but in stray rows where the two lists differ in length."""
-    rows = [
-        [*zip(*pair, strict=False)] * (len(pair[0]) == len(pair[1]))
-        for pair in zip(people, cells, strict=True)
-    ]
+    pairs = zip(people, cells, strict=True)
+    rows = [[*zip(who, own, strict=True)] if len(who) == len(own) else [] for who, own in pairs]
     if not (odd := [k for k, own in enumerate(rows) if cells[k] and not own]):
         return table, rows
     cause = f"the votes number {len(cells[odd[0]])}, and their annotators {len(people[odd[0]])}."

@@ -21,11 +21,11 @@ QUESTION, WHO = "the questions", "the annotators"  # columns that unpacking make
 def _unpacked(search: Search, layout: Layout, unpack: Callable[..., Table], **pins: Any) -> Layout:
     """The layout with its items, on some unpacked rows. `unpack` takes the columns to keep."""
     layout = search.by_row(layout)
-    view = partial(
-        unpack, kept=[*layout.item, *(c for c in layout.spare if names.means(c, "question"))]
-    )
+    asked = [column for column in layout.spare if names.means(column, "question")]
+    view = partial(unpack, kept=[*layout.item, *asked])
+    pins = {"annotator": (), "label": (), **pins}
     table = view(replace(search.table, frame=search.sample.frame.head(HEAD_ROWS)))
-    return replace(layout, table=table, view=view, pins={"annotator": (), "label": (), **pins})
+    return replace(layout, table=table, view=view, pins=pins)
 
 
 def _each_field(layout: Layout, fields: list[Any]) -> Iterator[Layout]:
@@ -95,11 +95,11 @@ def _of_list(search: Search, column: Any, who: Any, cells: list[Any]) -> Iterato
         points += layout.tip + search.header_tip(keys, "class")
         yield from long.as_counts(replace(layout, votes=(key,), times=(column,), tip=points))
     # Votes on one item often agree. Tags and options within one cell never do.
-    votes = named or search.values.near or table.sample[column].fractional or nested.repeat(cells)
+    agreeing = any(len({*map(str, cell)}) < len(cell) for cell in cells)
+    votes = named or search.values.near or table.sample[column].fractional or agreeing
     if search.options.format == "lists" or (votes and search.allows("lists")):
-        yield replace(
-            layout, votes=(column,), annotator=(key,) * named, tip=layout.tip + tip + named
-        )
+        tip += layout.tip + named
+        yield replace(layout, votes=(column,), annotator=(key,) * named, tip=tip)
 
 
 def _of_records(layout: Layout, fields: list[Any]) -> Iterator[Layout]:
@@ -116,13 +116,11 @@ def slots(search: Search) -> Iterator[Layout]:
         who, whose = series[stem], f"{stem.split()[0]} "
         fields = {s.removeprefix(whose): own for s, own in series.items() if len(own) == len(who)}
         columns = {WHO: fields.pop(stem.removeprefix(whose)), **fields}
-        groups = [
-            dict(zip(columns, own, strict=True)) for own in zip(*columns.values(), strict=True)
-        ]
-        layout = search.layout(
-            "slots", np.ravel([*columns.values()]), tip=SLOTS + names.tip(stem, "annotator")
-        )
         if fields:
+            turns = zip(*columns.values(), strict=True)
+            groups = [dict(zip(columns, own, strict=True)) for own in turns]
+            tip = SLOTS + names.tip(stem, "annotator")
+            layout = search.layout("slots", np.ravel([*columns.values()]), tip=tip)
             layout = _unpacked(search, layout, partial(nested.melted, groups=groups))
             yield from _each_field(replace(layout, annotator=(WHO,)), [*fields])
 
@@ -135,32 +133,24 @@ def crossed(search: Search) -> Iterator[Layout]:
     if any(names.plain(half) in ("id", "name") for halves in grid.values() for half in halves):
         return  # the numbers are slots, and no annotators
     for turn in 1, -1:
-        own = {column: halves[::turn] for column, halves in grid.items()}
-        own = {
-            c: (w, q)
-            for c, (w, q) in own.items()
-            if not (blocks.is_summary(w) or names.is_detail(q))
-        }
+        own = {c: halves[::turn] for c, halves in grid.items() if _may_vote(*halves[::turn])}
         people, asked = (blocks.by_half(own, side) for side in (0, 1))
         if len(people) > 1:
             groups = [{WHO: [w], QUESTION: [q], "votes": c} for c, (w, q) in own.items()]
             layout = search.layout("wide", grid, tip=CROSSED + _orientation(search, people, asked))
-            layout = _unpacked(
-                search,
-                layout,
-                partial(nested.melted, groups=groups),
-                annotator=tuple(own),
-                question=None,
-            )
+            unpack = partial(nested.melted, groups=groups)
+            layout = _unpacked(search, layout, unpack, annotator=tuple(own), question=None)
             yield replace(layout, votes=("votes",), annotator=(WHO,))
+
+
+def _may_vote(who: Any, question: Any) -> bool:
+    return not (names.is_truth(who) or names.means(who, "summary") or names.is_detail(question))
 
 
 def _orientation(search: Search, people: dict[Any, Any], asked: dict[Any, Any]) -> float:
     """Annotators agree with each other more than one's answers to several questions do."""
-    sample = search.sample
-    kappas = [
-        evidence.in_rows(sample, sample.codes(own), search.values).kappa for own in asked.values()
-    ]
+    sample, values = search.sample, search.values
+    kappas = [evidence.in_rows(sample, sample.codes(own), values).kappa for own in asked.values()]
     qualities = [any(names.means(name, "quality") for name in half) for half in (asked, people)]
     named = search.header_tip(people, "annotator") + search.header_tip(asked, "item")
     return named + 2 * (qualities[0] - qualities[1]) + 4 * float(np.mean(kappas))

@@ -19,18 +19,14 @@ class Search:
     """A table whose layout is sought, within what the options allow."""
 
     def __init__(self, table: Table, options: Options, values: evidence.Values) -> None:
-        if (
-            options.label is None
-            and options.question in table.columns
-            and options.kind != "questions"
-        ):
+        one = options.label is None and options.kind != "questions"
+        if one and options.question in table.columns:  # each question has a column
             options = replace(options, label=options.question, question=None)
         self.table, self.sample, self.options, self.values = table, table.sample, options, values
         given = {role: getattr(options, role) for role in ROLES}
         self.given = {r: tuple(table.named(g, f"--{r}")) for r, g in given.items() if g is not None}
-        taken = {*keys.sides(table)}.union(*self.given.values())
+        taken = {*keys.compared(table)}.union(*self.given.values())
         self.free = [column for column in table.columns if column not in taken]
-        self.has_classes = options.kind in ("labels", "ordered")
 
     def layout(self, format: str, votes: Any, **fields: Any) -> Layout:
         own = {"table": self.table, "options": self.options, **fields}
@@ -105,9 +101,8 @@ class Search:
         if column == "index" and column in table.indexed:
             return role != "label" and self._named["item"] in ([], [column])
         if role == "label":
-            return column != table.parts and not (
-                (own.dated and tip <= 0) or (own.unique and tip < 0)
-            )
+            unlikely = (own.dated and tip <= 0) or (own.unique and tip < 0)
+            return column != table.parts and not unlikely
         if others and self.options.kind == "questions" and names.plain(column) == "question":
             return False
         days = role == "item" and (tip > 0 or not others)

@@ -35,21 +35,17 @@ class Dialect(NamedTuple):
     def arguments(self, odd: Any = None, **reading: Any) -> dict[str, Any]:
         """Those of PyArrow's readers. `odd` is called with each row of another width."""
         numbers = [str(k) for k in range(self.width)]
+        reading = {"column_names": numbers, "block_size": BLOCK_BYTES, **reading}
+        types = dict.fromkeys(numbers, pa.string())
         return {
-            "read_options": pa.csv.ReadOptions(
-                column_names=numbers,
-                skip_rows=self.skipped,
-                **{"block_size": BLOCK_BYTES, **reading},
-            ),
+            "read_options": pa.csv.ReadOptions(skip_rows=self.skipped, **reading),
             "parse_options": pa.csv.ParseOptions(
                 delimiter=self.separator,
                 quote_char=self.quoted and '"',
                 newlines_in_values=self.quoted,
                 invalid_row_handler=odd,
             ),
-            "convert_options": pa.csv.ConvertOptions(
-                column_types=dict.fromkeys(numbers, pa.string())
-            ),
+            "convert_options": pa.csv.ConvertOptions(column_types=types),
         }
 
 

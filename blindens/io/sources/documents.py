@@ -113,10 +113,8 @@ def _from_mapping(document: dict[Any, Any], path: Path | None) -> Table:
 
 def _names_fields(keys: Iterable[Any]) -> bool:
     """Whether these are the names of a record's fields, and not ids."""
-    usual = [
-        key for key in islice(keys, 100) if len(names.words(key)) < 4 and names.stem(key) == key
-    ]
-    roles = [names.role_of(key) for key in usual]
+    short = (key for key in islice(keys, 100) if len(names.words(key)) < 4)
+    roles = [names.role_of(key) for key in short if names.stem(key) == key]
     return any(role == "label" or (role == "item" and points > 1.5) for role, points in roles)
 
 
@@ -156,9 +154,8 @@ def _checked(path: Path | None, *parts: Any) -> Table:
             f"the columns do not make a table ({error}). Give each one entry per row."
         ) from None
     numbered = list(map(str, frame.index)) == list(map(str, range(len(frame))))
-    return Table(
-        frame=frame.reset_index(drop=True), path=path, ids=None if numbered else frame.index
-    )
+    ids = None if numbered else frame.index
+    return Table(frame=frame.reset_index(drop=True), path=path, ids=ids)
 
 
 def _from_rows(rows: list[Any], path: Path | None, locate: Any) -> Table:
@@ -172,6 +169,5 @@ def _from_rows(rows: list[Any], path: Path | None, locate: Any) -> Table:
     check_grid(len(rows), width, path)
     if kind is not dict:
         rows = [row + [None] * (width - len(row)) if kind else [row] for row in rows]
-    return Table(
-        frame=pd.DataFrame(rows, dtype=object), path=path, headed=kind is dict, locate=locate
-    )
+    frame = pd.DataFrame(rows, dtype=object)
+    return Table(frame=frame, path=path, headed=kind is dict, locate=locate)

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -133,10 +132,9 @@ def _titles(rows: list[list[str]]) -> int:
     tried = [k for k, n in enumerate(filled[:MOST_TITLES]) if n and not _is_comment(rows[k], width)]
     full = [k for k in tried if filled[k] >= min(most, max(2, most // 2 + 1))]
     named = next((k for k in full if len(rows[k]) >= width - 1 and _names_roles(rows[k])), None)
-    if named is not None and all(
-        filled[k] < filled[named] and rows[k][0] for k in tried if k < named
-    ):
-        return int(named)
+    above = [k for k in tried if named is not None and k < named]
+    if named is not None and all(filled[k] < filled[named] and rows[k][0] for k in above):
+        return named
 
     def starts(k: int) -> bool:
         sparse = len(rows[k]) == width and _is_data(rows[k], rows[k + 1 :], strictly=True)
@@ -177,10 +175,8 @@ def _shape(cell: str) -> str:
 
 def _is_data(first: list[str], body: list[list[str]], *, strictly: bool = False) -> bool:
     """Whether a row's cells are found again below, or are like those below them."""
-    cells, below = (
-        dict(filter(itemgetter(1), enumerate(first))),
-        set(map(label_key, set().union(*body))),
-    )
+    cells = {k: cell for k, cell in enumerate(first) if cell}
+    below = set(map(label_key, set().union(*body)))
     strange = {k: cell for k, cell in cells.items() if label_key(cell) not in below}
     if _names_roles(first) or any(map(names.is_usual, strange.values())):
         return False
@@ -190,9 +186,8 @@ def _is_data(first: list[str], body: list[list[str]], *, strictly: bool = False)
     if strictly or len(cells) < 2 or len(odd) != 1:
         return bool(body) and not odd
     # One cell may be a rare class, beside an id like those below it, or an id beside known classes.
-    return odd[0] == min(cells) or (
-        first[0] != _shape(first[0]) and _fits_column(0, first[0], body)
-    )
+    has_id = first[0] != _shape(first[0]) and _fits_column(0, first[0], body)
+    return has_id or odd[0] == min(cells)
 
 
 def _fits_column(position: int, cell: str, body: list[list[str]]) -> bool:

@@ -45,13 +45,19 @@ def open_source(source: Any) -> Opened:
     return found
 
 
+def table_in(source: Any) -> Table | None:
+    """The table in a file or a frame. Anything else gives None."""
+    found = open_source(source) if is_tabled(source) else None
+    return found if isinstance(found, Table) else None
+
+
 def from_memory(source: Any) -> Opened:
     if hasattr(source, "collect") and hasattr(source, "collect_schema"):
         source = source.collect()
-    if isinstance(source, Mapping) or (
-        isinstance(source, list) and isinstance(next(iter(source), 0), dict)
-    ):
-        return documents.from_document(source if isinstance(source, list) else dict(source), None)
+    if isinstance(source, Mapping):
+        return documents.from_document(dict(source), None)
+    if isinstance(source, list) and source and isinstance(source[0], dict):
+        return documents.from_document(source, None)
     frame = _as_frame(source)
     return _as_array(source) if frame is None else tidied(from_frame(frame))
 
@@ -88,29 +94,26 @@ def _as_array(source: Any) -> np.ndarray:
 def arrow_frame(table: pa.Table) -> pd.DataFrame:
     """Text and integers with gaps stay in Arrow's types, which hold them exactly."""
     for place, field in enumerate(table.schema):
-        if pa.types.is_nested(field.type) and "string_view" in str(field.type):
-            table = table.set_column(place, field.name, pa.array(table.column(place).to_pylist()))
-        elif pa.types.is_dictionary(field.type) or pa.types.is_string_view(field.type):
-            column = table.column(place)
-            if pa.types.is_dictionary(field.type):
-                if not pa.types.is_string_view(field.type.value_type):
-                    continue
-                column = column.cast(
-                    pa.dictionary(pa.int32(), pa.large_string(), field.type.ordered)
-                )
-            kept = getattr(field.type, "ordered", False)
-            table = table.set_column(
-                place, field.name, column if kept else column.cast(pa.large_string())
-            )
+        if "string_view" in str(field.type):  # Polars' text, which pandas cannot take
+            table = table.set_column(place, field.name, _less_views(table.column(place)))
     gappy = {column.type for column in table.columns if column.null_count}
 
     def keep(kind: pa.DataType) -> Any:
         text = pa.types.is_string(kind) or pa.types.is_large_string(kind)
-        return (
-            pd.ArrowDtype(kind) if text or (pa.types.is_integer(kind) and kind in gappy) else None
-        )
+        kept = text or (pa.types.is_integer(kind) and kind in gappy)
+        return pd.ArrowDtype(kind) if kept else None
 
     return table.to_pandas(types_mapper=keep)
+
+
+def _less_views(column: pa.ChunkedArray) -> Any:
+    """The same text in Arrow's older types. Only categories that have an order stay categories."""
+    if pa.types.is_nested(column.type):
+        return pa.array(column.to_pylist())
+    ordered = getattr(column.type, "ordered", False)
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(pa.dictionary(pa.int32(), pa.large_string(), ordered))
+    return column if ordered else column.cast(pa.large_string())
 
 
 def from_frame(frame: pd.DataFrame, path: Path | None = None) -> Table:
@@ -141,9 +144,8 @@ def from_bytes(data: bytes, path: Path, options: Options | None) -> Opened | Mem
     named = path.suffix.lower() in (".json", ".jsonl", ".ndjson") and text.strip()
     if named or documents.is_json(text):
         return tidied(documents.read_json(text, path))
-    return tidied(
-        read_delimited(data if text.isascii() and len(text) == len(data) else text.encode(), path)
-    )
+    unchanged = text.isascii() and len(text) == len(data)
+    return tidied(read_delimited(data if unchanged else text.encode(), path))
 
 
 def _parquet(data: bytes, path: Path) -> Table:
@@ -151,10 +153,8 @@ def _parquet(data: bytes, path: Path) -> Table:
 
     file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
     groups = map(file.metadata.row_group, range(file.num_row_groups))
-    size = max(
-        sum(group.total_byte_size for group in groups), file.metadata.num_rows * len(file.schema)
-    )
-    if size > limits.UNPACKED_BYTES:
+    size, cells = sum(g.total_byte_size for g in groups), file.metadata.num_rows * len(file.schema)
+    if max(size, cells) > limits.UNPACKED_BYTES:
         raise InputError(
             f"{path.name} unpacks to more than {limits.UNPACKED_BYTES // 2**30} GB, the limit. "
             "Read it in chunks with --stream."

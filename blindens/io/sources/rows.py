@@ -14,6 +14,7 @@ from blindens.io import names
 from blindens.io.table import Table
 from blindens.io.values import PADDING, is_blank, label_key, number_of
 
+MOST_NOTICES = 5  # of one sort; a folder of a hundred files would bury the summary
 _TOTAL = re.compile(
     r"(grand)?totals?|all|sum|count|mean|average|median|sd|stdev|\D{0,12}(kappa|agreement)"
 )
@@ -77,9 +78,7 @@ def stacked(tables: Mapping[str, Table], column: str, title: str) -> Table:
         return f"{table.name}, {table.locate(table.frame.index[row - starts[place]])}"
 
     frame = pd.concat([table.frame for table in own], ignore_index=True)
-    absent = {
-        c: table.name for table in own for c in frame.columns.difference(table.columns, False)
-    }
+    absent = {c: each.name for each in own for c in frame.columns.difference(each.columns, False)}
     column = f"source_{column}" if own[0].has(column) else column
     codes = np.repeat(np.arange(len(own)), np.diff(starts))
     frame[column] = pd.Categorical.from_codes(codes, list(tables))
@@ -98,9 +97,7 @@ def stacked(tables: Mapping[str, Table], column: str, title: str) -> Table:
     )
 
 
-def at_most(notices: list[str], most: int = 5) -> tuple[str, ...]:
-    rest = len(notices) - most
-    return (
-        *notices[:most],
-        *[f"There are {rest:,} more such notices of other files."] * (rest > 0),
-    )
+def at_most(notices: list[str]) -> tuple[str, ...]:
+    if (rest := len(notices) - MOST_NOTICES) <= 0:
+        return tuple(notices)
+    return *notices[:MOST_NOTICES], f"There are {rest:,} more such notices of other files."

@@ -72,10 +72,9 @@ def paths_in(source: Any) -> list[Path] | None:
     if not path.is_dir() and (path.exists() or not glob.has_magic(str(path))):
         return None
     if not (found := sorted(filter(Path.is_file, _listed(path)))):
-        folder = f"{path} is a folder with no table in it. Name a file."
-        raise InputError(
-            folder if path.is_dir() else f"There is no file {path}. Check the pattern."
-        )
+        if path.is_dir():
+            raise InputError(f"{path} is a folder with no table in it. Name a file.")
+        raise InputError(f"There is no file {path}. Check the pattern.")
     return found
 
 
@@ -133,11 +132,9 @@ def _named_alike(tables: list[Table]) -> list[Table]:
                 f"the columns are not those of {first.name}. {table.described} "
                 "Name only files that are laid out alike."
             )
-        return (
-            replace(table, frame=table.frame.set_axis(own, axis=1))
-            if len({*own}) == len(own)
-            else table
-        )
+        if len({*own}) < len(own):
+            return table
+        return replace(table, frame=table.frame.set_axis(own, axis=1))
 
     return list(map(alike, tables))
 
@@ -145,12 +142,10 @@ def _named_alike(tables: list[Table]) -> list[Table]:
 def _with_ids(tables: list[Table]) -> list[Table]:
     """Files of equal length with no column that could be of ids get one of their rows' numbers."""
     first, frames = tables[0], [table.by_position() for table in tables]
-    varied = (
-        c for c in first.columns if first.sample.count(c) > 12 and not first.sample[c].fractional
-    )
-    keyed = next(varied, None) is not None or any(first.tip(c, "item") > 0 for c in first.columns)
-    voters = [c for c in first.columns if not names.is_extra(c) and first.tip(c, "label") <= 0]
-    voters = [column for column in voters if not first.sample[column].fractional]
+    plain = [column for column in first.columns if not first.sample[column].fractional]
+    varied = any(first.sample.count(column) > 12 for column in plain)
+    keyed = varied or any(first.tip(column, "item") > 0 for column in first.columns)
+    voters = [c for c in plain if not names.is_extra(c) and first.tip(c, "label") <= 0]
     keyed = keyed or (len(voters) > 2 and first.sample.share_values(voters))  # batches
     odd = next((k for k, frame in enumerate(frames) if len(frame) != len(frames[0])), 0)
     if first.columns[1:] and (keyed or odd):
