@@ -5,7 +5,19 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message names the cause and the cure."""
+    """The error for input that cannot be used: a file, a table, an array or an option.
+
+    Its message gives the cause, any file and line, and what to change. It spells options as the
+    command line does, so `--missing` is `missing=` in Python. It is a `ValueError`.
+
+    Example:
+        >>> import blindens
+        >>> try:
+        ...     blindens.read_votes("typo.csv")
+        ... except InputError as error:
+        ...     print(error)
+        There is no file typo.csv. Check the path.
+    """
 
 
 def unknown(what: str, word: object, known: Iterable[str]) -> InputError:

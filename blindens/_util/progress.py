@@ -11,7 +11,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from blindens._util.interrupts import on_interrupt
 
-PATIENCE_SECONDS = 1.0
+PATIENCE_SECONDS = 1.0  # a bar for shorter work would only flicker
 
 _display: ContextVar[Progress | None] = ContextVar("display", default=None)
 

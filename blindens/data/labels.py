@@ -2,7 +2,7 @@
 
 import numpy as np
 
-TIE = 1e-5
+TIE = 1e-5  # probabilities this close differ only by the rounding of float32 sums
 
 
 def decide(probabilities: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from blindens.core.em import pin
 from blindens.data.vote_list import VoteList, enough_votes
 
 LEAST_CAMP = 0.25  # of the votes; any panel has a few annotators who are worse than chance
-OPPOSED_BY = 3  # standard errors
+OPPOSED_BY = 3  # standard errors, so that chance seldom makes two camps
 
 Params = Mapping[str, Any]
 """Nested dicts of arrays. Each method spells out its own as a `TypedDict`."""
@@ -42,15 +42,27 @@ class Counted(Independent):
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Problem:
-    """The votes and side information that a fit may see. Truth is not part of it.
+    """What a method's `fit` and `posterior` are given: the votes, and what else the user knows.
+
+    Items, annotators and classes are numbered from 0, and the user's ids are not part of it. A
+    problem is a pytree, so it can pass through `jax.jit` and `jax.vmap`.
 
     Attributes:
-        panel: The votes. It is a `VoteList` unless each vote is one of a shared set of classes.
-        features: A finite numeric row per item, for methods that use features.
-        gold: The class of the items whose truth the user knows, and -1 elsewhere. For ratings, it
-            is the number, and NaN elsewhere.
-        class_prior: The class balance, if the user knows it.
-        groups: Each annotator's group, numbered from 0 with no gaps, if the user knows them.
+        panel: The votes. For labels and ordered classes, it is a panel of `blindens.core`. For the
+            other kinds of vote, it is a `VoteList`.
+        features: Items x features, all finite, if the method uses features. Otherwise None.
+        gold: Each item's known class, or -1. For ratings, each item's known number, or NaN. It is
+            None if the user gave no gold.
+        class_prior: Each class's share of the items, if the user knows it. Otherwise None.
+        groups: Each annotator's group, numbered from 0 with no gaps, if the user knows the groups.
+            Otherwise None.
+
+    Example:
+        >>> import jax.numpy as jnp
+        >>> from blindens.core import DensePanel
+        >>> problem = Problem(panel=DensePanel(jnp.array([[0, 0, 1], [1, 1, -1]]), classes=2))
+        >>> problem.panel.tallies().tolist()
+        [[2.0, 1.0], [0.0, 2.0]]
     """
 
     panel: Panel
@@ -136,7 +148,15 @@ class Problem:
         return jnp.full(classes, 1 / classes) if self.class_prior is None else self.class_prior
 
     def prior_from(self, posterior: Float[Array, "N K"], past: Any = 0) -> Float[Array, " K"]:
-        """The known class balance, or else the one that `posterior` and `past` counts imply."""
+        """Estimate each class's share of the items, unless `class_prior` gives it.
+
+        Gold items do not count, since they are seldom a random sample. One item's worth is spread
+        over the classes, so that no share is 0.
+
+        Args:
+            posterior: Items x classes: the probability of each item's classes.
+            past: Each class's expected number of items in earlier batches, for an update.
+        """
         if self.class_prior is not None:
             return self.class_prior
         return normalise(self.class_counts(posterior) + past + 1 / posterior.shape[1])
@@ -160,18 +180,32 @@ def _departures(tallies: Float[Array, "N K"]) -> Float[Array, "N K"]:
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Fit(Generic[P]):
-    """What a fit found.
+    """What a method's `fit` returns: the parameters, and what they say of the fitted items.
 
     Attributes:
-        params: All that `posterior` needs.
-        probabilities: The posterior of the fitted items, as `Method.posterior` gives it: items x
-            classes. For ratings it holds each item's number and its standard error instead.
-        confusion: P(vote | class) per annotator, where the model has such a thing.
-        diagnostics: Numbers about the fit, such as `iterations` and `converged`.
-        groups: The groups that the fit used, where it used any.
-        voters: Which distinct voter each annotator is, where the fit counted copies once.
-        notices: What could not be estimated.
-        summary: A sentence on what the method chose, where it makes choices.
+        params: All that the method's `posterior` needs, as nested dicts of arrays.
+        probabilities: What `posterior` gives for the fitted items. It depends on the kind of vote.
+
+            - `labels`, `ordered` and `probabilities`: items x classes, with rows that sum to 1.
+            - `ratings`: items x 2, with each item's rating and its standard error.
+            - `answers`: one number for each vote, which is the probability that it is right.
+            - `questions`: items x classes, where each pair of an item and a question is an item,
+              and the classes are numbered within the question.
+            - `comparisons`: items x 3, for a win of the left, a win of the right, and a tie.
+        confusion: P(vote | true class) at [annotator, vote, true class], if the model has it.
+        diagnostics: Numbers about the fit by name, such as `iterations` and `converged`.
+        groups: Each annotator's group, if the fit used groups.
+        voters: If the fit counted copies once, a number for each annotator that its copies share.
+        notices: Sentences for the user on what could not be estimated.
+        summary: A sentence on what the method chose, if it makes choices.
+
+    Example:
+        >>> import jax
+        >>> from blindens import core, methods
+        >>> panel = core.DensePanel(jax.numpy.array([[0, 0, 0, 1], [1, 1, -1, -1]]), classes=2)
+        >>> fit = methods.Majority().fit(Problem(panel=panel), jax.random.key(0))
+        >>> fit.probabilities.argmax(1).tolist()
+        [0, 1]
     """
 
     params: P
@@ -185,7 +219,21 @@ class Fit(Generic[P]):
 
 
 class Size(NamedTuple):
-    """The dimensions of a problem, known before anything is allocated."""
+    """The dimensions of a problem, from which `Method.memory` estimates a fit before it starts.
+
+    Attributes:
+        items: The number of items.
+        annotators: The number of annotators. For questions, each counts once for each question.
+        classes: The number of classes, or 0 for ratings and free answers.
+        votes: The number of votes.
+        features: The number of columns of features.
+
+    Example:
+        >>> from blindens.methods import DawidSkene
+        >>> size = Size(items=10**6, annotators=20, classes=5, votes=10**7)
+        >>> DawidSkene().memory(size) < 2**30
+        True
+    """
 
     items: int
     annotators: int

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from blindens.data.ids import id_text, match_ids
-from blindens.data.votes import Triples, Votes, picked, renumbering
+from blindens.data.votes import Triples, Votes, renumbering
 
 SORT_UP_TO = 2**21  # votes; beyond, the order of rows changes no more than rounding
 
@@ -92,7 +92,8 @@ def on_items(votes: Votes, rows: np.ndarray) -> Votes:
     """The votes on some items, which become the only items, in the order of `rows`."""
     if not isinstance(codes := votes._codes, Triples):
         return votes._with_codes(codes[rows], items=votes.items[rows])
-    return rearranged(votes, *picked(codes.item, rows, len(votes.items)), votes.items[rows])
+    item = renumbering(rows, len(votes.items))[codes.item]
+    return rearranged(votes, item >= 0, item[item >= 0], votes.items[rows])
 
 
 def by_annotators(votes: Votes, kept: np.ndarray) -> Votes:

@@ -27,20 +27,42 @@ def enough_votes(annotators: int, width: int = 1) -> float:
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, kw_only=True, eq=False)
 class VoteList(Panel):
-    """Votes one by one, in NumPy arrays. They are sorted by item, and every item has a vote.
+    """The `Problem.panel` of every kind of vote but labels and ordered classes.
+
+    It lists the votes one by one in NumPy arrays, sorted by item. Every item has a vote.
+
+    | Kind | A vote is |
+    |---|---|
+    | `ratings` | a `value` of one number, so the array is votes x 1 |
+    | `probabilities` | a `value` with a number for each class |
+    | `answers` | a `label`, which is the same for an item's equal answers |
+    | `questions` | a `label`, numbered within its item's `question` |
+    | `comparisons` | a `label`: 0 if the item's left system wins, 1 if its right, or 2 for a tie |
+
+    The last annotator is a spare. The spare has no vote in a fit, and in a prediction it casts the
+    votes of everyone whom the model has not seen. So give it a typical annotator's parameters.
 
     Attributes:
-        item: Each vote's item.
-        annotator: Each vote's annotator. The last annotator is a spare, which has no vote in a fit.
-            In a prediction it casts the votes of everyone whom the model has not seen.
-        label: Each vote's class. With no `classes`, equal votes have equal labels.
-        value: Each vote's row of numbers: its rating, or its probabilities. For a free answer, it
-            is a hash of the text. For a comparison, it is the two systems and their order.
-        question: Each item's question, if there are several. Classes are numbered within it. For a
-            comparison, it is the prompt.
-        keys: A hash of the name of each system that is compared, the same in any file.
-        offered: Questions x classes: the class of `Votes` that each number stands for, or -1.
-        classes: The number of classes, or 0 if the items share none.
+        item: Each vote's item. For questions, each pair of an item and a question is an item.
+        annotator: Each vote's annotator.
+        label: Each vote's class. For probabilities, it is the most probable one.
+        value: Each vote's numbers. For a free answer, it is a hash of the text. For a comparison,
+            it is the left and the right system as shown, and 1 if that is not the item's order.
+        question: Each item's question or, for comparisons, its prompt. Otherwise it is 0.
+        offered: Questions x classes: the position in `Votes.classes` that each of a question's
+            labels stands for, or -1.
+        keys: For comparisons, a hash of each system's name, which is the same in any file.
+        items: The number of items.
+        annotators: The number of annotators, with the spare.
+        classes: The number of classes, or 0 for ratings and free answers.
+        mesh: Always None, since the votes are not spread over devices.
+
+    Example:
+        >>> import numpy as np
+        >>> item, annotator, label = np.array([[0, 0, 1], [0, 1, 0], [0, 1, 2]])
+        >>> votes = VoteList.of((item, annotator, label), 2, value=np.array([[3.0], [4.0], [5.0]]))
+        >>> votes.annotators, (np.bincount(votes.item, votes.value[:, 0]) / votes.per_item).tolist()
+        (3, [3.5, 5.0])
     """
 
     item: np.ndarray

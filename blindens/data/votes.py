@@ -25,23 +25,36 @@ class Triples(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Votes:
-    """Checked votes. Make them with `blindens.read_votes`, `from_matrix` or `from_triples`.
+    """Votes that have been read and checked, so that they can be fitted many times.
+
+    Each vote is stored as three integer codes: the positions of its item in `items`, of its
+    annotator in `annotators` and of its class in `classes`. `len(votes)` is the number of votes.
+    Get an instance from `read_votes` or, if you have codes, from `from_matrix` or `from_triples`.
 
     Attributes:
-        items: The user's item ids.
-        annotators: The user's annotator ids.
-        classes: The classes, in the order that breaks ties.
-        notices: What reading dropped or merged.
+        items: The items' ids, also of those with no vote. For questions, each is a pair of an item
+            and a question.
+        annotators: The annotators' ids.
+        classes: The classes. A tie goes to the one that comes first.
+        notices: What reading dropped, merged or had to assume, in a sentence each.
         source: What was read, in a few words.
-        gold: Known labels by item id, where the export marks some.
-        wide: Whether the user gave rows and columns, which arrays of features or groups may follow.
+        gold: The known labels by item id, if the export marks some. Otherwise None.
+        wide: Whether the source had a row per item and a column per annotator. Features, gold and
+            groups that have no ids can then be matched by position.
         anonymous: Whether the source does not say who voted. `annotators` then only numbers each
-            item's votes, and nothing can be said of them.
+            item's votes, and every vote counts the same.
         excluded: The annotators whose votes were left out on request.
-        kind: What a vote is, as `read_votes` was told.
-        open_ended: Whether `classes` only lists the distinct votes, as for numbers and free text.
-        values: Where a vote is a row of numbers, those rows, in the order of `to_triples`. A
-            vote's class is then the place of its greatest number.
+        kind: What a vote is, as given to `read_votes`.
+        open_ended: Whether a vote may be any number or text. `classes` then only lists the
+            distinct votes.
+        values: For probabilities, votes x classes in the order of `to_triples`, and a vote's class
+            is its most probable one. Otherwise None.
+
+    Example:
+        >>> import blindens
+        >>> votes = blindens.read_votes({"ann": ["cat", "dog"], "bob": ["cat", None]})
+        >>> len(votes), votes.annotators.tolist(), votes.classes.tolist()
+        (3, ['ann', 'bob'], ['cat', 'dog'])
     """
 
     by_vote: ClassVar[tuple[str, ...]] = ("values",)  # the arrays with an entry for each vote
@@ -70,7 +83,18 @@ class Votes:
         items: Iterable[Hashable] | None = None,
         annotators: Iterable[Hashable] | None = None,
     ) -> "Votes":
-        """Wrap items x annotators positions in `classes`, with -1 for no vote."""
+        """Make votes from a matrix of codes. Nothing is detected or merged.
+
+        Args:
+            codes: Items x annotators integers: each vote's position in `classes`, or -1 for none.
+            classes: The classes.
+            items: The id of each row. By default, the rows are numbered from 0.
+            annotators: The id of each column. By default, the columns are numbered from 0.
+
+        Example:
+            >>> Votes.from_matrix([[0, 0, -1], [1, 0, 1]], classes=["cat", "dog"])
+            Votes(5 votes, 2 items, 3 annotators, 2 classes)
+        """
         matrix, names = np.asarray(codes), _ids(classes, "class")
         if matrix.ndim != 2:
             raise InputError(f"Votes must be items x annotators; these have shape {matrix.shape}.")
@@ -98,7 +122,21 @@ class Votes:
         annotators: Iterable[Hashable],
         classes: Iterable[Hashable],
     ) -> "Votes":
-        """Wrap one position in `items`, `annotators` and `classes` per vote. Repeats are kept."""
+        """Make votes from three arrays of codes, with an entry per vote. Repeated votes are kept.
+
+        Args:
+            item: Each vote's position in `items`.
+            annotator: Each vote's position in `annotators`.
+            label: Each vote's position in `classes`.
+            items: The items' ids.
+            annotators: The annotators' ids.
+            classes: The classes.
+
+        Example:
+            >>> ids = {"items": ["a", "b"], "annotators": ["ann", "bob"], "classes": ["cat", "dog"]}
+            >>> Votes.from_triples([0, 0, 1], [0, 1, 0], [0, 0, 1], **ids).to_matrix().tolist()
+            [[0, 0], [1, -1]]
+        """
         ids = _ids(items, "item"), _ids(annotators, "annotator"), _ids(classes, "class")
         columns = [np.asarray(column) for column in (item, annotator, label)]
         if any(column.shape != (columns[0].size,) for column in columns):
@@ -139,13 +177,17 @@ class Votes:
         return bool((cells[1:] == cells[:-1]).any())
 
     def to_triples(self) -> Triples:
-        """The codes, one entry per vote."""
+        """The codes as a named tuple of arrays, `item`, `annotator` and `label`, by vote."""
         if isinstance(self._codes, Triples):
             return self._codes
         return Triples(*entries(self._codes))
 
     def to_matrix(self) -> np.ndarray:
-        """The codes as items x annotators, with -1 for no vote."""
+        """The votes' positions in `classes` as items x annotators, with -1 for no vote.
+
+        Raises:
+            InputError: If an annotator has several votes on one item.
+        """
         if not isinstance(self._codes, Triples):
             return self._codes
         if self.has_repeats:
@@ -158,7 +200,12 @@ class Votes:
         return matrix
 
     def to_frame(self) -> pd.DataFrame:
-        """A long frame of item, annotator and label, under the user's ids."""
+        """A frame with a row per vote, under the user's ids and classes.
+
+        Its columns are `item`, `annotator` and `label`. Probabilities have a `p_<class>` for each
+        class in place of `label`, and questions add `question`. Comparisons have `left`, `right`
+        and any `prompt` in place of `item`.
+        """
         item, annotator, label = self.to_triples()
         frame = pd.DataFrame({"item": self.items[item], "annotator": self.annotators[annotator]})
         if self.values is None:

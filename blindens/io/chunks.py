@@ -29,7 +29,8 @@ from blindens.io.sources.opening import arrow_frame, from_frame
 from blindens.io.sources.rows import tidied
 from blindens.io.table import Options, Table
 
-CHUNK_CELLS, MOST_ROWS, FIRST_ROWS = 2**24, 2**20, 2**14
+CHUNK_CELLS, MOST_ROWS = 2**24, 2**20  # these bound the memory of a chunk, however wide the file
+FIRST_ROWS = 2**14  # that the layout is found from; they hold many times a `Sample`
 _ROW = "(row)"
 _CODECS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2"}
 

@@ -185,8 +185,8 @@ def _doubts(keys: list[Any], classes: pd.Index) -> Iterator[str]:
     words = [k for k, key in enumerate(keys) if number_of(key) is None and key not in NOT_A_NUMBER]
     if twins:
         yield (
-            f"Kept {listed(classes[twins], 4)} apart from the same word without its punctuation. "
-            "If they are one class, spell them alike."
+            f"Read {listed(classes[twins], 4)} as a class of its own, although another differs "
+            "only in punctuation. If they are one class, spell them alike."
         )
     elif 0 < len(words) <= len(keys) / 2:
         yield (

@@ -13,10 +13,11 @@ from blindens.io.cells import encode_labels
 from blindens.io.table import Options, RowOf, Table
 from blindens.io.values import NOT_A_NUMBER, PADDING, blanks, label_key, no_vote, number_of
 
-GAPS = ["", "?", "-", ".", "none", *sorted(NOT_A_NUMBER)]
+GAPS = ["", "?", "-", ".", "none", *sorted(NOT_A_NUMBER)]  # in a column of numbers
 MOSTLY = 0.9  # a column with this share of numbers is one of numbers, with slips
 LARGEST = 1e15  # the squares of larger votes lose too many digits
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+# A number whose comma cannot be one between thousands, as that of 1,234 may be.
 _DECIMAL_COMMA = r"^\s*[+-]?(\d+,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+|\d{1,3}(\.\d{3})+,\d+)\s*$"
 
 

@@ -1,14 +1,14 @@
 """The sizes past which input is refused. All lie well above real use."""
 
-CLASSES = 50_000
-LABEL_CHARACTERS = 1_000
-CELL_BYTES = 16 * 2**20
+CLASSES = 50_000  # more distinct labels are ids, numbers or free text
+LABEL_CHARACTERS = 1_000  # a longer label is free text
+CELL_BYTES = 16 * 2**20  # a larger cell is a file that has been misread
 GRID_CELLS = 2**28  # rows x columns of a sheet, or of JSON records, empty cells included
 COUNTED_VOTES = 10**8  # that counts or frequencies stand for
-NESTING = 100
-UNPACKED_BYTES = 8 * 2**30
+NESTING = 100  # Python's JSON parser recurses, and exports are a few levels deep
+UNPACKED_BYTES = 8 * 2**30  # a small compressed file must not be able to fill the memory
 UNPACKED_RATIO = 500  # times the packed size, beyond UNPACKED_FREELY
-UNPACKED_FREELY = 256 * 2**20
+UNPACKED_FREELY = 256 * 2**20  # allowed at any ratio, since votes repeat and so pack well
 
 
 def most_unpacked(packed: int) -> int:

@@ -53,6 +53,7 @@ _WORDS = {kind: set(text.split()) for kind, text in _VOCABULARY.items()}
 _COUNTABLE = {word for word, (role, _) in _ROLES.items() if role != "label"}
 _KNOWN = set(_ROLES).union(*_WORDS.values())
 OTHER_ROLE, NO_ROLE = -1.0, -3.0  # for a name of another role, and for one of a detail
+# What tells the names of a series apart: the 1 of `rater1`, the A of `model_A`, or `first_`.
 _COUNTER = re.compile(
     r"\d+|(?<=[ _.-])[A-Za-z](?=[_.-]|$)|(?<=[a-z])[A-Z]$|^(?i:first|second|third|fourth)(?=[ _.-])"
 )

@@ -87,7 +87,7 @@ def _long(raw: Long, item: Coded, label: Coded, options: Options, notices: list[
                 rows[nameless[0]],
             )
         if len(nameless):
-            place = table.locate(int(rows[nameless[0]]))
+            place = table.first_of(rows[nameless])
             notices.append(f"Dropped {counted(len(nameless), 'vote')} with no {kind} ({place}).")
             keep[nameless] = False
     codes = Triples(item.codes, annotator.codes, label.codes)
@@ -132,8 +132,8 @@ def _namesakes(annotators: pd.Index) -> list[str]:
     if annotators.inferred_type != "string":
         return []
     alike = annotators[annotators.str.normalize("NFKC").str.casefold().duplicated(keep=False)]
-    notice = f"Kept the annotators {listed(alike, 4)} apart, although their ids look alike."
-    return [notice] if len(alike) else []
+    notice = f"Read {listed(alike, 4)} as different annotators, although their ids look alike."
+    return [f"{notice} If they are one, spell them alike."] if len(alike) else []
 
 
 def _settle_repeats(
@@ -157,17 +157,15 @@ def _settle_repeats(
             "--repeats distinct, all, first or last.",
             rows[again[0]],
         )
-    dropped = {
-        "all": again[:0],
-        "first": again,
-        "last": involved[pairs.duplicated("cell", keep="last")],
-        "distinct": involved[pairs.duplicated()],
-    }[policy]
-    outcome = {
-        "all": "kept them all",
-        "distinct": f"dropped {counted(len(dropped), 'exact duplicate')} and kept "
-        f"{counted(len(again) - len(dropped), 'conflicting vote')}",
-    }.get(policy, f"kept the {policy} of each and dropped {len(dropped):,}")
+    if policy == "all":
+        dropped, outcome = again[:0], "kept them all"
+    elif policy == "distinct":
+        dropped = involved[pairs.duplicated()]
+        conflicts = counted(len(again) - len(dropped), "conflicting vote")
+        outcome = f"dropped {counted(len(dropped), 'exact duplicate')} and kept {conflicts}"
+    else:
+        dropped = involved[pairs.duplicated("cell", keep=policy)]
+        outcome = f"kept the {policy} of each and dropped {len(dropped):,}"
     notices.append(
         f"Found {counted(len(again), 'repeated vote')}, where an annotator voted more than once "
         f"on an item: {outcome} (repeats={policy})."
@@ -207,9 +205,8 @@ def _wide(raw: Wide, label: Coded, options: Options, notices: list[str]) -> Vote
         return Votes.from_matrix(codes, items=None if saved_index else item.values, **ids)
     by_row = Votes.from_matrix(codes, **ids)
     row, annotator, vote = by_row.to_triples()
-    notices.append(
-        f"Merged {counted(len(codes) - len(item.values), 'row')} with a repeated item id."
-    )
+    again = counted(len(codes) - len(item.values), "row")
+    notices.append(f"Added the votes of {again} to an earlier row that has the same item id.")
     votes = by_row._with_codes(
         Triples(item.codes[row].astype(np.int32), annotator, vote), items=item.values, wide=False
     )

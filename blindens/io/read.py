@@ -43,7 +43,7 @@ def _of_several(reading: Reading, options: Options) -> Reading:
     """The votes of several files, with a notice of ids that are in too few of them, or too many."""
     raw, table = reading.raw, reading.raw.table
     if (ids := raw.item if isinstance(raw, Long) else raw.items) is None:
-        notice = "The rows have no ids, so each file's rows were taken as new items."
+        notice = "The files have no item ids, so every row of every file was read as another item."
         return reading._replace(raw=raw._replace(table=table.noted(notice)))
     if table.parts not in table.frame:
         return reading
@@ -55,7 +55,7 @@ def _of_several(reading: Reading, options: Options) -> Reading:
     if isinstance(raw, Long) and raw.annotator is not None and raw.annotator.name == table.parts:
         _check_labels(raw, options)
         notices = [
-            f"The ids do not line up: {name} {faults}."
+            f"The files' item ids do not line up: {name} {faults}. All votes were kept."
             for name, own in once.groupby("file", sort=False, observed=True)["item"]
             if (faults := _strays(own.to_numpy(), files, item.values))
         ]
@@ -75,7 +75,8 @@ def _pooled(raw: Long | Wide, ids: pd.Series, again: pd.Index, count: int, optio
             "the files have the same items, and all name the same annotator. If each is "
             f"another person's, give --annotator {table.parts}; if not, --repeats last."
         )
-    notice = f"Pooled the votes on {counted(len(again), 'item')} in several files: {few(again)}."
+    notice = f"Pooled the votes on {counted(len(again), 'item')} whose id is in several files"
+    notice += f": {few(again)}."
     if ids.name in table.columns:
         notice += f" If the ids start anew in each file, give --item {table.parts},{ids.name}."
     return raw._replace(table=table.noted(*[notice] * (len(again) > 0)))

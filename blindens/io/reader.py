@@ -17,6 +17,7 @@ from blindens.io.layouts.choice import choose, refusal
 from blindens.io.layouts.evidence import Values
 from blindens.io.layouts.layout import TITLES, Layout
 from blindens.io.normalise import normalise
+from blindens.io.sample import distinct
 from blindens.io.sources.documents import NESTED
 from blindens.io.table import ROLES, Long, Options, Reading, RowOf, Table, Wide
 
@@ -55,6 +56,12 @@ class Reader(Values):
         return next((name for name, signed in signs.items() if signed(table)), None)
 
     def layout(self, table: Table, options: Options) -> Layout:
+        if (options.format, options.annotator, options.label) == (None,) * 3 and _is_output(table):
+            raise table.error(
+                "this looks like a labels table that blindens wrote, with a row per item and no "
+                "annotators. Give the votes that it was made from or, to take its labels for one "
+                "annotator's votes, give --format wide --annotator label."
+            )
         own = replace(options, format=None) if options.format == "peerannot" else options
         return _signed(table, options) or choose(table, own, self)
 
@@ -113,6 +120,17 @@ def _export(name: str, table: Table, options: Options) -> Reading:
     pins = {"item": options.item, "annotator": options.annotator, "question": question}
     pins = {key: own for key, own in pins.items() if own is not None}
     return Reading(tool.title, raw, {"format": name, **pins})
+
+
+def _is_output(table: Table) -> bool:
+    """Whether it is one labels table. Several, a file each, may be the votes of their models."""
+    sure = table.has("confidence") or table.has("standard_error")
+    if not (sure and table.has("item", "label", "votes")) or table.parts is not None:
+        return False
+    key = [table.find(name) for name in ("item", "question") if table.has(name)]
+    once = distinct(*(table.frame[column] for column in key)) == len(table.frame)
+    counted = table.sample[table.find("votes")].numeric == 1
+    return once and counted and not names.named_for(table.columns, "annotator")
 
 
 def _signed(table: Table, options: Options) -> Layout | None:

@@ -21,6 +21,7 @@ from blindens.io.values import (
     one_choice,
 )
 
+# A sample's size, which makes the cost of finding the layout the same for a table of any length.
 CELLS, FEWEST_ROWS, MOST_ROWS = 40_000, 200, 1_000
 MOST_FRACTIONS = 25  # more distinct fractions than this are scores, not classes
 

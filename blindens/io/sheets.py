@@ -13,7 +13,7 @@ from blindens.io.values import blanks
 
 ANSWER = "true_label"
 PICKED = {"audit": "at random", "mistakes": "likely wrong"}
-MOST_CHOICES = 12
+MOST_CHOICES = 12  # a longer list of classes would be unreadable in a cell
 
 
 def sheet(

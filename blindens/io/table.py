@@ -146,6 +146,10 @@ class Table:
     def noted(self, *notices: str) -> "Table":
         return replace(self, notices=(*self.notices, *notices)) if notices else self
 
+    def first_of(self, rows: pd.Index) -> str:
+        """Where some rows start, for a notice."""
+        return f"{'first at ' * (len(rows) > 1)}{self.locate(int(rows[0]))}"
+
     def without_strays(
         self, rows: pd.Index, among: int, cause: str, share: float = 0.1, noun: str = "row"
     ) -> "Table":
@@ -154,7 +158,7 @@ class Table:
             return self
         if among < 10 or len(rows) > max(1, share * among):
             raise self.error(cause, rows[0])
-        place = self.locate(int(rows[0]))
+        place = self.first_of(rows)
         return self.noted(f"Dropped {counted(len(rows), noun)} that could not be read ({place}).")
 
     def where(self, kept: pd.Series | np.ndarray) -> "Table":

@@ -15,11 +15,13 @@ from blindens._util.wording import counted, listed
 from blindens.data.ids import WHOLE
 from blindens.io import names
 
+# The spaces, the marks of no width, and the filler that exports leave around a cell.
 PADDING = " \0\t\r\n\x0b\x0c\x1a\xa0\u2007\u202f\u3000\u200b\ufeff"
 # Full-width letters and digits, the minus sign and the no-break space.
 _PLAIN_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: 45, 0xA0: 32}
+# `1`, `+1` and `1.0` are one class. 18 digits always fit in 64 bits, and `1,000` is not 1.
 _WHOLE = re.compile(r"([+-]?(?:0|[1-9][0-9]{0,17}))(?:[.,]0{1,2}|\.0*)?")
-_SCIENTIFIC = re.compile(r"-?[0-9](\.[0-9]+[eE][+-]?|[eE][+-])[0-9]{1,2}")
+_SCIENTIFIC = re.compile(r"-?[0-9](\.[0-9]+[eE][+-]?|[eE][+-])[0-9]{1,2}")  # but `1e5` may be an id
 _DECIMAL = re.compile(r"[+-]?[0-9]*[.,][0-9]+(?:[eE][+-]?[0-9]+)?")
 _ENTRY = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++\.?+\d*+|None|nan|True|False"""
 _PRINTED_ARRAY = re.compile(rf"\[\s*+(?:(?:{_ENTRY})\s*+,?\s*+)*+\]")
@@ -27,8 +29,9 @@ _TIME = re.compile(r"(?i)\d{1,4}([-/.])\d\d?\1\d{2,4}\b|\d{4}-\d\d-\d\dt|.{0,20}
 
 # What Python prints for a gap, and a spreadsheet for a formula that failed.
 NEVER_A_CLASS = {"nan", "<na>", "#n/a", "#ref!", "#value!", "#div/0!", "#name?", "#num!", "#null!"}
-TICKS = {1, "true", "x"}
-NOT_A_NUMBER = {"na", "n/a", "null", *NEVER_A_CLASS}
+TICKS = {1, "true", "x"}  # what marks a class's column as chosen
+NOT_A_NUMBER = {"na", "n/a", "null", *NEVER_A_CLASS}  # no vote among numbers; else a class
+# The keys under which tools wrap a vote, and those that mark a span, a box or a mask.
 CHOICE_KEYS = ("choice", "choices", "label", "rating", "number", "selected", "taxonomy")
 REGION_KEYS = (
     {"start", "end"},

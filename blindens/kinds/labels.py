@@ -12,10 +12,10 @@ from blindens.io.table import Options, Reading, Table
 from blindens.kinds.base import Kind
 from blindens.stats.tally import votes_on
 
-HINT_ITEMS = 1_000
+HINT_ITEMS = 1_000  # that are looked at for a scale, so that the hint costs next to nothing
 LEAST_DISPUTES = 100  # pairs of votes, to tell a scale by
 NEAR_MISSES = 0.25  # the share of disputes beyond chance that are between neighbours, on a scale
-MANY_CLASSES = 50
+MANY_CLASSES = 50  # fewer are a plausible list of classes, however few the items
 
 
 class LabelReader(Reader):
@@ -27,7 +27,7 @@ class LabelReader(Reader):
         if soft[1:] and options.label is None and names.named_for(table.columns, "annotator"):
             cure = f"{listed(soft, 3)} look like probabilities. --kind probabilities reads them"
             if names.named_for(table.columns, "label"):
-                table = table.noted(f"{cure}.")
+                table = table.noted(f"Read only the hard labels, although {cure}.")
             elif all(table.sample[column].values.keys() - {0, 1} for column in soft):
                 raise table.error(f"{cure}; or name the column of classes with --label.")
         if options.item is None and (pair := keys.compared(table)):
@@ -39,16 +39,19 @@ class LabelReader(Reader):
         votes = super().votes(reading, options)
         lone = len(votes) == len(votes.items) > 2 * len(votes.annotators) > 2 and not votes.wide
         if lone and options.item is None:
-            notice = "There is one vote for each item. If the ids are those of the votes, or of"
-            votes = noted(votes, f"{notice} copies of a task, name the items' field with --item.")
+            votes = noted(
+                votes,
+                "There is only one vote for each item. If the ids that were read number the votes "
+                "or the copies of a task, name the items' own column with --item.",
+            )
         if options.classes is not None:
             return votes
         if len(votes.classes) > max(MANY_CLASSES, len(votes.items) / 4):
             flags = "--kind ratings or --kind answers" if _are_numbers(votes) else "--kind answers"
             notice = f"There are {len(votes.classes):,} classes, with few items for each."
-            return noted(votes, f"{notice} If they are no fixed set, give {flags}.")
+            return noted(votes, f"{notice} If the votes are not from a fixed list, give {flags}.")
         if _lie_on_a_scale(votes):
-            notice = "The classes look like a scale, since most disputes are between neighbours."
+            notice = "The classes look like a scale, since votes that differ are often adjacent."
             return noted(votes, f"{notice} If they are, give --kind ordered or --kind ratings.")
         return votes
 

@@ -23,7 +23,7 @@ from blindens.stats.agreement import Agreement, on_a_scale
 from blindens.stats.evidence import Evidence
 from blindens.stats.lines import lines
 
-_LEADING = re.compile(r"[+-]?\d+([.,]\d+)?(?![\w.,])|\d+(?=\.\s)")
+_LEADING = re.compile(r"[+-]?\d+([.,]\d+)?(?![\w.,])|\d+(?=\.\s)")  # as in `2 - poor`
 
 
 class OrderedReader(Reader):

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from blindens.data.vote_list import VoteList
     from blindens.methods.base.fitted import Fitted
 
-SENTINELS = (-1, -9, -99, -999, -9999, 99, 999, 9999)
+SENTINELS = (-1, -9, -99, -999, -9999, 99, 999, 9999)  # the usual codes for a missing value
 
 
 class RatingReader(Reader):
@@ -175,7 +175,7 @@ def _coded(raw: Long | Wide, options: Options, notices: list[str]) -> Coded:
     if options.missing is None and (place := _sentinel(values)) is not None:
         count = counted(int(coded.holds(place).sum()), "cell")
         if values[place] == -1 and raw.grid:
-            notices.append(f"Read {count} of -1 as no vote. If it is a rating, give --missing=.")
+            notices.append(f"Read {count} of -1 as no vote. If it is a rating, give --missing=''.")
             coded = coded.recoded(np.arange(len(values)) - 1, values[1:])
         else:
             notices.append(

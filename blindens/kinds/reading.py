@@ -32,34 +32,69 @@ def read_votes(
     encoding: str | None = None,
     exclude: object = None,
 ) -> Votes:
-    """Read votes from a file, a frame or an array. The options settle what cannot be detected.
+    """Read votes from a file, a frame or an array.
+
+    The layout of the table, and the role of each column, are found from the cells and the columns'
+    names. So most sources need no option. A source that could be read in two ways is refused, and
+    the error gives the options for each way. Whatever reading drops or merges is listed in the
+    result's `notices`. `aggregate` and `Model.predict` read their votes with this function.
 
     Args:
-        source: A path; several, as a list, a folder or a pattern; a pandas, Polars or Arrow table;
-            an array of items x annotators, with -1 or NaN for no vote; or `Votes`.
-        kind: What a vote is: one of `labels`, an `ordered` class, one of `ratings`,
-            `probabilities`, one of `answers`, a class for one of several `questions`, or the winner
-            in one of several `comparisons`. Left at `labels`, `Votes` keep their kind.
-        format: A layout: `long`, `wide`, `respondents`, `lists`, `slots`, `counts`, `patterns`
-            or `anonymous`. Or a tool: `mturk`, `toloka`, `appen`, `prodigy`, `zooniverse`,
-            `label-studio`, `argilla`, `qualtrics`, `peerannot`, `wrench` or `cla`.
-        item: The column of item ids, by name or by number from 1. Several make one id together.
-        annotator: The column of annotator ids or, in a wide table, the annotators' columns.
-        label: The column of votes.
-        question: The question to read, where there are several.
-        missing: The value or values that mark no vote, in place of -1. An empty cell always does.
-        repeats: What to keep of an annotator's repeated votes on an item: `distinct` votes, `all`,
-            the `first` or the `last` by their time stamps or else their rows. `error` refuses them.
-        classes: Every class, in order. Left out, they are the labels found, sorted.
-        encoding: That of a text file which is not in Unicode, such as `cp1252`.
-        exclude: The annotator or annotators whose votes are left out.
+        source: The votes, in one of these forms.
+
+            - The path of a CSV, xlsx, Parquet, Feather, JSON, JSON Lines, `.npy` or `.npz` file,
+              which may be compressed.
+            - Several files: a list of paths, a folder, or a pattern such as `judges/*.csv`. If
+              they name no annotators, each file is one annotator.
+            - A pandas, Polars or Arrow table, a list of records, or a dict.
+            - An array or a list of rows, items x annotators, with -1, NaN or None for no vote.
+            - `Votes`, which take only `kind`, `classes` and `exclude`.
+        kind: What a vote is. `Votes` keep their own kind if this is left at `labels`.
+
+            - `labels`: a class.
+            - `ordered`: a class on a scale, such as 1 to 5.
+            - `ratings`: a number.
+            - `probabilities`: a distribution over the classes.
+            - `answers`: free text.
+            - `questions`: a class for one of several questions on the item.
+            - `comparisons`: which of two systems is better, or a tie.
+        format: The layout of the table: `long`, `wide`, `respondents`, `lists`, `slots`, `counts`,
+            `patterns` or `anonymous`. Or the tool that exported it: `mturk`, `toloka`, `appen`,
+            `prodigy`, `zooniverse`, `label-studio`, `argilla`, `qualtrics`, `peerannot`, `wrench`
+            or `cla`.
+        item: The column of item ids, by its name or by its number from 1. Several columns, as a
+            list or as in `"doc,model"`, make one id together. For comparisons, give the columns of
+            the left system, the right system and any prompt, in that order.
+        annotator: The column of annotator ids. For a wide table, the annotators' columns.
+        label: The column of votes. For counts or probabilities, the classes' columns.
+        question: The question to read, where the source has several. With `kind="questions"`, the
+            column that names each row's question.
+        missing: The value or values that mark no vote. By default, these are -1 in a wide table,
+            and `NA` or `null` among numbers. An empty cell, `nan` and a spreadsheet's error mark
+            no vote in any case.
+        repeats: What to do if an annotator votes more than once on an item. `distinct` drops exact
+            duplicates and keeps votes that conflict. `all` keeps every vote. `first` and `last`
+            keep one, by the time stamps if there are any, and else by the order of the rows.
+            `error` refuses the source.
+        classes: Every class, in order. A vote for any other is refused. By default, the classes are
+            the labels that were found, sorted. For questions, a mapping may give each question's
+            own classes. For comparisons, give your labels for left, right and perhaps tie.
+        encoding: The code page of text files that are not in Unicode, such as `cp1252`.
+        exclude: An annotator, or a list of them, whose votes are left out.
+
+    Returns:
+        The votes. Ids stay as they were typed, so `007` is not `7`. Labels that differ only in case
+            or outer spaces are one class, and so are `1` and `1.0`.
 
     Raises:
         InputError: If the votes cannot be read, or could be read in two ways.
 
     Example:
-        >>> read_votes([["cat", "cat", None], ["dog", "Cat", "dog"]])
+        >>> votes = read_votes([["cat", "cat", None], ["dog", "Cat", "dog"]])
+        >>> votes
         Votes(5 votes, 2 items, 3 annotators, 2 classes)
+        >>> print(*votes.notices)
+        Merged 2 spellings that differ only in case or outer spaces: 'Cat', 'cat'.
     """
     options = Options(
         kind=kind,

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from blindens import InputError, read_votes
+from blindens import InputError, aggregate, read_votes
+from blindens.datasets import simulate
 from blindens.io.side import read_features, read_mapping
 from tests.io.samples import readings, triples
 
@@ -304,3 +305,19 @@ def test_features_are_keyed_by_their_ids_and_not_by_their_text(file):
 def test_a_format_that_does_not_fit_is_refused(form):
     with pytest.raises(InputError):
         read_votes(LONG.rename(columns={"item": "tweet"}).assign(item="x"), format=form)
+
+
+@pytest.mark.parametrize("kind", ["labels", "ratings", "answers", "questions"])
+def test_a_labels_table_is_not_taken_for_votes(kind, tmp_path):
+    votes = grid() if kind == "labels" else simulate(0, kind=kind).votes
+    method = "mean" if kind == "ratings" else "majority"
+    labels = aggregate(votes, method=method).to_frame().head(60)
+    labels.to_csv(path := tmp_path / "labels.csv", index=False)
+    with pytest.raises(InputError, match="looks like a labels table"):
+        read_votes(path, kind=kind)
+    assert len(read_votes(path, kind=kind, format="wide", annotator="label")) == 60
+
+
+def test_counts_of_votes_with_a_confidence_are_no_labels_table():
+    counts = grid().melt(ignore_index=False, value_name="label").value_counts(["item", "label"])
+    assert len(read_votes(counts.reset_index(name="votes").assign(confidence=0.5))) == 180

@@ -247,3 +247,10 @@ def winners(table):
     """By the pair in alphabetical order, and the prompt."""
     keys = table[["left", "right", "prompt"]].astype(str).agg(sorted, axis=1).map(str)
     return table["winner"].astype(object).fillna("").set_axis(keys)
+
+
+def test_judges_with_a_file_each_may_see_the_pairs_either_way_round(tmp_path):
+    for judge, own in CLEAN.groupby("annotator"):
+        own.drop(columns="annotator").to_csv(tmp_path / f"{judge}.csv", index=False)
+    votes = read(tmp_path)
+    assert votes.turned.any() and rows(votes) == rows(CLEAN) and not votes.notices

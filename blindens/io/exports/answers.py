@@ -178,7 +178,7 @@ def _asked(
     typed = [q for q in offered if _is_typed(q, cast["label"][cast["question"] == q])]
     if not 0 < len(typed) < len(offered):
         return table, offered
-    notice = f"Left out {few(typed)}, as free text. --label A,B picks the questions."
+    notice = f"Left out the free text in {few(typed)}. To choose the questions, give --label A,B."
     return table.noted(notice), [question for question in offered if question not in typed]
 
 

@@ -65,8 +65,8 @@ def _listed(question: str, responses: Any) -> Iterator[Answer]:
 
 
 def _answer(question: Any, user: Any, value: Any, status: Any) -> Answer:
-    submitted = label_key(status) in (None, "submitted")
-    return Answer(user, question, value, None if submitted else "response that was not submitted")
+    kept = label_key(status) in (None, "submitted")
+    return Answer(user, question, value, None if kept else "response that had not been submitted")
 
 
 def signs(table: Table) -> bool:

@@ -14,6 +14,7 @@ from blindens.io.sample import distinct
 from blindens.io.table import Options, Table
 from blindens.io.values import CHOICE_KEYS, choices_in, id_in, is_list, is_region, parsed
 
+# The columns that Label Studio itself adds to a flat export.
 _OWN = ["id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"]
 
 
@@ -56,8 +57,9 @@ def read(table: Table, options: Options) -> Export:
     table, items = shown.items_in(table, options, answers.column(tasks, "id"), inputs)
     table, found = answers.by_row(table, cells, partial(_answers, options), Answer._fields)
     found = answers.signed_as_asked(table, options, found)
-    if tasks_with_gold := found.index[found["gold"].notna()].nunique():
-        table = table.noted(f"Took the ground truth of {counted(tasks_with_gold, 'task')} as gold.")
+    if count := found.index[found["gold"].notna()].nunique():
+        known = counted(count, "task")
+        table = table.noted(f"Took the annotations marked as ground truth on {known} as gold.")
     first = found.dropna(subset="label").drop_duplicates("question")
     # A number beside a choice, such as a confidence, is read only when asked for.
     choices = first["question"][[vote.get("number") is None for vote in first["label"]]].tolist()

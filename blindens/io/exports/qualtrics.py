@@ -15,6 +15,7 @@ _OWN = re.compile(
     r"|distribution ?channel|user ?language|response ?set|q_[a-z].*|sc\d+|.*_(text|do|do_.*)"
     r"|.*(first click|last click|page submit|click count))"
 )
+# The status of a preview, a test or spam, as a code or in words.
 _NOT_REAL = "1", "2", "8", "9", "12", "17", "survey preview", "survey test", "spam"
 
 
@@ -43,8 +44,8 @@ def responses(table: Table) -> Table:
     frame = frame.drop(columns=[column for column in frame if _OWN.fullmatch(str(column))])
     unseen = pd.DataFrame({c: answers.is_one_of(cells, "-99") for c, cells in frame.items()})
     counts = {
-        ("response", "of previews, tests or spam"): int(unreal.sum()),
-        ("cell", "of -99, seen but not answered"): int(unseen.sum().sum()),
+        ("response", "from previews, tests or spam"): int(unreal.sum()),
+        ("cell", "of -99, which marks a question as seen and skipped"): int(unseen.sum().sum()),
     }
     notices = [f"Dropped {counted(n, noun)} {why}." for (noun, why), n in counts.items() if n]
     return replace(table, frame=frame.mask(unseen)).noted(*notices)

@@ -36,8 +36,10 @@ def items_in(
     visits = 0 if who is None else len(who) / distinct(shown, who)
     if tasks == items == both or visits > MOST_VISITS or tasks / items > max(MOST_VISITS, items):
         return table, ids
-    notice = f"Read {counted(tasks, 'task')} as {counted(items, 'item')}, by what they showed."
-    table = table.noted(f"{notice} --item {ids.name} goes by the tool's ids.")
+    table = table.noted(
+        f"Read {counted(tasks, 'task')} as {counted(items, 'item')}, one for each different input "
+        f"that was shown. To keep the tool's own tasks as the items, give --item {ids.name}."
+    )
     if both > tasks or 2 * items <= tasks:
         return table, shown
     codes = factorized(shown)[0]  # a few were posted twice, so most items can keep their ids

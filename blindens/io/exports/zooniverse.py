@@ -67,8 +67,8 @@ def read(table: Table, options: Options) -> Export:
     found["question"] = found["task"].mask(apart, found["task"] + "@" + found["version"])
     if len(editions := sorted({*kept["version"]})) > 1 and not apart.all():
         table = table.noted(
-            f"Pooled the workflow versions {listed(editions)}. "
-            f"--question {kept['task'].iloc[-1]}@{editions[-1]} reads one alone."
+            f"Pooled the votes of the workflow versions {listed(editions)}. "
+            f"To read one version alone, give --question {kept['task'].iloc[-1]}@{editions[-1]}."
         )
     listing = kept["label"].map(lambda own: isinstance(own, list))
     lists = listing.groupby(kept["task"].to_numpy()).all()
@@ -88,7 +88,7 @@ def _dropped(found: pd.DataFrame, options: Options) -> np.ndarray:
     causes = {
         "with no answer": [is_blank(value) or value in empty for value in values],
         f"with the exporter's {UNKNOWN!r}": [value in (UNKNOWN, [UNKNOWN]) for value in values],
-        "from a lost version, with a number for an answer": lost,
+        "from a lost version of the workflow, with a number in place of the answer": lost,
         "from a version that allowed several answers": single & several,
     }
     reasons = [np.array(f"classification {why}", object) for why in causes]

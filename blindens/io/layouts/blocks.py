@@ -14,7 +14,7 @@ from blindens.io.sample import Sample
 from blindens.io.table import Table
 from blindens.io.values import blanks
 
-MOST_BLOCKS = 8
+MOST_BLOCKS = 8  # columns from which a block is sought; each costs a pass over all others
 
 
 def blocks(table: Table, columns: list[Any], values: Values) -> list[list[Any]]:

@@ -17,6 +17,7 @@ from blindens.io.layouts.search import GIVEN, Search
 # often has a row per item than a row per annotator, and seldom has only one annotator.
 WIDE, RESPONDENTS, SINGLE = 3.5, 2.25, -2.0
 TOTALLED = 2.0  # for counts whose sum stands beside them
+# A form's questions about whoever fills it in, a quiz's marks, and the respondent's name.
 _ASKS_YOU = re.compile(r"(?i)\b(are|do|did|have|is) your?\b|\b(consent|age|gender)\b")
 _MARKING = re.compile(r"(?i)^(points|feedback) - |\[(score|feedback)\]$|^(total )?(points|score)$")
 _PERSON = "email", "emailaddress", "username", "name", "yourname", "prolificpid"

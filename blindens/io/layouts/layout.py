@@ -136,21 +136,24 @@ class Layout:
         """Of the columns that were left out, or passed over in spite of their names."""
         table, options = self.table, self.options
         if self.times and self.view is None:
-            yield f"Counted each row as many times as {listed(self.times)} says."
+            yield f"Counted each row as many times as its column {listed(self.times)} says."
         if self.item[1:] and options.item is None and self.item != table.indexed:
-            yield f"Read each item from {listed(self.item)} together. --item names other columns."
+            joined = f"Joined the columns {listed(self.item)} to make each item's id."
+            yield f"{joined} To use other columns, give --item."
         if self.across and getattr(options, self._flag) is None:
             extra = [c for c in self.spare if not names.is_unnamed(c) or table.sample[c].filled]
             if extra := [column for column in extra if column not in table.indexed]:
-                left = f"Left out {counted(len(extra), 'column')} with no votes: {listed(extra)}."
-                yield f"{left} --{self._flag} A,B,C picks the columns."
+                left = f"Left out {counted(len(extra), 'column')} that did not look like votes"
+                yield f"{left}: {listed(extra)}. To choose the columns, give --{self._flag} A,B,C."
         elif self.format == "long":
             for role, columns in zip(ROLES, (self.item, self.annotator, self.votes), strict=True):
                 points = max([0, *(table.tip(column, role) for column in columns)])
                 better = [column for column in self.spare if names.tip(column, role) > points]
                 if better and getattr(options, role) is None:
-                    read = f"Read the {role}s from {listed(columns)}, since {listed(better)}"
-                    yield f"{read} does not fit. --{role} names another column."
+                    yield (
+                        f"Read the {role}s from {listed(columns)}, since the cells of "
+                        f"{listed(better)} look less like {role}s. To change that, give --{role}."
+                    )
 
     def _headers(self) -> list[Any]:
         """The names of the columns of votes, less a level of the header that they all share."""

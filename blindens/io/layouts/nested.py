@@ -14,7 +14,7 @@ from blindens.io.table import Table, in_turn
 from blindens.io.values import is_blank, is_list, is_nested, is_region, parsed
 
 _BRACKETED = re.compile(r"(?:c|Counter)?[\[({]+([^\[\](){}]*)[\])}]+")
-_PAIR = re.compile(r"\s*([^:=]+?)\s*[:=]\s*([^:=]*?)\s*")
+_PAIR = re.compile(r"\s*([^:=]+?)\s*[:=]\s*([^:=]*?)\s*")  # `ann=cat` or `ann: cat`
 
 
 def cells_of(column: pd.Series) -> list[Any]:

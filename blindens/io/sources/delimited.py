@@ -20,7 +20,7 @@ from blindens.io.sources.header import HEAD_ROWS, Header, find_header
 from blindens.io.table import Table
 
 SEPARATORS = ",\t;| "  # in order of preference
-HEAD_BYTES, BLOCK_BYTES = 2**20, 2**21
+HEAD_BYTES, BLOCK_BYTES = 2**20, 2**21  # that the dialect is found from, and that a thread parses
 _LINE_END = r"\r\n?|\n"
 
 
@@ -219,7 +219,6 @@ def _less_comments(table: Table, widths: np.ndarray) -> Table:
     first = table.frame.iloc[:, 0].str.strip()
     comment = short & (first.str.startswith("#") | first.eq("") & (widths == 1)).to_numpy(bool)
     if count := int((short & ~comment).sum()):
-        table = table.noted(
-            f"Filled {counted(count, 'short row')} of {table.name} with empty cells."
-        )
+        rows = f"{counted(count, 'short row')} of {table.name}, with fewer cells than the others"
+        table = table.noted(f"Found {rows}, and read the missing cells as empty.")
     return table.where(~comment)

@@ -12,7 +12,7 @@ from blindens._util.wording import counted, listed
 from blindens.io import names
 from blindens.io.values import NOT_A_NUMBER, PADDING, is_blank, is_time, label_key, number_of
 
-MOST_TITLES, HEAD_ROWS = 30, 300
+MOST_TITLES, HEAD_ROWS = 30, 300  # rows in which a header is sought, and that it is judged by
 
 
 class Header(NamedTuple):
@@ -31,7 +31,7 @@ class Header(NamedTuple):
 
 
 def find_header(rows: Sequence[Sequence[Any]]) -> Header:
-    """Pass over titles, and tell whether the table's first rows hold names or votes."""
+    """Skip any titles, and tell whether the table's first rows hold names or votes."""
     texts = [["" if is_blank(c) else str(c).strip(PADDING) for c in row] for row in rows]
     start = _titles(texts)
     first, body = texts[start], texts[start + 1 :]
@@ -43,9 +43,10 @@ def find_header(rows: Sequence[Sequence[Any]]) -> Header:
         first = ["", *first]  # R names no column of row names
     header = _two_rows(texts, start) or _one_row(first, body, start)
     above = sum(map(any, texts[: min(start, header.rows - 1 - bool(header.levels))]))
-    notices = [f"Passed over {counted(above, 'row')} above the header."] * bool(above)
+    notices = [f"Skipped {counted(above, 'row')} above the header."] * bool(above)
     if numbered and set(first) <= set().union(*body):
-        notices.append(f"Read the first row ({listed(first, 4)}) as names. If not, add a header.")
+        notice = f"Read the first row ({listed(first, 4)}) as the columns' names."
+        notices.append(f"{notice} If it holds votes, add a header above it.")
     columns = [name or f"Unnamed: {k}" for k, name in enumerate(header.columns)]
     return header._replace(columns=columns, notices=(*notices, *header.notices))
 
@@ -55,7 +56,8 @@ def _one_row(first: list[str], body: list[list[str]], start: int) -> Header:
     count = next((k for k in range(2) if not body[k:] or not _describes(body[k], body[2:])), 2)
     if not count:
         return Header(start + 1, first, True, {}, ())
-    notice = f"Passed over {counted(count, 'row')} under the header ({listed(body[0], 4)})."
+    notice = f"Skipped {counted(count, 'row')} under the header, as descriptions of the columns"
+    notice += f" ({listed(body[0], 4)})."
     levels = {name: (name, under) for name, under in zip(first, body[0], strict=False)}
     return Header(start + 1 + count, first, True, levels, (notice,))
 

@@ -36,11 +36,11 @@ def tidied(table: Table) -> Table:
     for name, column in frame.items() if len(blank) else ():
         blank, header = _matching(column, blank, ""), _matching(column, header, name)
     if len(header):
-        table = table.noted(f"Passed over {counted(len(header), 'repeat')} of the header row.")
+        table = table.noted(f"Skipped {counted(len(header), 'repeat')} of the header row.")
     if len(blank) or len(header):
         frame = frame.drop(blank.union(header))
     while _ends_in_total(frame):
-        table = table.noted(f"Passed over the last row, a total ({frame.iloc[-1, 0]!r}).")
+        table = table.noted(f"Skipped the last row ({frame.iloc[-1, 0]!r}), as a total.")
         frame = frame.iloc[:-1]
     return replace(table, frame=frame, blank=(*table.blank, *blank.tolist()))
 

@@ -48,7 +48,8 @@ def _together(members: Mapping[Path, bytes | None], options: Options) -> Table:
     title = tables[0].name + f" and {counted(len(kept) - 1, 'more file')}" * (len(kept) > 1)
     table = stacked(dict(zip(_short_names(kept), tables, strict=True)), "file", title)
     beside = sorted(path.name for path in members.keys() - kept)
-    return table.noted(f"Left out {few(beside)}, by name no file of votes.") if beside else table
+    notice = f"Left out {few(beside)}, since a file with such a name seldom holds votes."
+    return table.noted(notice) if beside else table
 
 
 def _is_table(name: str) -> bool:

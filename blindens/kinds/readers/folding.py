@@ -14,6 +14,7 @@ ALL = "(probabilities)"  # the column for classes that are no one annotator's
 Groups = dict[Any, dict[Any, Any]]  # annotator, or `ALL` -> class -> column
 _OF_CLASS = re.compile(r"(?i)(?:(.+?)[_.: ])?(?:p|probs?|proba|probability)[_.: (](.+?)\)?")
 _AFFIX = re.compile(r"(?i)^score_|_(score|prob|proba|probability)$")  # around a class
+# A folded column outweighs any named `label`, and a hard vote beside it is no id.
 _VOTES, _BESIDE = {"label": 6.0}, {"item": names.NO_ROLE, "annotator": names.NO_ROLE}
 
 

@@ -7,13 +7,14 @@ import pandas as pd
 
 from blindens._util.wording import counted, listed
 from blindens.io import names
-from blindens.io.table import Long, Options, Reading, Table, in_turn
+from blindens.io.table import Long, Options, Reading, Table, in_turn, joined_ids
 from blindens.io.values import blanks
 from blindens.kinds.readers.verdicts import WORDS, key_of, side_words
 
 COLUMNS = "Give the columns annotator, left, right, label and perhaps prompt"
 PARTNERS = {"left": "right", "first": "second", "winner": "loser", "chosen": "rejected"}
 PROMPTS = {"prompt", "question", "query", "instruction"}
+# The columns of Chatbot Arena's public battles.
 ONE_HOT = {"winner_model_a": "left", "winner_model_b": "right", "winner_tie": "tie"}
 
 
@@ -47,6 +48,10 @@ def located(table: Table, options: Options) -> Reading:
 
     frame, pins = table.frame, dict[str, Any](format="long", item=tuple(item))
     ids = table.ids_in(item) if table.parts else frame[item[0]]  # only files are matched by them
+    if who == [table.parts]:  # each file is a judge, who may have seen a pair either way round
+        left, right = (frame[column].astype(str) for column in item[:2])
+        pair = left.where(left < right, right), right.where(left < right, left)
+        ids = joined_ids([*pair, *(frame[column] for column in item[2:])])
     raw = Long(table, ids.rename("|".join(map(str, item))), None, frame[votes[0]])
     if votes[1:]:
         judges = pd.Series(pd.Categorical(votes).repeat(len(frame)), name="a column each")

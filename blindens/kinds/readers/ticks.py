@@ -54,7 +54,7 @@ def as_questions(raw: Long, options: Options, *, find: bool = True) -> tuple[Lon
         plain &= ~own
         own &= ~blanks(raw.label) if raw.annotator is None or raw.grid else ~blanks(raw.annotator)
         if silent := int((own & blanks(raw.label)).sum()):
-            notice = f"Took {counted(silent, 'empty cell')} of {name!r} to tick nothing."
+            notice = f"Read {counted(silent, 'empty cell')} of {name!r} as no to every option."
             raw = raw._replace(table=raw.table.noted(notice))
         part = raw.take(own)._replace(gold=None)
         for option, spelt in found[name].items():
