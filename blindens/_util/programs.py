@@ -15,7 +15,7 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-MOST_BYTES = 2**28  # of the cache, so that it cannot grow for ever in the user's home
+MOST_BYTES = 2**28  # the cache's size, so that it cannot grow for ever in the user's home
 CACHE_MODULE = "jax._src.compiler"  # it warns of entries that it cannot read or write
 BOUND = "JAX_COMPILATION_CACHE_MAX_SIZE"  # in bytes; -1 is no bound, and 0 is no cache
 # The entry was read, and could not be unpacked or loaded. zlib's exception is called `error`.

@@ -12,7 +12,7 @@ from blindens.data.votes import code_type, extremes, renumbering
 from blindens.io.table import Table
 from blindens.io.values import PADDING, NotOneVote, id_in, is_nested, one_choice, parsed
 
-SPAN = 2**16  # integers within this range of each other are encoded without hashing
+SPAN = 2**16  # integers within this range index a small table, which is faster than hashing them
 
 
 class Coded(NamedTuple):

@@ -30,7 +30,7 @@ from blindens.io.sources.rows import tidied
 from blindens.io.table import Options, Table
 
 CHUNK_CELLS, MOST_ROWS = 2**24, 2**20  # these bound the memory of a chunk, however wide the file
-FIRST_ROWS = 2**14  # that the layout is found from; they hold many times a `Sample`
+FIRST_ROWS = 2**14  # rows to find the layout from: many times a `Sample`, and still quick to read
 _ROW = "(row)"
 _CODECS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2"}
 
@@ -64,7 +64,8 @@ def read_chunks(
         if layout.format == "long":
             table, end = _whole_items(table, layout, seen, end, last)
         elif not layout.item:
-            table = table.with_columns({_ROW: source.row_ids(table.frame.index)})
+            first, step = source.numbering
+            table = table.with_columns({_ROW: first + step * table.frame.index})
             own = replace(own, item=(_ROW,))
         held, start = cells.slice(end - start), end
         if len(table.frame):
@@ -100,7 +101,7 @@ class _Source:
     """A Parquet or CSV file as Arrow batches."""
 
     def __init__(self, path: Path, encoding: str | None) -> None:
-        self.path, self.numbering = path, (0, 1)
+        self.path, self.numbering = path, (0, 1)  # the first row's id, and the step to the next
         self.dialect: delimited.Dialect | None = None
         if path.exists() and not (path.is_file() or path.is_dir()):
             raise InputError(f"Streaming reads the votes more than once, so {path} must be a file.")
@@ -174,10 +175,6 @@ class _Source:
             table = Table(frame=frame, path=self.path, typed=False, headed=headed)
         table.frame.index = pd.RangeIndex(start, start + len(cells))
         return tidied(table).with_index()
-
-    def row_ids(self, rows: pd.Index) -> pd.Index:
-        first, step = self.numbering
-        return rows * step + first
 
 
 def _blocks(batches: Iterator[pa.RecordBatch], rows: int) -> Iterator[tuple[pa.Table, bool]]:

@@ -3,8 +3,8 @@
 CLASSES = 50_000  # more distinct labels are ids, numbers or free text
 LABEL_CHARACTERS = 1_000  # a longer label is free text
 CELL_BYTES = 16 * 2**20  # a larger cell is a file that has been misread
-GRID_CELLS = 2**28  # rows x columns of a sheet, or of JSON records, empty cells included
-COUNTED_VOTES = 10**8  # that counts or frequencies stand for
+GRID_CELLS = 2**28  # of a sheet or of JSON records, whose empty cells take memory but no disk
+COUNTED_VOTES = 10**8  # a count becomes that many rows, so a small file could fill the memory
 NESTING = 100  # Python's JSON parser recurses, and exports are a few levels deep
 UNPACKED_BYTES = 8 * 2**30  # a small compressed file must not be able to fill the memory
 UNPACKED_RATIO = 500  # times the packed size, beyond UNPACKED_FREELY

@@ -96,11 +96,10 @@ def _long(raw: Long, item: Coded, label: Coded, options: Options, notices: list[
     votes = Votes.from_triples(
         *codes, items=range(len(item.values)), annotators=annotator.values, classes=label.values
     )
-    votes, time = replace(votes, items=item.values), raw.time
+    votes, time = replace(votes, items=item.values, anonymous=raw.annotator is None), raw.time
     if time is not None and options.repeats in ("first", "last"):
         time = time[keep]
     votes = _settle_repeats(votes, rows, table, options.repeats, notices, time)
-    votes = votes if raw.annotator is not None else replace(votes, anonymous=True)
     if raw.gold is None or not (known := ~blanks(raw.gold) & (item.codes >= 0)).any():
         return votes
     gold = pd.Series(raw.gold[known].tolist(), item.values[item.codes[known]])
@@ -207,9 +206,8 @@ def _wide(raw: Wide, label: Coded, options: Options, notices: list[str]) -> Vote
     row, annotator, vote = by_row.to_triples()
     again = counted(len(codes) - len(item.values), "row")
     notices.append(f"Added the votes of {again} to an earlier row that has the same item id.")
-    votes = by_row._with_codes(
-        Triples(item.codes[row].astype(np.int32), annotator, vote), items=item.values, wide=False
-    )
+    merged = Triples(item.codes[row].astype(np.int32), annotator, vote)
+    votes = by_row._with_codes(merged, items=item.values, wide=False)
     return _settle_repeats(votes, rows[row], table, options.repeats, notices)
 
 

@@ -80,10 +80,8 @@ class Reader(Values):
         if options.format is None and options.missing is None and _may_be_otherwise(array[:500]):
             rows = _rows(array, table)
             if (layout := self.layout(rows, options)).format != "wide":
-                wide = replace(
-                    layout, format="wide", votes=(), item=(), annotator=(), across="annotator"
-                )
-                raise refusal(rows, [layout, wide])
+                wide = replace(layout, format="wide", votes=(), item=(), annotator=())
+                raise refusal(rows, [layout, replace(wide, across="annotator")])
         return Reading("array", Wide(table, array), {"format": "wide"})
 
     def votes(self, reading: Reading, options: Options) -> Votes:

@@ -23,7 +23,7 @@ TEXT_FORMS = (".csv", ".tsv", ".jsonl", ".ndjson")
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CHARACTERS = 2**20, 2**14, 2**15 - 1  # Excel's own limits
 # What XML forbids, and the underscore of text that looks like the way a workbook spells those.
 UNSAFE = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)"
-BLOCK_CELLS = 2**20  # that are turned into text at a time, to bound the memory
+BLOCK_CELLS = 2**20  # cells to turn into text at a time, which bounds the memory
 
 
 def table_form(path: str | PathLike[str]) -> str:

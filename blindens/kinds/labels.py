@@ -12,7 +12,7 @@ from blindens.io.table import Options, Reading, Table
 from blindens.kinds.base import Kind
 from blindens.stats.tally import votes_on
 
-HINT_ITEMS = 1_000  # that are looked at for a scale, so that the hint costs next to nothing
+HINT_ITEMS = 1_000  # items to look at for signs of a scale, so that the hint costs next to nothing
 LEAST_DISPUTES = 100  # pairs of votes, to tell a scale by
 NEAR_MISSES = 0.25  # the share of disputes beyond chance that are between neighbours, on a scale
 MANY_CLASSES = 50  # fewer are a plausible list of classes, however few the items

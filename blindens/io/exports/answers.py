@@ -56,11 +56,10 @@ def wanted(options: Options) -> Any:
 
 def by_column(questions: Mapping[Any, pd.Series], golds: Any = None, **shared: Any) -> pd.DataFrame:
     """The answers of an export with a row per annotation and a column per question."""
-    parts = [
-        pd.DataFrame({"label": cells.astype(object), "gold": (golds or {}).get(name), **shared})
-        for name, cells in questions.items()
-    ]
-    parts = [part.assign(question=name) for name, part in zip(questions, parts, strict=True)]
+    parts = []
+    for name, cells in questions.items():
+        own = {"label": cells.astype(object), "gold": (golds or {}).get(name), **shared}
+        parts.append(pd.DataFrame(own).assign(question=name))
     return pd.concat(parts or [pd.DataFrame()]).reindex(columns=Answer._fields)
 
 

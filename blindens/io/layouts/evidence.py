@@ -16,7 +16,7 @@ SHARING = 5  # taken if each annotator has values of its own
 VARYING = 4  # taken if the vote is fixed by the item, as the truth is, or by the annotator
 AGREEING, DISAGREEING = 2.5, 4  # given for agreement beyond chance, and taken for less
 SHAPE = 0.75  # given if the items outnumber the annotators thirty times, and taken if they do not
-MOST = ONCE + AGREEING + SHAPE  # that the cells can give, which lets hopeless readings go unweighed
+MOST = ONCE + AGREEING + SHAPE  # the most that cells can give; readings further behind are skipped
 CLEAR_KAPPA = 0.25  # more agreement than this says no more for a reading
 MANY_VALUES = 12  # fractions with more values are compared by how near they are
 

@@ -14,7 +14,7 @@ from blindens.io.table import Table
 MANY_REPEATS = 0.1  # a larger share of repeated votes calls for an explanation
 FEW_QUESTIONS = 8  # so many may be asked, even of fewer items
 MOST_QUESTIONS = 50  # a column with more values and no usual name is a part of the item
-MOST_COLUMNS = 60  # that are tried as parts of the key, to bound the search in a wide table
+MOST_COLUMNS = 60  # columns to try as parts of the key, which bounds the search in a wide table
 UNNAMED = -0.5  # the points for a further column of the key, unless it is named as an id
 
 

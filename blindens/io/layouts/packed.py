@@ -14,7 +14,7 @@ from blindens.io.layouts.search import Search
 from blindens.io.table import Table
 
 LISTS, SLOTS, CROSSED = 2.0, 3.5, 4.0  # the points for columns that can be unpacked in these ways
-HEAD_ROWS = 200  # that are unpacked to weigh a reading; each becomes several
+HEAD_ROWS = 200  # rows to unpack when weighing a reading; few will do, since each becomes several
 QUESTION, WHO = "the questions", "the annotators"  # columns that unpacking makes
 
 

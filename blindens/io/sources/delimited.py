@@ -20,7 +20,8 @@ from blindens.io.sources.header import HEAD_ROWS, Header, find_header
 from blindens.io.table import Table
 
 SEPARATORS = ",\t;| "  # in order of preference
-HEAD_BYTES, BLOCK_BYTES = 2**20, 2**21  # that the dialect is found from, and that a thread parses
+# The dialect is found from the head; PyArrow parses a block on each thread.
+HEAD_BYTES, BLOCK_BYTES = 2**20, 2**21
 _LINE_END = r"\r\n?|\n"
 
 

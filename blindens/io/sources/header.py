@@ -12,7 +12,8 @@ from blindens._util.wording import counted, listed
 from blindens.io import names
 from blindens.io.values import NOT_A_NUMBER, PADDING, is_blank, is_time, label_key, number_of
 
-MOST_TITLES, HEAD_ROWS = 30, 300  # rows in which a header is sought, and that it is judged by
+# The header is sought in the first rows, and judged by enough more to show a column's usual values.
+MOST_TITLES, HEAD_ROWS = 30, 300
 
 
 class Header(NamedTuple):
