@@ -1,10 +1,13 @@
 """Votes from a file that is larger than memory, a chunk at a time."""
 
 import json
+from bz2 import BZ2File
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from gzip import GzipFile
+from lzma import LZMAFile
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -32,7 +35,7 @@ from blindens.io.table import Options, Table
 CHUNK_CELLS, MOST_ROWS = 2**24, 2**20  # these bound the memory of a chunk, however wide the file
 FIRST_ROWS = 2**14  # rows to find the layout from: many times a `Sample`, and still quick to read
 _ROW = "(row)"
-_CODECS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2"}
+_CODECS: dict[type, str] = {GzipFile: "gzip", BZ2File: "bz2"}  # Arrow has none for xz
 
 
 def read_chunks(
@@ -106,7 +109,9 @@ class _Source:
         if path.exists() and not (path.is_file() or path.is_dir()):
             raise InputError(f"Streaming reads the votes more than once, so {path} must be a file.")
         with files.opened(path) as file:
-            head = file.read(delimited.HEAD_BYTES)
+            head, self.codec = file.read(delimited.HEAD_BYTES), _CODECS.get(type(file))
+        if isinstance(file, LZMAFile):
+            raise InputError(f"Streaming cannot read xz. Unpack {path.name}, or pack it with gzip.")
         if head.startswith(b"PAR1"):
             try:
                 self.parquet = pa.parquet.ParquetFile(path, pre_buffer=False, buffer_size=2**16)
@@ -148,11 +153,8 @@ class _Source:
             ) from None
 
     def _parsed(self, dialect: delimited.Dialect) -> Iterator[pa.RecordBatch]:
-        with self.path.open("rb") as file:
-            magic = file.read(4)
-        codec = next((c for start, c in _CODECS.items() if magic.startswith(start)), None)
         arguments = dialect.arguments(encoding=self.encoding.removesuffix("-sig"))
-        with pa.csv.open_csv(pa.input_stream(self.path, codec), **arguments) as reader:
+        with pa.csv.open_csv(pa.input_stream(self.path, self.codec), **arguments) as reader:
             yield from reader
 
     def _check_quotes(self, plain: delimited.Dialect) -> None:

@@ -1,5 +1,8 @@
 """Chunks hold the same votes as the whole file, and never split an item."""
 
+import bz2
+import lzma
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -97,3 +100,10 @@ def test_a_long_file_that_is_not_sorted_by_item_is_refused(tmp_path, rows, ids):
 def test_refusals(file, content, message):
     with pytest.raises(InputError, match=message):
         list(read_chunks(file(content), rows=2))
+
+
+def test_bzip2_of_any_level_streams_and_xz_is_refused_by_name(file):
+    text = b"item,annotator,label\na,ann,x\na,bob,y\nb,ann,x\nb,bob,x\n"
+    assert sum(map(len, read_chunks(file(bz2.compress(text, 1), "v.csv.bz2")))) == 4
+    with pytest.raises(InputError, match="cannot read xz"):
+        next(read_chunks(file(lzma.compress(text), "v.csv.xz")))

@@ -66,6 +66,7 @@ SAVED = {
     "header repeated": lambda f: text(f[:2]) + text(f[2:]),
     "gzip": lambda f: gzip.compress(text(f).encode()),
     "bzip2": lambda f: bz2.compress(text(f).encode()),
+    "fast bzip2": lambda f: bz2.compress(text(f).encode(), 1),
     "xz": lambda f: lzma.compress(text(f).encode()),
     "zip": lambda f: zipped(text(f)),
     "parquet": lambda f: f.to_parquet(),

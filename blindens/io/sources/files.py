@@ -16,7 +16,8 @@ from blindens._util.errors import InputError
 from blindens.io import limits
 
 ZIP = b"PK\x03\x04"
-PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
+PACKED |= {b"BZh%d" % level: bz2.open for level in range(1, 10)}
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 NAME_IT = (
     "For text in an older code page, give --encoding, such as cp1252 (Western European), cp1251 "
