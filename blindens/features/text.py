@@ -1,4 +1,11 @@
-"""Raw text: TF-IDF reduced by SVD, LDA topics, or word counts."""
+"""Raw text as numbers, in one of three styles.
+
+- "svd" is TF-IDF, reduced to `DIMENSIONS` and scaled to unit length.
+- "lda" is the shares of that many topics, as in the CLA paper, or of fewer on a small corpus. The
+  topics come from Gibbs sampling, which is slow. A text's shares then come from variational
+  updates, so that they depend on no other text.
+- "counts" is the counts of the commonest words. It leaves out English stop words, as "lda" does.
+"""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, TypedDict

@@ -1,4 +1,9 @@
-"""Free answers: abilities against the items' ease, with a discount for shared wrong answers."""
+"""Free answers: abilities against the items' ease, with a discount for shared wrong answers.
+
+Beside the `model` of `core/answers.py`, the parameters hold `stock`, the sorted hashes of the
+answers that are habits; their `stock_weight`; and `misled`, the chance that an item's votes are all
+wrong however well they agree.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -28,15 +33,29 @@ EASE_SPREAD = 2.0  # in log odds, before the votes tell
 
 @dataclass(frozen=True, kw_only=True)
 class Ability(Discounted, padding=True):
-    """A model of free answers in which the ablest few can win a hard item, and all may be wrong.
+    """The default for free answers, in which the ablest few can outvote the rest on a hard item.
 
-    Beside the `model` of `core/answers.py`, the parameters hold `stock`, the sorted hashes of the
-    answers that are habits; their `stock_weight`; and `misled`, the chance that an item's votes are
-    all wrong however well they agree.
+        P(an answer is right) = sigmoid(its annotator's ability + the item's ease)
+
+    Wrong answers coincide as in a Chinese restaurant process, more on some items than on others. EM
+    fits the model in up to `max_iter` iterations. Unless groups are given or `find_groups` is
+    false, annotators who share many more wrong answers than others do form a group, and their votes
+    are divided by its design effect.
+
+    Two who say "I don't know" agree only by habit. So a frequent answer loses weight if the other
+    votes back it hardly more often than they give it anyway. And 3% of every item's probability is
+    kept for the chance that all annotators are misled.
 
     Attributes:
         smoothing: How many items hold the spread of ease to its prior.
         tol: Stop once no ability moves by this much, in log odds.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = [[f"{n}", f"{n}", f"{n + 1}"] for n in range(30)]  # the last is always wrong
+        >>> model = aggregate(votes, kind="answers", method=Ability()).model
+        >>> model.predict([["Rome", None, "Milan"]]).labels.tolist()
+        ['Rome']
     """
 
     kinds, width = ("answers",), 4

@@ -1,4 +1,8 @@
-"""Comparisons: the systems' scores, each judge's habits, and a verdict on each comparison."""
+"""Comparisons: the systems' scores, each judge's habits, and a verdict on each comparison.
+
+The parameters hold the `strengths` of `core/comparisons.py`, whose scores follow the hashes in
+`systems`; the `typical` judge's habits; and the parts of `residuals.Sharing`.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -35,18 +39,37 @@ MOST_SHARPENING = 3.0  # votes dilute verdicts, so those follow the scores more 
 
 @dataclass(frozen=True, kw_only=True)
 class BradleyTerry(ListMethod, padding=True):
-    """The model of `core/comparisons.py`, in which votes that repeat each other count for less.
+    """The default for comparisons: Bradley-Terry with Davidson's ties, and three habits per judge.
 
-    A vote's weight in the scores is one over its design effect. An item's verdict starts from the
-    scores. A judge reports that verdict with the probability of its `fidelity`, and otherwise votes
-    by its habits, so a vote for the side that it favours says little.
+        z = slope · (score[left] - score[right]) + bias
+        P(left) : P(right) : P(tie) = exp(z / 2) : exp(-z / 2) : exp(tie)
 
-    The parameters hold the `strengths`, whose scores follow the hashes in `systems`; the `typical`
-    judge's habits; and the parts of `residuals.Sharing`.
+    Each judge has its own slope, bias and tie. The slope is its reliability: 1 is typical, 0
+    ignores the systems, and a negative one prefers the worse. All parameters have normal priors.
+    That of the scores has a spread of 2, so a system that never loses has a finite score. The fit
+    takes up to `max_iter` iterations, and looks for groups of judges unless they are given or
+    `find_groups` is false.
+
+    Each vote counts as one over its design effect, which says how many times its error is repeated.
+    All votes on an item share how the two systems really did on that prompt. A group's votes on an
+    item share the group's error. And a group's votes on a system share its taste: how much higher
+    it scores that system than the panel does.
+
+    Each item also gets a verdict, which starts from the two scores. A judge is taken to report that
+    verdict some of the time, and otherwise to vote by its habits, so a vote for the side that it
+    favours says little. The label is always a verdict that some judge gave.
 
     Attributes:
         spread: How far the judges' habits may differ, as a multiple of the usual prior.
         tol: Stop once no score moves by this much, in log odds.
+
+    Example:
+        >>> import pandas as pd
+        >>> from blindens import aggregate
+        >>> rows = 10 * [("ann", "a", "b", "right"), ("bob", "a", "c", "left")]
+        >>> votes = pd.DataFrame(rows, columns=["annotator", "left", "right", "label"])
+        >>> aggregate(votes, kind="comparisons", method=BradleyTerry()).ranking().index.tolist()
+        ['b', 'a', 'c']
     """
 
     kinds, by_annotator = ("comparisons",), ("fidelity",)
@@ -108,7 +131,12 @@ class BradleyTerry(ListMethod, padding=True):
         return residuals.given_the_item(_sharing(params), params["group"])
 
     def scores(self, params: Params, votes: VoteList) -> Scores:
-        """The scores that were fitted to these votes, with their covariance."""
+        """The scores that were fitted to these votes, with their covariance.
+
+        The covariance is the sandwich estimator, with the prompts as clusters. It widens for a
+        system that the judges' tastes differ on, since the whole panel may share some of that
+        taste, and more if the judges form camps. It also widens if the judges' slopes differ.
+        """
         found = _Residuals(params, votes)
         weight, tastes = found.weighing()
         variance = weight * found.chances.variance.astype(float)

@@ -23,13 +23,24 @@ class Precisions(TypedDict):
 
 @dataclass(frozen=True, kw_only=True)
 class BWA(EMMethod[Precisions], padding=True, traced=True):
-    """For each class, votes are noisy 0/1 readings of a real score, averaged by their precision.
+    """The Bayesian weighted average of Li, Rubinstein and Cohn (2019).
 
-    Its probabilities are normalised scores, and are not calibrated.
+    For each class, a vote is a noisy reading, 0 or 1, of a real score. The readings are averaged by
+    their annotators' precisions. Use it for a weighted vote that stays near the majority. The cost
+    of an iteration, `max_iter` and `tol` are as in `DawidSkene`.
+
+    It was checked against the authors' code, `yuan-li/truth-inference-at-scale`, and the defaults
+    are their form. The probabilities are its scores scaled to sum to 1, and are not calibrated.
 
     Attributes:
         prior_votes: How many votes the prior on an annotator's precision is worth.
         mean_precision: The precision that pulls each score toward its class's mean.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = 10 * [[0, 0, 0], [0, 0, 1], [1, 1, 0], [1, 1, 1]]  # the last annotator guesses
+        >>> aggregate(votes, method=BWA()).model.predict([[1, -1, 0]]).labels.tolist()
+        [1]
     """
 
     prior_votes: float = option(15.0, above=0)

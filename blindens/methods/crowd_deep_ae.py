@@ -37,19 +37,36 @@ class Beliefs(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class CrowdDeepAE(NetworkMethod, padding=True, traced=True):
-    """EM in which the prior is a classifier on the code of a denoising autoencoder.
+    """Dizaji and Huang (2018): EM whose prior is a classifier on an autoencoder's code.
 
-    An epoch trains the network to rebuild the features and to predict the posterior. Then the
-    posterior and the confusion matrices are renewed. Having to rebuild the features keeps the
-    code from bending to the errors in the votes.
+    An epoch trains a denoising autoencoder to rebuild the features and to predict the posterior.
+    Then the posterior and the confusion matrices are renewed. Having to rebuild the features keeps
+    the code from bending to the errors in the votes. Use it with many redundant features. An epoch
+    costs O(NH(F + K)) more than an iteration of `DawidSkene`, for N items, H hidden units, F
+    features and K classes. The network's options, `annotator_model` and `text` are as in
+    `CrowdLayer`.
+
+    It was checked against no code, since none was found, and only the objective and the algorithm
+    on the authors' poster were read. The nearest form is `exponent_penalty=1, vote_weight=1`, where
+    the penalty's value is ours. It has fixed features, one hidden layer, and confusion matrices as
+    the vote model. Those are pulled toward the typical annotator, where the source penalises the
+    norm of each annotator's parameters, by a weight that the poster does not give.
 
     Attributes:
-        vote_weight: Lower than the crowd layer's, because the network is fitted to the posterior.
+        vote_weight: As in `CrowdLayer`, and chosen on the same sets. The default is lower, because
+            this network is fitted to the posterior.
         pretrain_steps: Steps in which the autoencoder trains alone, rounded up to whole epochs.
         reconstruction: The weight of the features' mean squared error, beside the cross-entropy.
         smoothing: How many imagined votes per class pull an annotator toward the typical one.
         exponent_penalty: If given, the network and each annotator get a learnt exponent, as in the
             source. This, times the number of items, is the λ that pulls the exponents toward 1.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes, sizes = 20 * [[0, 0, 1], [1, 1, 1]], 20 * [[1.5], [4.0]]
+        >>> model = aggregate(votes, features=sizes, method=CrowdDeepAE(epochs=5)).model
+        >>> model.predict(features=[[1.0], [4.2]]).labels.tolist()
+        [0, 1]
     """
 
     vote_weight: float = option(0.15, least=0)

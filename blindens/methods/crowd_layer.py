@@ -37,13 +37,38 @@ class Crowd(nnx.Module):
 
 @dataclass(frozen=True, kw_only=True)
 class CrowdLayer(NetworkMethod, padding=True, traced=True):
-    """The network and the layer learn to predict each vote, by backpropagation and with no E-step.
+    """Rodrigues and Pereira (2018): a network with a confusion layer per annotator on top.
+
+    The network and the layer learn to predict each vote by backpropagation, with no E-step. Use it
+    where the features are strong and you also want a classifier. With useless features it can trail
+    majority vote. An epoch costs O(NH(F + K) + VK), and O(MK²) per batch, for N items, H hidden
+    units, F features, K classes, V votes and M annotators.
+
+    The result is the network's prediction times the likelihood of the item's own votes, raised to
+    `vote_weight`. At 0 the network decides alone, which is best where features are strong and
+    annotators err together. Near 1 the votes lead, which is best where features are weak. The
+    default of 0.3 was chosen on the four sets of the features suite, so its scores there are
+    slightly optimistic.
+
+    The network has one layer of `hidden` units with `dropout`. AdamW trains it, with `epochs`,
+    `batch_size`, `learning_rate` and `weight_decay`. Its logits are shifted to match a known class
+    balance. `annotator_model` and `text` are as in `LFC`.
+
+    The layer was checked against the authors' code, `fmpr/CrowdLayer`. Their form is
+    `form="source", vote_weight=0`. Under any options, a step sees at most 16 of an item's votes.
 
     Attributes:
         form: By default the layer is a confusion matrix. The "source" has a free matrix, started at
-            the identity and followed by a softmax, and labels with `vote_weight=0`.
+            the identity and followed by a softmax. With K coins, only its diagonal is learnt.
         smoothing: How many imagined votes per class pull the layer's start, which comes from
             majority vote, toward the typical annotator.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes, sizes = 20 * [[0, 0, 1], [1, 1, 1]], 20 * [[1.5], [4.0]]
+        >>> model = aggregate(votes, features=sizes, method=CrowdLayer(epochs=5)).model
+        >>> model.predict(features=[[1.0], [4.2]]).labels.tolist()
+        [0, 1]
     """
 
     form: Literal["default", "source"] = "default"

@@ -14,16 +14,31 @@ SLIP = 1e-4  # the least chance of not knowing, so that no vote is impossible
 
 @dataclass(frozen=True, kw_only=True)
 class DARE(DifficultyMethod, padding=True, traced=True):
-    """An annotator knows the class, or else picks any class at random.
+    """DARE, of Bachrach et al. (2012): an annotator knows the class, or else guesses at random.
 
-    P(knows) = Phi(sqrt(discrimination) * (ability - difficulty)).
+        P(knows) = Φ(√discrimination · (ability - difficulty))
+
+    Here Φ is the normal distribution function, and each item has a difficulty and a discrimination.
+    Use it for multiple-choice questions. The classes are equally likely, unless their balance is
+    given. Abilities have a normal prior, with `ability_mean` and `ability_spread`. `max_iter` and
+    `tol` are as in `DawidSkene`, and an iteration costs ten times as much on the default grid.
+
+    It was checked against the authors' code, the `DifficultyAbility` example of Infer.NET. Their
+    form is `discrimination_shape=100`. Under any options, EM replaces expectation propagation:
+    abilities are point estimates, and difficulty and discrimination are summed over a grid.
 
     Attributes:
         difficulty_spread: The standard deviation of the items' difficulties, whose mean is 0.
-        discrimination_shape: The shape of the Gamma prior on discrimination, whose mean is 1.
-            Its authors' code has 100, which is a variance of 0.01.
+        discrimination_shape: The shape of the Gamma prior on discrimination. That prior's mean is
+            1, and its variance is one over this.
         points: The size of the grid over which difficulty is summed.
         discrimination_points: The same for discrimination.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = 10 * [[0, 0, 0], [1, 1, 0], [2, 2, 1]]  # the last annotator is mostly wrong
+        >>> aggregate(votes, method=DARE()).model.predict([[2, -1, 0]]).labels.tolist()
+        [2]
     """
 
     ability_mean: float = option(0.0, least=-10, most=10)

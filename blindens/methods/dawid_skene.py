@@ -16,11 +16,27 @@ from blindens.methods.base.em import EMMethod
 
 @dataclass(frozen=True, kw_only=True)
 class DawidSkene(EMMethod[Counted], padding=True, traced=True):
-    """Annotators are independent given the class. EM starts from majority vote.
+    """Dawid and Skene (1979): a confusion matrix for each annotator, fitted by EM.
+
+    Annotators are taken to err independently, given the class. EM starts from majority vote, and
+    ends by `max_iter` and `tol` as in `EMMethod`. Use it where each annotator has many votes, and
+    biases that differ by class. An iteration costs O(VK + MK²), for V votes, M annotators and K
+    classes.
+
+    It was checked against other people's code, "EM with majority vote" in
+    `zhangyuc/SpectralMethodsMeetEM`, and not against the paper. The nearest form is `max_iter=10,
+    tol=0`. Unlike that code, it estimates the class balance and smooths the matrices.
 
     Attributes:
         smoothing: The count added to every cell of a confusion matrix, so that no vote is
             impossible.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = 10 * [[0, 0, 0, 1], [1, 1, 1, 0]]  # the last annotator swaps the classes
+        >>> model = aggregate(votes, method=DawidSkene()).model
+        >>> model.predict([[-1, -1, -1, 0]]).labels.tolist()
+        [1]
     """
 
     smoothing: float = option(0.01, least=0)

@@ -37,16 +37,35 @@ class TwoLevels(TypedDict):
 
 @dataclass(frozen=True, kw_only=True)
 class Dependent(MomentMatching[TwoLevels], padding=True, traced=True):
-    """Each group's votes are rounded to one label, and the groups' labels are then combined.
+    """Algorithm 1 of Traganitis and Giannakis (2018), for annotators who err in groups.
 
-    Without groups it finds them. `decision` concerns step 6; step 3 is always MAP. A group of one
-    passes its vote on. A pair, or two groups, get the factors nearest to equal accuracy. With one
-    group, its label is the class.
+    The annotators of a group all see one hidden label, and the groups are independent given the
+    class. Each group's votes are rounded to one label, and those labels are then combined. Both
+    levels are fitted by matching moments, with the options and at the cost that `Moments`
+    describes. Use it to reproduce the paper, or on very large dense panels. It takes the model at
+    its word, whereas `Auto` tests it first. It departs from the paper in these ways:
+
+    - The second-order term follows equation (7), since (9) lacks a transpose.
+    - Votes may be missing. Each moment is weighted by the share of items on which its annotators
+      all voted.
+    - The confusion matrices are smoothed, so that no vote has a veto.
+    - Groups are found if none are given.
+    - Third-order moments need three voters, so smaller cases have defined results. A group of one
+      passes its vote on. A group of two, or a panel of two groups, gets the solution nearest to
+      equal accuracy. With one group, its label is the class.
 
     Attributes:
-        refine: Remark 1: go on with Dawid-Skene EM over the groups' labels.
-        group_restarts: The number of starts within each group. Members are better than random
-            (As2), so the first start, which assumes so, is rarely beaten.
+        refine: Whether to go on with Dawid-Skene EM over the groups' labels, as in Remark 1.
+        group_restarts: The number of starts within each group, whereas `restarts` counts those of
+            the top level. Members are better than random (As2), so the first start, which assumes
+            so, is rarely beaten.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = 20 * [[0, 0, 0, 0, 0], [1, 1, 1, 1, 1]] + [[0, 0, 0, 1, 1]]
+        >>> result = aggregate(votes, groups=["a", "a", "a", "b", "c"], method=Dependent())
+        >>> result.labels.tolist()[-1]  # the first three votes count as one
+        1
     """
 
     uses_groups: ClassVar[bool] = True

@@ -45,19 +45,30 @@ class MeanField(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class EBCC(Method[Subtypes], padding=True, traced=True):
-    """Each class is a mixture of subtypes, and an annotator has a confusion column for each.
+    """Enhanced Bayesian classifier combination, of Li, Rubinstein and Cohn (2019).
 
-    Subtypes capture errors that annotators share. The fit is mean-field variational Bayes.
+    Each class is a mixture of subtypes, and annotators are independent given the subtype. Use it
+    where annotators share errors on some kinds of item, but form no clear groups. The fit is
+    mean-field variational Bayes. In each start, an iteration costs `subtypes` times as much as one
+    of `DawidSkene`.
+
+    It was checked against the authors' code, `yuan-li/truth-inference-at-scale`. Their form is
+    `restarts=40, max_iter=500`.
 
     Attributes:
         subtypes: The most subtypes of a class.
         concentration: The total prior count of a class's subtypes. Small values empty most.
         right: The prior count of a right vote.
         wrong: The prior count of each wrong vote.
-        restarts: The number of random starts. The best evidence lower bound wins. The
-            authors take 40.
-        max_iter: The most iterations of each.
+        restarts: The number of random starts. The best evidence lower bound wins.
+        max_iter: The most iterations from each start.
         tol: Stop once less than this share of probability changes subtype in an iteration.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = 20 * [[0, 0, 0], [1, 1, 0]]  # the last annotator always votes 0
+        >>> aggregate(votes, method=EBCC()).model.predict([[1, -1, 0]]).labels.tolist()
+        [1]
     """
 
     batchable: ClassVar[bool] = True

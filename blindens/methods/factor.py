@@ -1,4 +1,12 @@
-"""Ratings: each annotator's offset, scale and noise, with the errors that a group shares."""
+"""Ratings: each annotator's offset, scale and noise, with the errors that a group shares.
+
+The `loadings` of `core/factor.py` give each item a standard value t. The other parameters lead to t
+and back. A vote is read as (x - `origin`) / `unit`, less its item's `level`: how high the items of
+its annotators tend to lie. The label is `centre` + `scale` * `stretch` * t + `lift`, where `lift`
+is that level on the labels' scale, and `stretch` says how widely such items vary. Each of those
+three is a mean over the item's annotators. The label is kept within `range`, and `shared_variance`
+is added to its variance. Annotators with the same `voter` are copies.
+"""
 
 from dataclasses import dataclass
 from functools import partial
@@ -27,18 +35,39 @@ SHARED_ERROR = 0.4  # the variance that all voters are taken to share, over that
 
 @dataclass(frozen=True, kw_only=True)
 class Factor(ListMethod, padding=True):
-    """One common factor, and one more for each group of annotators who err together.
+    """The default for ratings: a factor model, with a further factor for each group's shared error.
 
-    The `loadings` of `core/factor.py` give each item a standard value t. The other parameters lead
-    to t and back. A vote is read as (x - `origin`) / `unit`, less its item's `level`: how high the
-    items of its annotators tend to lie. The label is `centre` + `scale` * `stretch` * t + `lift`,
-    where `lift` is that level on the labels' scale, and `stretch` says how widely such items vary.
-    Each of those three is a mean over the item's annotators. The label is kept within `range`, and
-    `shared_variance` is added to its variance. Annotators with the same `voter` are copies.
+        vote = offset + scale · (the item's value + its group's error) + noise
+
+    Each annotator has its own offset, scale and noise. All parts are normal, and EM fits them in up
+    to `max_iter` iterations. Unless groups are given or `find_groups` is false, annotators whose
+    errors correlate by 0.1 more than is usual form a group. What the votes do not pin down stays as
+    the plain mean has it:
+
+    - Offsets, scales and noises are pulled toward those of a typical annotator.
+    - An annotator's items may lie higher, or vary more, than the rest. That is kept out of its
+      offset and scale, so teams that share no item are taken to be equally harsh.
+    - A vote that misses by over 3 standard deviations weighs as 1 / miss², so a slipped decimal
+      point hardly counts.
+    - A very precise annotator may only be repeating others, so its error variance is at least 0.6
+      of the middle annotator's. A true expert among weak raters thus counts for less than it
+      should, and its noise is overstated. Copies share one vote.
+
+    The labels are on the scale of the annotators who follow the items, and within their votes'
+    range. An annotator whose spread is three times the usual, or a third of it, has no say in that
+    scale. Real raters share errors that their votes cannot show, so the standard error adds 0.4 of
+    a typical rater's error variance. For raters who are truly independent, it is too wide.
 
     Attributes:
         smoothing: How many votes pull each annotator toward the typical one.
         tol: Stop once no parameter moves by this much, in units of the votes' spread.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = [[x, x + 0.1 * (x % 3), x + 3] for x in range(40)]  # the last is generous
+        >>> model = aggregate(votes, kind="ratings", method=Factor()).model
+        >>> model.predict([[float("nan"), float("nan"), 23]]).labels.round().tolist()
+        [21.0]
     """
 
     kinds: ClassVar[tuple[str, ...]] = ("ratings",)

@@ -12,14 +12,27 @@ from blindens.methods.base.difficulty import DifficultyMethod, normal_grid
 
 @dataclass(frozen=True, kw_only=True)
 class GLAD(DifficultyMethod, padding=True, traced=True):
-    """The true class is exp(ability * ease) times as likely a vote as any other class.
+    """GLAD, of Whitehill et al. (2009): an annotator's ability meets an item's ease.
 
-    With two classes that is the source's logistic curve. With more, a very hard item gets votes
-    at chance. A negative ability marks an annotator who avoids the true class.
+    The true class is exp(ability · ease) times as likely a vote as any other class, so a negative
+    ability marks an annotator who avoids it. Use it where items differ in difficulty. The classes
+    are equally likely, unless their balance is given. Abilities have a normal prior, with
+    `ability_mean` and `ability_spread`. `max_iter` and `tol` are as in `DawidSkene`, and an
+    iteration costs `points` times as much.
+
+    The likelihood and the priors were checked against a copy of the authors' C code. That code has
+    two classes; with K, an ability of zero votes at chance, 1/K. An item's ease is summed over
+    Gauss-Hermite points instead of estimated, so new items need no fitting.
 
     Attributes:
         ease_spread: The standard deviation of the logarithm of an item's ease, whose mean is 0.
         points: The size of the grid over which ease is summed.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = 10 * [[0, 0, 0], [0, 0, 1], [1, 1, 0], [1, 1, 1]]  # the last annotator guesses
+        >>> aggregate(votes, method=GLAD()).model.predict([[1, -1, 0]]).labels.tolist()
+        [1]
     """
 
     ease_spread: float = option(1.0, least=0, most=3)

@@ -1,4 +1,8 @@
-"""Several questions in one fit, which shares what it learns of each annotator among them."""
+"""Several questions in one fit, which shares what it learns of each annotator among them.
+
+Beside the `model` of `core/questions.py`, the parameters hold its `flattening`, and each question's
+`presence` and `intercept` from the annotators' `Standing`.
+"""
 
 from dataclasses import dataclass
 
@@ -26,14 +30,26 @@ MISFIT = 0.05  # what flattening assumes, since few votes on each question canno
 
 @dataclass(frozen=True, kw_only=True)
 class Hierarchical(Discounted, padding=True):
-    """Dawid-Skene for each question, under a prior from the annotator's other questions.
+    """The default for several questions: Dawid-Skene for each, under a prior that they share.
 
-    Beside the `model` of `core/questions.py`, the parameters hold its `flattening`, and each
-    question's `presence` and `intercept` from the annotators' `Standing`.
+    Each confusion matrix is pulled toward what its annotator's other questions predict. As in
+    `Auto`, EM starts from each question's weighted vote, which also fixes its class balance, and
+    the result is flattened to allow for errors that the whole panel shares. Annotators are judged
+    half by that vote and half by the model, or EM would drift. The price is that a lone expert
+    among weak annotators counts for less than it should.
+
+    EM takes up to `max_iter` iterations. Unless groups are given or `find_groups` is false,
+    annotators who err together form a group, and their votes are divided by its design effect.
 
     Attributes:
-        smoothing: The weight of that prior, in votes per true class.
+        smoothing: The weight of the prior on each matrix, in votes per true class.
         tol: Stop once less than this share of probability changes class in an iteration.
+
+    Example:
+        >>> from blindens import aggregate, datasets
+        >>> data = datasets.simulate(0, kind="questions", items=300)  # the first four err together
+        >>> aggregate(data.votes, method=Hierarchical()).annotators["group"].tolist()[:5]
+        [0, 0, 0, 0, 1]
     """
 
     kinds, by_annotator = ("questions",), ("presence",)

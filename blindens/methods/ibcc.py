@@ -20,11 +20,24 @@ class Expected(Independent):
 
 @dataclass(frozen=True, kw_only=True)
 class IBCC(EMMethod[Expected], padding=True, traced=True):
-    """Dawid-Skene with a Dirichlet prior on every column of a confusion matrix.
+    """Kim and Ghahramani (2012): Dawid-Skene with a Dirichlet prior that favours right votes.
+
+    Use it for sparse crowds, where an annotator has too few votes for a free confusion matrix. The
+    cost of an iteration, `max_iter` and `tol` are as in `DawidSkene`.
+
+    It was checked against other people's code, in `yuan-li/truth-inference-at-scale`, and not
+    against the paper. It follows that code in its prior counts and in using variational Bayes,
+    where the paper samples. The class balance is a point estimate.
 
     Attributes:
         right: The prior count of a right vote.
         wrong: The prior count of each wrong vote.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = 20 * [[0, 0, 0], [1, 1, 0]]  # the last annotator always votes 0
+        >>> aggregate(votes, method=IBCC()).model.predict([[1, -1, 0]]).labels.tolist()
+        [1]
     """
 
     right: float = option(4.0, above=0)

@@ -34,15 +34,29 @@ class Thresholds(TypedDict):
 
 @dataclass(frozen=True, kw_only=True)
 class KOS(Method[Thresholds], padding=True, traced=True):
-    """Weigh each binary answer by the leading singular vector, and take the first "not above".
+    """Karger, Oh and Shah (2013): K - 1 binary questions, each answered by a rank-one fit.
 
-    The questions follow the order of the classes, so the result depends on that order.
+    Each question asks whether the class lies above a threshold, and weighs the annotators by a
+    leading singular vector. The label is the first class that the item is not above. So the result
+    depends on the order of the classes: use it for two classes, or for ordered ones. It learns
+    nothing from gold labels. An iteration costs about as much as one of `DawidSkene`.
+
+    It was checked against other people's code, in `zhangyuc/SpectralMethodsMeetEM`, and not against
+    the paper. The nearest form is `form="source"`.
 
     Attributes:
-        form: "source" takes the signs of the plain singular vectors, and gives certain labels. By
-            default the fit allows for missing votes and for the class balance.
+        form: "source" takes the signs of the centred answers' singular vectors, and gives certain
+            labels. The default fits the vector to the covariances between different annotators, on
+            the items that they share. It also allows for the class balance, and reads the scores as
+            log odds.
         max_iter: The most power iterations.
         tol: Stop once the singular vectors' entries move by less than this, on average.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = 10 * [[0, 0, 0], [0, 0, 1], [1, 1, 0], [1, 1, 1]]  # the last annotator guesses
+        >>> aggregate(votes, method=KOS()).model.predict([[1, -1, 0]]).labels.tolist()
+        [1]
     """
 
     batchable: ClassVar[bool] = True

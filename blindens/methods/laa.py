@@ -37,18 +37,33 @@ class _Autoencoder(nnx.Module):
 
 @dataclass(frozen=True, kw_only=True)
 class LAA(Method[Encoder], padding=True, traced=True):
-    """A classifier of an item's votes, trained so that the votes can be rebuilt from its label.
+    """The label-aware autoencoder of Yin, Han, Zhang and Yu (2017), in its basic form.
 
-    By default it maximises E log p(votes | y) - KL(q(y | votes) || p(y)) over q(y | votes), with an
-    L2 penalty on the weights. p(y) is the class balance under majority vote.
+    An encoder q(y | votes) is linear in an item's votes, and is trained so that a decoder can
+    rebuild the votes from its label y. By default it maximises this, less an L2 penalty:
+
+        E log p(votes | y) - KL(q(y | votes) ‖ p(y))
+
+    Here p(y) is the class balance under majority vote, and the decoder starts from majority vote.
+    Use it as a comparison for `CLA` that has no features. An epoch costs about as much as an
+    iteration of `DawidSkene`.
+
+    It was checked against the authors' code, `coverdark/deep_laa`. Their form is `form="source",
+    epochs=100, learning_rate=0.005`. Under any options, the decoder has no biases.
 
     Attributes:
-        form: "source" has the loss and the start of the authors' code: each item's vote shares as
-            a weak prior, and an L1 penalty. They train with `epochs=100, learning_rate=0.005`.
+        form: "source" has the loss and the start of the authors' code: each item's vote shares as a
+            weak prior, and an L1 penalty on the encoder.
         epochs: Steps of Adam, each on all the items.
-        learning_rate: Adam's.
-        variance: Of the Gaussian prior on the weights.
+        learning_rate: Adam's learning rate.
+        variance: The variance of the normal prior on the weights, which sets the L2 penalty.
         annotator_model: A confusion matrix per annotator, or "k_coin": an accuracy per class.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = 20 * [[0, 0, 0], [1, 1, 0]]  # the last annotator always votes 0
+        >>> aggregate(votes, method=LAA()).model.predict([[1, -1, 0]]).labels.tolist()
+        [1]
     """
 
     batchable: ClassVar[bool] = True

@@ -25,14 +25,32 @@ class Classified(TypedDict):
 
 @dataclass(frozen=True, kw_only=True)
 class LFC(EMMethod[Classified], padding=True, traced=True):
-    """P(class | features) is a softmax regression, learnt by EM with the confusion matrices.
+    """Learning from crowds, of Raykar et al. (2010): Dawid-Skene with a classifier as its prior.
+
+    P(class | features) is a softmax regression, which EM learns along with the confusion matrices.
+    Use it with embeddings, or other features that separate the classes linearly. `max_iter` and
+    `tol` are as in `DawidSkene`, and an iteration costs O(NFK) more, for N items, F features and K
+    classes.
+
+    It was checked against other people's code, `fmpr/LogReg-Crowds`, and not against the paper. The
+    nearest form is `smoothing=0`, where that code adds 0.01 to each cell. Under any options the
+    classifier has a bias, and the prior on its weights is for scaled features; that code's has a
+    variance of 1 on the raw ones.
 
     Attributes:
-        variance: Of the Gaussian prior on the classifier's weights, for features scaled to a
-            total variance of 1. More lets it follow the labels more closely.
+        variance: The variance of the normal prior on the classifier's weights, for features scaled
+            to a total variance of 1. More lets the classifier follow the labels more closely.
         smoothing: How many imagined votes per class pull an annotator toward the typical one.
         annotator_model: A confusion matrix per annotator, or "k_coin": an accuracy per class.
-        text: How raw text becomes features.
+        text: How raw text becomes features: "svd" is TF-IDF reduced to 200 dimensions, "lda" the
+            shares of up to 200 topics, and "counts" counts the 2,000 commonest words.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes, sizes = 20 * [[0, 0, 1], [1, 1, 1]], 20 * [[1.5], [4.0]]
+        >>> model = aggregate(votes, features=sizes, method=LFC()).model
+        >>> model.predict(features=[[1.0], [4.2]]).labels.tolist()  # no votes are needed
+        [0, 1]
     """
 
     uses_features: ClassVar[Literal["required"]] = "required"

@@ -23,13 +23,24 @@ FOLLOWS = 0.1  # the reliability from which a voter counts in full in that mean
 
 @dataclass(frozen=True, kw_only=True)
 class LogitPool(Factor, padding=True):
-    """A weighted mean of logits, as sharp as those of the voters who follow the items.
+    """The default for probabilities: `Factor` on their logits.
 
-    Logits forget how much the voters disagreed. So the less sure their mean is, the more of the
-    weight goes to the plain mean of those voters' probabilities, which does not.
+    An annotator's scale corrects its sharpness, and turns round one that is worse than chance. Its
+    offset corrects its bias. The pool is as sharp as the annotators who follow the items, so it is
+    too bold if they all are. Logits forget how much the annotators disagreed. So as the pooled log
+    odds get less sure, up to 0.9 of the weight goes to the plain mean of the probabilities. A known
+    class balance shifts each class's logit until the mean probabilities match it. `smoothing`,
+    `tol`, `max_iter` and `find_groups` are as in `Factor`.
 
     Attributes:
         floor: The probability that is spread over the classes first, so that no zero is a veto.
+
+    Example:
+        >>> from blindens import aggregate, datasets
+        >>> data = datasets.simulate(0, kind="probabilities")
+        >>> pool, mean = (aggregate(data.votes, method=m) for m in (LogitPool(), "mean"))
+        >>> bool((pool.labels == data.truth).mean() > (mean.labels == data.truth).mean())
+        True
     """
 
     kinds, uses_prior = ("probabilities",), True

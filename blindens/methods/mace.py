@@ -29,16 +29,30 @@ class MaceParams(Independent):
 
 @dataclass(frozen=True, kw_only=True)
 class MACE(EMMethod[MaceParams], padding=True, traced=True):
-    """P(vote | class) = competence * [vote = class] + (1 - competence) * strategy[vote].
+    """MACE, of Hovy et al. (2013): on each item, an annotator either knows the class or spams.
 
-    Fitted by variational Bayes. The classes are equally likely, unless their balance is given.
+        P(vote | class) = competence · [vote = class] + (1 - competence) · strategy[vote]
+
+    Each annotator has its own competence and spamming strategy, which are fitted by variational
+    Bayes. Use it for crowds with spammers. The classes are equally likely, unless their balance is
+    given. The cost of an iteration, `max_iter` and `tol` are as in `DawidSkene`.
+
+    It was checked against the authors' Java code, `dirkhovy/MACE`. Their form is `restarts=10,
+    max_iter=50, tol=0`. Under any options, an M-step repeats the split into known and spammed votes
+    five times, which leaves the fixed points as they are.
 
     Attributes:
         competence_prior: Both parameters of the Beta prior on competence. Below 1, it expects
             annotators who mostly know and annotators who mostly spam.
         strategy_prior: The Dirichlet count per class of the prior on spamming strategies.
         restarts: How many random starts replace the one from majority vote. The most likely fit
-            wins. The authors take 10, with `max_iter=50, tol=0`.
+            wins.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = 20 * [[0, 0, 0], [1, 1, 0]]  # the last annotator spams 0
+        >>> aggregate(votes, method=MACE()).model.predict([[1, -1, 0]]).labels.tolist()
+        [1]
     """
 
     competence_prior: float = option(0.5, above=0)

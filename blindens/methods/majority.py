@@ -14,7 +14,16 @@ from blindens.methods.base.method import Method
 
 @dataclass(frozen=True, kw_only=True)
 class Majority(Method, padding=True):
-    """Every vote counts the same. An item's probabilities are its shares of votes."""
+    """Majority vote: every vote counts the same, and an item's probabilities are its vote shares.
+
+    Use it as a baseline, or where there are too few items to estimate anything. It learns nothing
+    from gold labels. It makes one pass of O(VK), for V votes and K classes.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> aggregate([[0, 0, 1], [1, 1, -1]], method=Majority()).labels.tolist()
+        [0, 1]
+    """
 
     batchable: ClassVar[bool] = True
     shardable: ClassVar[bool] = True

@@ -51,15 +51,21 @@ class NaiveBayes(Independent):
 
 @dataclass(frozen=True, kw_only=True)
 class MomResp(Method[NaiveBayes], padding=True, traced=True):
-    """Dawid-Skene joined to naive Bayes, fitted by EM.
+    """MomResp, of Felt et al. (2014): Dawid-Skene joined to naive Bayes on the features.
 
-    Columns of counts are one multinomial per class. Every other column is normal, with a mean per
-    class and one variance. An item is scored by a fit to the other folds of items, so that its own
-    words cannot confirm its label.
+    The class generates both the votes and the features. Use it with word counts. Columns of counts,
+    which are whole numbers whose least is 0, are one multinomial per class. Every other column is
+    normal, with a mean per class and one variance. By default EM scores each tenth of the items by
+    a fit to the other nine, so that an item's own words cannot confirm its label. An iteration
+    costs O(NFK) more than one of `DawidSkene`, for N items, F features and K classes.
+
+    It was checked against the mean-field model in the authors' code, `BYU-NLP-Lab/Crowdsourcing`,
+    and not against its Gibbs sampler. Their form is `form="source", feature_weight=1`. The normal
+    columns are our addition, and under any options the class balance is a point estimate.
 
     Attributes:
-        form: "source" is the mean-field fit of the authors' code, with their prior in place of
-            `smoothing`. It has no folds, and takes any column with no negative value as counts.
+        form: "source" is the authors' mean-field fit, with their prior in place of `smoothing`. It
+            leaves no items out, and takes any column with no negative value as counts.
         feature_weight: The power to which the features' likelihood is raised; 1 is the model as
             published. Features are rarely independent, so by default it is the power that best
             predicts the votes.
@@ -68,7 +74,15 @@ class MomResp(Method[NaiveBayes], padding=True, traced=True):
         max_iter: The most iterations.
         tol: Stop once less than this share of probability changes class in an iteration.
         annotator_model: A confusion matrix per annotator, or "k_coin": an accuracy per class.
-        text: How raw text becomes features.
+        text: How raw text becomes features: word "counts", TF-IDF reduced by "svd", or "lda"
+            topics.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes, texts = 20 * [[0, 0, 1], [1, 1, 1]], 20 * [[3, 0, 1], [0, 2, 1]]  # word counts
+        >>> model = aggregate(votes, features=texts, method=MomResp()).model
+        >>> model.predict(features=[[2, 0, 0], [0, 1, 1]]).labels.tolist()
+        [0, 1]
     """
 
     uses_features: ClassVar[Literal["required"]] = "required"

@@ -36,17 +36,36 @@ class Regressions(TypedDict):
 
 @dataclass(frozen=True, kw_only=True)
 class MultiLabeler(EMMethod[Regressions], padding=True):
-    """Two regressions on the features: one for the class, and one per annotator for being right.
+    """Yan et al. (2014): an annotator's accuracy is a logistic function of the item's features x.
 
-    P(vote = class | x) = sigmoid(slopes . x + offset), and errors are spread evenly. Variances are
-    those of normal priors, for features scaled to a total variance of 1.
+        P(vote = class | x) = sigmoid(slopes · x + offset)
+
+    Each annotator has its own slopes and offset, and spreads its errors evenly. As in `LFC`, a
+    softmax regression on the features is the prior on the class. Use it where annotators are expert
+    on different kinds of item. `max_iter` and `tol` are as in `DawidSkene`. An iteration costs
+    O(VF + NFK + MK²), for V votes, F features, N items, K classes and M annotators.
+
+    It was checked against other people's code, the two-class model of Yan et al. (2010) in
+    `chengsoonong/crowdastro`, and not against the paper. The nearest form has no priors: set all
+    three variances to 10⁶. Under any options it has K classes, and an M-step is a few gradient
+    steps, where that code runs L-BFGS to the end.
 
     Attributes:
-        variance: Of the classifier's weights.
-        slope_variance: Of an annotator's slopes. Near 0, reliability ignores the features.
-        offset_variance: Of an annotator's offset, around the pooled log-odds of a right vote.
+        variance: The variance of the normal prior on the classifier's weights, for features scaled
+            to a total variance of 1.
+        slope_variance: The same for an annotator's slopes. Near 0, accuracy ignores the features.
+        offset_variance: The same for an annotator's offset, around the pooled log odds of a right
+            vote.
         annotator_model: An offset per annotator, or "k_coin": one for each true class too.
-        text: How raw text becomes features.
+        text: How raw text becomes features: TF-IDF reduced by "svd", "lda" topics, or word
+            "counts".
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes, sizes = 20 * [[0, 0, 1], [1, 1, 1]], 20 * [[1.5], [4.0]]
+        >>> model = aggregate(votes, features=sizes, method=MultiLabeler()).model
+        >>> model.predict(features=[[1.0], [4.2]]).labels.tolist()
+        [0, 1]
     """
 
     uses_features: ClassVar[Literal["required"]] = "required"

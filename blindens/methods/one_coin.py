@@ -13,10 +13,23 @@ from blindens.methods.base.em import EMMethod
 
 @dataclass(frozen=True, kw_only=True)
 class OneCoin(EMMethod[Independent], padding=True, traced=True):
-    """Weighted majority vote, with each annotator's log-odds of being right as its weight.
+    """The one-coin model: each annotator has one accuracy, and spreads its errors evenly.
+
+    This is a weighted vote, in which an annotator weighs its log odds of being right. Use it for
+    many classes and few votes. The cost of an iteration, `max_iter` and `tol` are as in
+    `DawidSkene`.
+
+    It was checked against other people's code, Crowd-Kit's `OneCoinDawidSkene`. The nearest form is
+    `shrinkage=1e-6`.
 
     Attributes:
-        shrinkage: Each accuracy starts from the panel's, which is worth this many votes.
+        shrinkage: How many votes at the panel's accuracy are added to each annotator's record.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = 10 * [[0, 0, 0], [1, 1, 0], [2, 2, 1]]  # the last annotator is mostly wrong
+        >>> aggregate(votes, method=OneCoin()).model.predict([[2, -1, 0]]).labels.tolist()
+        [2]
     """
 
     shrinkage: float = option(2.0, above=0)

@@ -39,13 +39,24 @@ class OrdinalParams(TypedDict):
 
 @dataclass(frozen=True, kw_only=True)
 class Ordinal(Method[OrdinalParams], padding=True):
-    """Some annotators know the class or guess, and `auto` suits them. Others misjudge a score.
+    """The default for ordered classes: a mixture of `Auto`, and `Factor` on the classes' ranks.
 
-    Those show in votes that correlate by more than their exact agreement explains. For them,
-    `factor` is fitted on the classes' ranks, with each annotator's harshness, scale and noise.
+    Some annotators know the class or else guess, and `Auto` suits them. The correlation of their
+    votes equals their kappa. Others misjudge a score, and their near misses raise the correlation.
+    `Factor` suits those, with an offset, a scale and a noise for each. The label is the median of
+    the mixture, which misses by the least, and so need not be the most probable class.
 
     Attributes:
-        share: The weight of that model, from 0 to 1. Left out, the near misses decide.
+        share: The weight of `Factor`, from 0 to 1. Left out, it is 0 unless the correlation exceeds
+            the kappa by two standard errors. It then starts from the share that `Auto` gives to
+            plain voting, which ignores the order, and grows to 1 as the correlation goes from 1.5
+            to 2.5 times the kappa.
+
+    Example:
+        >>> from blindens import aggregate, datasets
+        >>> data = datasets.simulate(0, kind="ordered")  # its annotators misjudge a score
+        >>> aggregate(data.votes, method=Ordinal()).diagnostics["share_of_scores"]
+        1.0
     """
 
     kinds = ("ordered",)

@@ -37,7 +37,15 @@ class Unweighted(Method):
 
 @dataclass(frozen=True, kw_only=True)
 class Mean(Unweighted, padding=True):
-    """The mean rating or probability. One rating alone has no standard error."""
+    """The mean of an item's ratings, or of its probabilities, as a baseline.
+
+    A rating comes with the standard error of the mean. An item with one rating has none.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> aggregate([[1, 2, 6], [3, 3, 3]], kind="ratings", method=Mean()).labels.tolist()
+        [3.0, 3.0]
+    """
 
     kinds = "ratings", "probabilities"
 
@@ -53,7 +61,15 @@ class Mean(Unweighted, padding=True):
 
 @dataclass(frozen=True, kw_only=True)
 class Median(Unweighted, padding=True):
-    """The median rating. For ordered classes: the votes' shares, whose median is the label."""
+    """The median of an item's ratings, or of its ordered classes, as a baseline.
+
+    For ordered classes, the probabilities are the shares of the votes.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> aggregate([[1, 2, 6], [3, 3, 3]], kind="ratings", method=Median()).labels.tolist()
+        [2.0, 3.0]
+    """
 
     kinds, uses_prior = ("ordered", "ratings"), True
 
@@ -70,7 +86,16 @@ class Median(Unweighted, padding=True):
 
 @dataclass(frozen=True, kw_only=True)
 class Plurality(Unweighted, padding=True):
-    """The commonest vote. The probabilities are the shares of the votes."""
+    """An item's commonest vote, as a baseline. The probabilities are the shares of the votes.
+
+    It takes free answers, questions, comparisons, and probabilities, of which it counts each vote's
+    top class.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> aggregate([["12", "12.0", "7"]], kind="answers", method=Plurality()).labels.tolist()
+        ['12']
+    """
 
     kinds = "probabilities", "answers", "questions", "comparisons"
 

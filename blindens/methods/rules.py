@@ -49,18 +49,26 @@ class RuleWeights(TypedDict):
 
 @dataclass(frozen=True, kw_only=True)
 class Rules(EMMethod[RuleWeights], padding=True, traced=True):
-    """A vote weighs the log-odds of its rule's precision: P(right | the rule fires).
+    """A model for labelling rules, which each emit one label or abstain.
 
-    A confusion matrix given a vote says nothing here, since a rule has only one vote to give. Its
-    evidence is in firing, and a rule that fires on nearly every item tells nearly nothing. So its
-    precision starts from its coverage, and agreement with the other rules moves it at most a
-    quarter of the way: rules overlap too rarely, and too selectively, to be trusted further.
-    Precision is taken as if the classes were equally common. Otherwise the rules of whichever class
-    is ahead would look better, and that class would take every item. An annotator with several
-    labels is one rule per label. A known class balance only settles near ties.
+    A confusion matrix says nothing of such an annotator, whose evidence lies in whether it fires.
+    So a vote weighs the log odds of its rule's precision, P(right | the rule fires). A rule that
+    fires on nearly every item tells nearly nothing, so the precision is expected to fall as the
+    rule fires more often. Agreement with the other rules moves it at most a quarter of the way from
+    that expectation, because rules overlap too rarely and too selectively to be trusted further.
+
+    An annotator with several labels is one rule per label. A known class balance only settles near
+    ties. The method is this project's own. The cost of an iteration, `max_iter` and `tol` are as in
+    `DawidSkene`.
 
     Attributes:
         trust: How far a rule that rarely fires is expected to be from chance toward certainty.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = 20 * [[0, -1, -1], [0, -1, 0]] + 5 * [[-1, 1, -1]] + [[0, 1, -1]]
+        >>> aggregate(votes, method=Rules()).labels.tolist()[-1]  # the rarer rule wins
+        1
     """
 
     trust: float = option(0.8, above=0, most=1)
@@ -81,6 +89,11 @@ class Rules(EMMethod[RuleWeights], padding=True, traced=True):
         return self.run(problem, *self.start(problem, key), m_step)
 
     def _weighed(self, problem: Problem, counts: Firings) -> RuleWeights:
+        """Weigh each rule by the precision that it would have if the classes were equally common.
+
+        Otherwise the rules of whichever class is ahead would look better, and that class would take
+        every item.
+        """
         fired, chance = counts["fired"], 1 / problem.panel.classes
         coverage = jnp.minimum(fired / counts["classes"].sum(), 1)
         expected = chance + (1 - chance) * self.trust * (1 - coverage)

@@ -24,14 +24,25 @@ from blindens.stats.shrunk_em import (
 
 @dataclass(frozen=True, kw_only=True)
 class Shrunk(Method[Matrices], padding=True, traced=True):
-    """Each confusion matrix is pulled toward the panel's pattern of errors, at its own skill.
+    """Dawid-Skene with each confusion matrix shrunk toward the panel's pattern of errors.
+
+    An annotator's target is the pooled matrix, with the odds of an error scaled to that
+    annotator's. Use it for many annotators with few votes each. The method is this project's own,
+    and an iteration costs about as much as one of `DawidSkene`.
 
     Attributes:
         max_iter: The most iterations.
         tol: Stop once less than this share of probability changes class in an iteration.
-        strength: The pull, in votes per column. Left out, the marginal likelihood chooses it.
-        anchor: The share of majority vote that each M-step mixes into the posterior. It keeps
-            the classes from drifting where annotators are not independent.
+        strength: The pull toward the target, in votes per true class. Left out, the marginal
+            likelihood chooses it.
+        anchor: The share of majority vote that each M-step mixes into the posterior. It keeps the
+            classes from drifting where annotators are not independent.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = 20 * [[0, 0, 0], [1, 1, 0]]  # the last annotator always votes 0
+        >>> aggregate(votes, method=Shrunk()).model.predict([[1, -1, 0]]).labels.tolist()
+        [1]
     """
 
     batchable: ClassVar[bool] = True

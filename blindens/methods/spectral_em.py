@@ -32,18 +32,31 @@ ROTATIONS = (1, 2, 0), (2, 0, 1), (0, 1, 2)  # the paper's (a, b, c), in the ord
 
 @dataclass(frozen=True, kw_only=True)
 class SpectralEM(DawidSkene, padding=True, traced=True):
-    """Annotators are independent given the class. EM starts from a method of moments.
+    """Zhang, Chen, Zhou and Jordan (2014): Dawid-Skene, started from a tensor decomposition.
 
-    Where the moments cannot identify the classes, EM starts from majority vote, with a notice.
-    The authors' form is `restarts=1, power_starts=100, power_steps=100, even_prior=True,
-    max_iter=10, tol=0`.
+    Use it where majority vote is a poor start for EM. With fewer than three annotators, singular
+    moments or more than `max_classes` classes, EM starts from majority vote after all, and the
+    summary says so. A start costs O(VK + NK³ + K⁴), for V votes, N items and K classes. The EM that
+    follows, with its `smoothing`, `max_iter` and `tol`, is that of `DawidSkene`.
+
+    It was checked against the authors' code, `zhangyuc/SpectralMethodsMeetEM`. Their form is
+    `restarts=1, power_starts=100, power_steps=100, even_prior=True, max_iter=10, tol=0`. Under any
+    options, the tensor's components are matched to the classes by linear assignment.
 
     Attributes:
-        restarts: How many random splits into views to try. The most likely start is kept.
+        restarts: How many random splits of the annotators into three views to try. The most likely
+            start is kept.
         max_classes: The most classes for which the K x K x K tensor is built.
         power_starts: The random starts of the tensor power method, for each class.
         power_steps: Its steps from each start, and again from the best.
         even_prior: Hold the classes equally likely, unless their balance is given.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = 20 * [[0, 0, 0], [1, 1, 1]] + [[0, 0, 1], [1, 0, 1], [0, 1, 1]]
+        >>> result = aggregate(votes, method=SpectralEM())
+        >>> result.labels.tolist()[-3:], result.diagnostics["spectral_start"]
+        ([0, 1, 1], True)
     """
 
     shardable: ClassVar[bool] = False

@@ -22,9 +22,32 @@ from blindens.stats.tree_em import FittedTree, TreeEM
 
 @dataclass(frozen=True, kw_only=True)
 class Tree(TreeEM, Method[FittedTree], padding=True, traced=True):
-    """EM with the groups' hidden labels summed out, started from Algorithm 1.
+    """The two-level model of `Dependent`, fitted by EM with the groups' hidden labels summed out.
 
-    Without groups it finds them. With groups of one throughout, it is Dawid-Skene.
+    The class gives each group a hidden label by a matrix Φ, and that label gives each member's vote
+    by a matrix Γ. This is the model of Traganitis and Giannakis (2018), but not their algorithm: EM
+    starts from Algorithm 1's result, and the class is decoded exactly. Its objective, the
+    log-likelihood plus the log-prior of its smoothing, never falls. An iteration costs O(NLK²) more
+    than one of `DawidSkene`, for N items, L groups and K classes.
+
+    Use it for families of classifiers or judges that share mistakes. Groups are found if none are
+    given. A group of one passes its vote on, and a group of two is estimated through the other
+    groups. With groups of one throughout, the model is Dawid-Skene's.
+
+    It takes the model at its word. Among real classifiers the tightest group is often just the most
+    accurate one, and counting it once can cost many points. `Auto` tests the model first.
+
+    EM ends by `max_iter` and `tol`, as in `EMMethod`. Every cell of Γ and Φ gets a count of
+    `smoothing`, and each column of a Φ gets `shrinkage` counts from the groups' mean. EM can lose a
+    rare class and split a common one in its place, so with `retry` it starts afresh where two
+    classes end up alike.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = 20 * [[0, 0, 0, 0, 0], [1, 1, 1, 1, 1]] + [[0, 0, 0, 1, 1]]
+        >>> result = aggregate(votes, groups=["a", "a", "a", "b", "c"], method=Tree())
+        >>> result.labels.tolist()[-1]  # the first three votes count as one
+        1
     """
 
     batchable: ClassVar[bool] = True

@@ -27,10 +27,17 @@ class Trusts(TypedDict):
 
 @dataclass(frozen=True, kw_only=True)
 class TruthFinder(Method[Trusts], padding=True, traced=True):
-    """An annotator's trust is the mean confidence of the labels that they voted for.
+    """TruthFinder, of Yin, Han and Yu (2008): trusted annotators back confident labels.
 
-    A vote weighs -log(1 - trust). A label's confidence is the logistic function of its votes'
-    weight, less a share of its rivals'. The probabilities are the labels' odds, scaled to sum to 1.
+    An annotator's trust is the mean confidence of the labels that it voted for, and its vote weighs
+    -log(1 - trust). A label's confidence is the logistic function of its votes' weight, less a
+    share of its rivals'. There is no probability model: the probabilities are the confidences'
+    odds, scaled to sum to 1, and a known class balance has no effect. Use it as a comparison from
+    the field of truth discovery. An iteration costs about as much as one of `DawidSkene`.
+
+    It was checked against other people's code, `IshitaTakeshi/TruthFinder`, and not against the
+    paper. The defaults are that code's constants. It leaves the implication between facts to its
+    user; here classes exclude each other, so the implication is -1, and `conflict` is its weight.
 
     Attributes:
         initial_trust: Every annotator's trust at the start.
@@ -38,6 +45,12 @@ class TruthFinder(Method[Trusts], padding=True, traced=True):
         conflict: The share of a vote's weight that counts against every other class.
         max_iter: The most iterations.
         tol: Stop once no annotator's trust changes by this much.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes = 10 * [[0, 0, 0], [1, 1, 0], [2, 2, 1]]  # the last annotator is mostly wrong
+        >>> aggregate(votes, method=TruthFinder()).model.predict([[2, -1, 0]]).labels.tolist()
+        [2]
     """
 
     batchable: ClassVar[bool] = True

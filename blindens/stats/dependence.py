@@ -87,7 +87,11 @@ class Dependence(NamedTuple):
 
 
 class Misfit(NamedTuple):
-    """The share of the annotators' agreement that the class does not explain, with its bounds."""
+    """The share of the annotators' agreement that the class does not explain, with its bounds.
+
+    It is the sum of their residual correlations over the sum of their raw ones: 0 for independent
+    annotators, and from 0.1 to 0.5 on most real panels.
+    """
 
     least: float
     estimate: float
@@ -209,7 +213,7 @@ class Residuals:
         return pairs.shared.copy(), agreed, usage_of(votes, annotators, classes)
 
     def design_effect(self, dependence: Dependence) -> np.ndarray:
-        """How many times over each annotator's vote is heard: 1 or more."""
+        """How many times over each annotator's vote is heard: 1 plus its residual correlations."""
         cast = np.maximum(np.bincount(self.votes.annotator, minlength=len(self.watched)), 1)
         effect = np.ones(len(self.cast))
         repeated = (dependence.correlation * dependence.overlap).sum(1) / cast

@@ -45,7 +45,13 @@ class Blend(NamedTuple):
 
 
 def fit_blend(learner: Learner, tree: Fit | None, without: Collection[str]) -> Blend:
-    """`tree` is the two-level model of the groups that the user gave, if any."""
+    """Fit and average the models. `tree` is the two-level model of any groups that the user gave.
+
+    The model with one accuracy each divides a vote's log odds by its annotator's design effect,
+    relative to the average. It stands alone where matrices would far outnumber the votes. The worse
+    the fit, the further EM can drift from the meaning of the classes, so a further share, which is
+    the square of the misfit over `HOPELESS`, goes to the matrices after one step.
+    """
     survey, residuals = learner.survey, learner.survey.residuals
     if "blend" in without:
         without = {*without, "one_coin", "one_step", "caution"}

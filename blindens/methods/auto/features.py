@@ -103,8 +103,10 @@ def apply_features(
 def _trust(share: float, beyond_chance: float, effect: float) -> float:
     """How far the probabilities move from the votes' own to those with the features.
 
-    Independent sources cannot share more than one of them knows: with a `share` above 1,
-    the annotators repeat the features.
+    `share` is the information that the features share with the votes, over that in the votes. Up to
+    a half, the weight is in proportion to the part of it that is `beyond_chance`. Independent
+    sources cannot share more than one of them knows. So above 1 the annotators follow the features,
+    as rules and trained classifiers do, and the weight falls again.
     """
     return min(2 * beyond_chance, 1) / max(share, 1) / effect**2
 

@@ -51,11 +51,50 @@ class AutoParams(TypedDict):
 
 @dataclass(frozen=True, kw_only=True)
 class Auto(Method[AutoParams], padding=True):
-    """Start from the pooled votes, and leave them only as far as the votes give reason to.
+    """The default for labels: it tests how the annotators depend on each other, and fits to suit.
+
+    No one model wins everywhere, and a better likelihood does not mean better labels. So `Auto`
+    starts from a weighted vote, and leaves it only as far as the votes give reason to. The method
+    is this project's own. It never sees the truth, but public sets guided its design, so expect
+    somewhat less on new data. It works in these steps:
+
+    1. Annotators who are copies of each other are counted once.
+    2. Each vote is compared with the other votes on its item. That gives each annotator a weight in
+       the vote from which every model starts.
+    3. A model is chosen. It is `Rules` if much of the vote comes from annotators who give one label
+       or abstain, and `Tree` if four or more groups explain the shared errors. Otherwise it is an
+       average of three models of independent annotators, in which a group that repeats one source
+       has one vote.
+    4. As far as chance could explain the annotators' agreement, weight goes to plain voting.
+    5. The probabilities are flattened, to allow for errors that the whole panel shares.
+    6. Any features are taken in as further evidence, as far as they predict left-out items' votes.
+
+    `result.diagnostics["summary"]` says what it chose. Where the votes cannot settle who is right,
+    a notice says so. A large dense panel is fitted on a sample of 65,536 items, or more with many
+    classes, and then labelled whole.
+
+    `aggregate` first fits without any gold labels, and then learns from them as a correction. A fit
+    that does see gold holds those items at their class, and counts them toward each annotator's
+    record. They are seldom a random sample, so they do not set the class balance. Gold can also
+    tell whether a group repeats one source or holds the only experts. A known class balance is held
+    fixed, except that among rules and in plain voting it only settles ties.
 
     Attributes:
-        without: Parts to switch off, for ablations.
-        text: How text features become numbers: TF-IDF and "svd", or "lda" topics.
+        without: The parts to switch off, for ablations. "copies" is step 1, "rules" and "tree" are
+            the choices of step 3, "plain" is step 4, and "flattening" is step 5. Without "blend",
+            shrunk confusion matrices stand in for the average. "one_coin" is its model with one
+            accuracy per annotator, "weights" is that model's discount for annotators who err
+            together, and "caution" keeps EM near its start where the model fits badly. "presence"
+            is the evidence in who voted on an item, as with rules beside classifiers, or teams with
+            their own items. A saved model applies it to new items, so switch it off if those will
+            be assigned in another way.
+        text: How raw text becomes features: TF-IDF reduced by "svd", or "lda" topics.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> result = aggregate("examples/judges_votes.csv", method=Auto())
+        >>> result.diagnostics["chose"]
+        'tree'
     """
 
     uses_groups: ClassVar[bool] = True
@@ -131,7 +170,11 @@ class Auto(Method[AutoParams], padding=True):
         )
 
     def update(self, params: AutoParams, problem: Problem, key: PRNGKeyArray) -> Fit[AutoParams]:
-        """Each model goes on from its counts. The choice, shares, weights and features stay."""
+        """Let each model go on from its counts, and plain voting give way as the votes add up.
+
+        The choice of model, its shares and weights, the presence, the copies and the use of
+        features stay as first fitted.
+        """
         voter = np.array(with_newcomers(params["voter"], problem.panel.annotators))
         merged = replace(problem, panel=merge_copies(problem.panel, voter))
         new: AutoParams = {**params, "voter": voter}

@@ -1,4 +1,8 @@
-"""Plain voting, for votes that do not show who is the more accurate."""
+"""Plain voting, for votes that do not show who is the more accurate.
+
+Its weight follows the share of the annotators' agreement that chance could make. That is small on
+most real panels, and near 1 on a few hundred votes by weak annotators.
+"""
 
 from typing import TypedDict
 
@@ -32,9 +36,9 @@ class PlainVoting(TypedDict):
 
 
 def fit_plain(learner: Learner, alike: np.ndarray | None = None) -> PlainVoting | None:
-    """One accuracy for all.
+    """Give all annotators one accuracy, from how often pairs agree, unless gold tells them apart.
 
-    It gets all the weight if some annotators are `alike`, and may be either copies or experts.
+    This gets all the weight if some annotators are `alike`, and may be either copies or experts.
     Those each have a vote, but add no more confidence than one would.
     """
     settled = alike is None

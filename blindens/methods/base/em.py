@@ -20,14 +20,30 @@ from blindens.stats.em import run_em
 
 @dataclass(frozen=True, kw_only=True)
 class EMMethod(Method[P]):
-    """Start from majority vote, then alternate `m_step` and `e_step` in one compiled loop.
+    """The base class of methods that are fitted by EM, starting from majority vote.
 
-    A model of independent annotators only has to write an `m_step` that returns `confusion`
-    and `prior`.
+    It supplies the compiled loop and the E-step. A model of independent annotators only has to
+    write an `m_step` that returns `confusion` and `prior`. For another likelihood, also override
+    `log_scores`. A subclass is `batchable` and `shardable`, and may make the promises
+    `padding=True` and `traced=True` that `Method` describes.
+
+    Gold items are held at their class, and so inform the estimates. They are seldom a random
+    sample, so they do not set the class balance.
 
     Attributes:
         max_iter: The most iterations.
         tol: Stop once less than this share of probability changes class in an iteration.
+
+    Example:
+        >>> import jax.numpy as jnp
+        >>> from blindens import aggregate
+        >>> class Trusting(EMMethod):  # Dawid-Skene, with a prior that favours right votes
+        ...     def m_step(self, problem, posterior, params):
+        ...         counts = problem.panel.scatter(posterior) + 0.1 + 5 * jnp.eye(2)
+        ...         confusion = counts / counts.sum(1, keepdims=True)
+        ...         return {"confusion": confusion, "prior": problem.prior_from(posterior)}
+        >>> aggregate([[0, 0, 1], [1, 1, 1], [0, -1, 0]], method=Trusting()).labels.tolist()
+        [0, 1, 0]
     """
 
     batchable: ClassVar[bool] = True
@@ -38,10 +54,25 @@ class EMMethod(Method[P]):
 
     @abstractmethod
     def m_step(self, problem: Problem, posterior: Float[Array, "N K"], params: P) -> P:
-        """The parameters that fit `posterior`. `params` are the previous ones."""
+        """Estimate the parameters from the items' class probabilities.
+
+        Args:
+            problem: The votes. `problem.panel.scatter(posterior)` gives the expected counts, as
+                annotators x votes x true classes, for dense and sparse votes alike.
+            posterior: Items x classes probabilities, from the last E-step.
+            params: The previous parameters. They are empty while the first ones' shapes are traced.
+
+        Returns:
+            A dict of arrays. The default `log_scores` reads its `confusion` and `prior`.
+        """
 
     def log_scores(self, params: P, problem: Problem) -> Float[Array, "N K"]:
-        """log P(class, votes) under `params`, up to a constant per item."""
+        """Compute log P(class, votes) for each item and class, up to a constant per item.
+
+        Args:
+            params: The parameters that `m_step` returned.
+            problem: The votes, and any features.
+        """
         return log_joint(problem.panel, params["confusion"], params["prior"])
 
     def e_step(self, params: P, problem: Problem) -> Float[Array, "N K"]:

@@ -70,17 +70,20 @@ class Training(NamedTuple):
 class NetworkMethod(Method[NetworkParams]):
     """A network gives P(class | features), and confusion matrices weigh the item's own votes.
 
+    The network has one hidden layer. Its logits are shifted to match a known class balance.
+
     Attributes:
         epochs: Passes over the items.
         batch_size: The most items in a batch. An epoch has 16 batches, or more if this needs it.
-        learning_rate: Adam's at the start. It falls to zero along a cosine.
-        weight_decay: AdamW's, on the weights of the layers.
+        learning_rate: Adam's learning rate at the start. It falls to zero along a cosine.
+        weight_decay: AdamW's weight decay, on the weights of the layers.
         hidden: The width of the hidden layer.
         dropout: The share of inputs, and of hidden units, that a training step leaves out.
         vote_weight: The power of the likelihood of an item's own votes in the result. The network
             has already learnt from them, so 1 counts them twice. 0 gives the network's view alone.
         annotator_model: A confusion matrix per annotator, or "k_coin": an accuracy per class.
-        text: How raw text becomes features.
+        text: How raw text becomes features: TF-IDF reduced by "svd", "lda" topics, or word
+            "counts".
     """
 
     uses_features: ClassVar[Literal["required"]] = "required"

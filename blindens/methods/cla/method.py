@@ -47,45 +47,83 @@ READOUT_DRAWS = 8
 
 @dataclass(frozen=True, kw_only=True)
 class CLA(Method[Saved], padding=True, traced=True):
-    """Items fall into clusters, which generate both their features and their votes.
+    """The clustering-based label-aware autoencoder of Yin, Liu, Zhang and Yu (2020).
 
-    An item takes the label of its cluster, which pools the votes on all items like it. An option
-    left at None follows the preset, and by default also the size of the data.
+    Items fall into clusters that generate both their features and their votes, and an item takes
+    the label of its cluster. Use it with strong features and few or poor votes. An epoch costs
+    O(N(FH + CJ + CK) + VK), for N items, F features, H hidden units, K classes and V votes.
+
+    The defaults favour speed, and lean on an item's own votes where the features are weak.
+    `preset="paper"` has the paper's settings, and the authors' demo's where the paper is silent. An
+    option left at None follows the preset; its two values stand in brackets below, the default's
+    first. Both presets depart from the paper in three ways:
+
+    - The ELBO is a mean over the items, where (1) has a sum, so the priors are N times stronger.
+    - One network with two heads gives the mean and the variance of q(h | x), in place of two.
+    - k-means takes each item's shares of votes, in place of its majority label.
+
+    Gold fixes an item's q(y | l), and a known class balance reweights the final probabilities. A
+    loss that is not finite is an error. But under `jit` and `vmap`, where `fit` runs unless it has
+    a checkpoint, it gives NaN; and there items without a vote are trained on too. On several
+    devices each mini-batch is sharded, which is tested on CPUs only.
 
     Attributes:
-        preset: "paper" has the paper's settings, and is far slower.
-        clusters: C. By default an eighth of the items, from 16 to 200.
-        embedding: J, the size of the features' embedding. By default up to 40.
-        hidden: The widths of the encoder's hidden layers, which the decoder mirrors.
-        epochs: Passes over the items. With 0, the labels are those of the k-means start.
-        batch_size: The most items in a step. 0 takes them all.
-        learning_rate: The optimiser's, in training.
-        pretrain_steps: Steps of the plain autoencoder, before k-means.
-        pretrain_rate: Adam's, in pre-training.
-        draws: T, the draws of the embedding per item and step.
-        blur: Noise on the encoder's input in training, as a share of the features' extent.
-        annotator_model: A confusion matrix per annotator, or "k_coin": an accuracy per class.
-        feature_model: p(x | h). By default Bernoulli for indicators, and in the paper's preset for
-            any features from 0 to 1.
-        scale: Whether features are standardised. If not, numbers are taken exactly as they are,
-            and text has unit length. The larger the features, the more they count beside the votes.
-        embedding_variance: If the k-means clusters fail to predict the votes, scale the embedding
-            toward this variance per dimension, and give the votes as much weight. 0 never does.
+        preset: "default", or "paper", which is far slower.
+        clusters: C, the number of clusters (N/8 kept from 16 to 200, and two a class at least;
+            200). There are never more clusters than items.
+        embedding: J, the size of the features' embedding h (40, or F if that is less; 40).
+        hidden: The widths of the encoder's hidden layers, which the decoder mirrors (F/2 up to 128
+            and then 100, or just 64 up to 65 features; F/2 and then 100).
+        epochs: Passes over the items (about 1,000 steps, and 20 epochs at least; 1,500). With 0,
+            the labels are those of the k-means start.
+        batch_size: The most items in a step, or 0 for all (256; 0).
+        learning_rate: The optimiser's rate in training (0.01; 0.001).
+        pretrain_steps: Steps of the plain autoencoder, before k-means (400; 200).
+        pretrain_rate: Adam's rate in those steps (0.005; 0.02).
+        draws: T, the draws of the embedding per item and step (1; 5).
+        blur: Noise on the encoder's input in training, as a share of the features' extent (0.12;
+            0). It keeps the encoder from memorising each item's first cluster.
+        annotator_model: A "confusion" matrix per annotator, or "k_coin", an accuracy per class
+            ("confusion"; "k_coin").
+        feature_model: p(x | h), "bernoulli" or "gaussian" with unit variance. Left out, it is
+            Bernoulli for indicators, and in the paper's preset for any features from 0 to 1.
+        scale: Whether features are standardised. If not, numbers stay as they are and text has unit
+            length, as in the authors' demo. Larger features count for more beside the votes.
+        embedding_variance: If the k-means clusters fail to predict the votes, the embedding is
+            scaled toward this variance per dimension, and the votes get as much weight in a second
+            k-means. 0 never does so (0; 1).
         start: Where p(z) and p(y | z) begin: at their priors' "modes", nearly uniform as in the
-            authors' "demo", or "uninformed", with random labels and centroids.
-        regulariser: The priors from k-means, "uniform" ones, or "none".
-        shared_lambda: Weigh all priors by one λ, instead of averaging each over its own parameters.
+            authors' "demo", or "uninformed", with random labels and centroids ("modes"; "demo").
+        regulariser: The priors: "full" ones from k-means, "uniform" ones, or "none".
+        shared_lambda: Whether one λ weighs all priors, instead of each being averaged over its own
+            parameters (False; True).
         reduction: Whether the priors stand beside the "mean" ELBO, or its "sum" as in (1).
-        own_prior: Label a fitted item with its own p(z), instead of the one that new items get.
-        readout: "clusters" is equation (13). "votes" takes the clusters as a prior for the item's
-            own votes, which is better where the features are weak. "auto" weighs the two.
-        text: How raw text becomes features. By default "svd".
+        own_prior: Whether a fitted item is labelled with its own p(z). With the one that new items
+            get, `predict` repeats the fit (False; True).
+        readout: "clusters" is equation (13), which is only as good as the features. "votes" takes
+            the cluster as a prior for the item's own votes, and loses where annotators err
+            together. "auto" weighs the two by how well each predicts votes that are held back, and
+            reports that as the diagnostic `cluster_weight` ("auto"; "clusters").
+        text: How raw text becomes features, as in `LFC` ("svd"; "lda").
         network: A `cla.Network`, or a function that takes its arguments and makes one, such as
-            `partial(cla.Network, encoder=MyEncoder)`. A model with one cannot be saved.
-        optimizer: Training's: the name of one of Optax's, a function of the learning rate such as
-            `optax.lion`, or a ready optimiser.
-        estimator: "enumeration", "gumbel", or a `cla.Estimator` such as `cla.gumbel(0.1)`.
-        checkpoint: A file that training is saved to as it goes, and resumed from if it exists.
+            `partial(cla.Network, encoder=MyEncoder)`. Its modules see encoded features, and
+            annotators and classes in the fit's own order. A model with one cannot be saved.
+        optimizer: The name of an Optax optimiser, a function of the learning rate such as
+            `optax.lion`, a ready optimiser, or a pair of these for the weights and the items'
+            logits. Pre-training keeps Adam. A model is saved without an optimiser object.
+        estimator: "enumeration", "gumbel", or a `cla.Estimator` such as `cla.gumbel(0.1)`. A model
+            is saved without an estimator object.
+        checkpoint: A file that is written after k-means, every 30 seconds and at the end. The same
+            call resumes from it, on a CPU to the same bits, and may raise `epochs`. A file of other
+            data, options or seed is refused. Your own code is known only by its name, so give a new
+            path if you edit it.
+
+    Example:
+        >>> from blindens import aggregate
+        >>> votes, sizes = 20 * [[0, 0, 1], [1, 1, 1]], 20 * [[1.5], [4.0]]
+        >>> model = aggregate(votes, features=sizes, method=CLA(clusters=2, epochs=50)).model
+        >>> model.predict(features=[[1.5], [4.0]]).labels.tolist()
+        [0, 1]
     """
 
     uses_features: ClassVar[Literal["required"]] = "required"
@@ -200,9 +238,11 @@ class CLA(Method[Saved], padding=True, traced=True):
         return saved.predict(params, batch, how=self._settings.readout, shape=shape)
 
     def network_of(self, params: Saved, batch: cla.Batch) -> cla.Network:
-        """The trained network, for a batch of encoded features divided by `params["scale"]`.
+        """Rebuild the trained network, with the likelihood that a fit would choose for a batch.
 
-        It has the likelihood that a fit would choose for them.
+        Args:
+            params: The fitted parameters, such as `result.model.params`.
+            batch: Items whose features are encoded, and divided by `params["scale"]`.
         """
         bernoulli = params["scale"] == 1 and self._is_bernoulli(survey(batch.features))
         likelihood = cla.bernoulli if bernoulli else cla.gaussian

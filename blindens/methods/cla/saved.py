@@ -117,8 +117,12 @@ def _labels(found: cla.Inference, how: Readout, weight: Float[Array, " N"]) -> F
 def _weighed(
     by_clusters: Float[Array, "N K"], by_votes: Float[Array, "N K"], weight: Float[Array, "N 1"]
 ) -> Float[Array, "N K"]:
-    """Between `by_votes`, which is the cluster's label times the item's votes, and that label
-    squared, in which the cluster takes the place of the votes."""
+    """Go from `by_votes`, the cluster's label times the item's votes, to that label squared.
+
+    At a weight of 1 the labels are those of (13). The square sharpens their probabilities, which
+    are a cluster's average of noisy labels, and so too modest. This rule was chosen while looking
+    at the four sets of the features suite.
+    """
     return normalise((by_clusters + 1e-12) ** (2 * weight) * (by_votes + 1e-12) ** (1 - weight))
 
 

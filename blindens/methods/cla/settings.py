@@ -1,4 +1,15 @@
-"""CLA's two presets, and the plan that they and the data make for `blindens.cla`."""
+"""CLA's two presets, and the plan that they and the data make for `blindens.cla`.
+
+What the paper leaves open is settled as follows, in both presets.
+
+- Hidden layers have batch normalisation and ReLU. The optimiser is Adam, with no schedule.
+- The priors' alpha and beta come from one run of k-means. The Dirichlet priors enter as
+  cross-entropies, and an item's alpha is its k-means cluster, smoothed by 0.2.
+- p(z) is a parameter of each item, and a mini-batch updates only its own rows. New items get the
+  fitted clusters' sizes.
+- q(y | l) is pre-trained on the vote shares. p(l | y) starts from majority vote's confusion counts,
+  where the authors' demo starts it at random.
+"""
 
 import inspect
 from collections.abc import Callable
@@ -34,7 +45,13 @@ ESTIMATORS: dict[str, Callable[[], cla.Estimator]] = {
 
 
 class Settings(NamedTuple):
-    """The options that a preset decides, with their defaults. None follows the data."""
+    """The options that a preset decides, with their defaults. None follows the data.
+
+    The defaults differ from the paper's mostly for speed: they take mini-batches, one draw and
+    fewer steps, and so need higher rates and a start at the priors' modes. Beyond that, a full
+    confusion matrix can hold which classes an annotator mixes up, and with a λ for each prior the
+    networks' size does not weaken the clusters' priors.
+    """
 
     clusters: int | None = None
     embedding: int | None = None
