@@ -30,7 +30,7 @@ from blindens.stats.scales import Units, levels, tame, typical, units
 from blindens.stats.tally import ratio
 
 REACH = 3.0  # standard deviations; a vote that misses by more loses weight
-SHARED_ERROR = 0.4  # the variance that all voters are taken to share, over that of one's own
+SHARED_ERROR = 0.4  # the variance that all voters share, over one's own; fitted on real sets
 
 
 @dataclass(frozen=True, kw_only=True)

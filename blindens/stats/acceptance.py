@@ -5,6 +5,7 @@ the mistakes so far are too few for a precision below the target. The worst case
 mistakes are spread evenly at just the forbidden rate, so the tests' level is set to make the chance
 that any look passes there at most 1 - level. Once a look has passed, only later ones can still be
 wrong, and the level is raised to suit them (a step-down test). Nothing is assumed of the ranking.
+The checks are taken as independent draws, which is cautious where they are many of the items.
 """
 
 from functools import lru_cache

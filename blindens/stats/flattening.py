@@ -11,6 +11,7 @@ from jaxtyping import Float
 
 from blindens.stats.dependence import SLIGHT
 
+# These were fitted on real sets.
 SHARED_ERRORS = 0.03  # the chance that even a unanimous panel is misled
 PER_DISSENT = 0.7  # and what evenly split votes add to it
 RARE = 0.3  # of an even share; a class with less keeps its rarity, and the others count alike

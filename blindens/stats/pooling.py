@@ -6,6 +6,7 @@ The panel's errors are mostly the same for all systems, so a and b are learnt fr
 offset says that the panel flatters one system. The offsets are normal, with a spread that is
 integrated out. So each system borrows from the others as far as the checks show them to be alike.
 As likely as not, one system is an exception, as when judges favour their own model.
+The intervals hold on average over the systems, but less often for one that alone is flattered.
 """
 
 from typing import Any, NamedTuple
@@ -139,7 +140,8 @@ def strengths(sides: np.ndarray, items: Outcomes, spread: float) -> Scores:
     """Bradley-Terry scores of the true verdicts, under a normal prior of this `spread`.
 
     `sides` has a row of left systems and one of right. A verdict is 1 if the left wins, 0 if it
-    loses, and a half for a tie.
+    loses, and a half for a tie. Verdicts are less noisy than votes, so these scores lie further
+    apart than the blind ones.
     """
     (left, right), count = sides, int(sides.max()) + 1
     found, score = _imputed(_design(count, left, right), items), np.zeros(count)

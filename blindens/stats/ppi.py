@@ -3,7 +3,8 @@
 This is PPI++ (Angelopoulos, Duchi and Zrnic, 2023), for a finite population. With outcomes y on the
 sample, and predictions f whose mean F over all items is known, the estimate is the sample's mean of
 y - slope * (f - F). Any slope leaves it unbiased, so wrong predictions cost width, not coverage.
-Each item's slope is fitted on the others, which keeps that true in small samples.
+Each item's slope is fitted on the others, which keeps that true in small samples. PPI++'s normal
+intervals shrink to nothing when a sample holds no surprise, so `mean_intervals` replaces them.
 
 A domain is a set of items with a rate of its own, such as those that one annotator voted on.
 """

@@ -7,7 +7,8 @@ import numpy as np
 from blindens.stats.copies import roots
 from blindens.stats.intervals import Estimate
 
-MOST_DENSE = 2_000  # systems; among more, a covariance holds only the variances
+# Among more systems only the variances are kept, which are too small where the graph is thin.
+MOST_DENSE = 2_000
 EQUAL = 1e-6  # of the scores' spread; nearer scores share a rank
 
 

@@ -15,7 +15,7 @@ from blindens.data.vote_list import VoteList
 from blindens.stats.credibility import credibility
 
 OWN_SCALE = 3.0  # times the typical spread; beyond, an annotator is on a scale of its own
-LEAST_FOR_SCALE = 5  # votes
+LEAST_FOR_SCALE = 5  # items shared with others; fewer cannot show a scale of its own
 LEAST = 1e-4  # a variance, as a share of the votes'
 FAINTEST = 0.05  # the least variance of the items, over that of the noise
 WILD = 4.0  # times the distance from their annotator's median that nine votes in ten are within

@@ -16,7 +16,7 @@ from blindens.stats.credibility import credibility, from_sums
 from blindens.stats.tally import BLOCK, ratio, sums_over_items, usage_of
 
 WEIGHTS = 0.02, 3.0  # the least still breaks a tie
-STRENGTHS = 2.0, 200.0  # votes
+STRENGTHS = 2.0, 200.0  # votes; bounds on the pull of each annotator's accuracy toward the panel's
 USUAL_SKILL = 0.5  # halfway from chance to certainty, which is worth...
 USUAL_PAIRS = 5  # ... this many comparisons
 INFORMATIVE = 0.05  # the `presence_effect` from which it matters who votes on an item

@@ -23,7 +23,10 @@ from blindens.stats.dependence import Misfit
 from blindens.stats.shrunk_em import Schedule, fit_independent
 from blindens.stats.standing import standing
 
-HOPELESS = 0.45  # the misfit from which no model is followed beyond its first step
+HOPELESS = 0.45  # the misfit from which no model is followed past one step; fitted on real sets
+# The models fail on different panels. Confusion matrices guard against biased annotators. One
+# accuracy each guards against too few votes for a matrix, and annotators who repeat each other.
+# The matrices after one step of EM guard against drift.
 SHARES = {"confusion": 0.5, "one_coin": 0.25, "one_step": 0.25}
 # The method whose posterior reads each member. `Rules` takes any weighted vote.
 METHODS: dict[str, Method] = {

@@ -68,6 +68,7 @@ class Auto(Method[AutoParams], padding=True):
     4. As far as chance could explain the annotators' agreement, weight goes to plain voting.
     5. The probabilities are flattened, to allow for errors that the whole panel shares.
     6. Any features are taken in as further evidence, as far as they predict left-out items' votes.
+       A saved model then holds the encoded features of up to 1,000 items.
 
     `result.diagnostics["summary"]` says what it chose. Where the votes cannot settle who is right,
     a notice says so. A large dense panel is fitted on a sample of 65,536 items, or more with many
