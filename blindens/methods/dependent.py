@@ -15,6 +15,7 @@ from blindens._kernels.compiling import jit
 from blindens._kernels.padding import pad
 from blindens._kernels.panel import Panel
 from blindens._kernels.split import split
+from blindens._util import wording
 from blindens._util.options import option
 from blindens.core.algorithm1 import hidden_posterior
 from blindens.core.dawid_skene import Level, level_from
@@ -94,7 +95,11 @@ class Dependent(MomentMatching[TwoLevels], padding=True, traced=True):
         if problem.gold is not None or self.refine:
             posterior = self.decide(hidden, level)
         fit = self.as_fit(counted(members), groups, level, posterior, ending(members, top))
-        return fit if problem.groups else replace(fit, summary=f"Found {describe_groups(groups)}.")
+        sentences = [] if problem.groups else [f"Found {describe_groups(groups)}."]
+        if len(groups) > 2 and (pairs := int(np.sum(np.bincount(groups) == 2))):
+            some = wording.counted(pairs, "group")
+            sentences.append(f"In {some} of two, the better member could not be estimated.")
+        return replace(fit, summary=" ".join(sentences))
 
     def as_fit(
         self,
@@ -116,7 +121,7 @@ class Dependent(MomentMatching[TwoLevels], padding=True, traced=True):
             confusion=_overall_confusion(params),
             diagnostics=diagnostics,
             groups=groups,
-            notices=group_notices(groups, pairs=True),
+            notices=group_notices(groups),
         )
 
     def decode(self, members: Counted, cells: Cells, top: Counted) -> Float[Array, "N K"]:

@@ -72,12 +72,12 @@ class SpectralEM(DawidSkene, padding=True, traced=True):
         with suppress(jax.errors.TracerBoolConversionError):  # a batch has only the diagnostic
             if not fit.diagnostics["spectral_start"]:
                 obstacle = self._obstacle(problem.panel.annotators, problem.panel.classes)
-                notice = (
+                summary = (
                     "The spectral start could not be estimated, because "
                     f"{obstacle or 'the votes are too few or too alike to tell every class apart'}"
                     ". EM started from majority vote."
                 )
-                return replace(fit, notices=(notice,))
+                return replace(fit, summary=summary)
         return fit
 
     @jit

@@ -71,7 +71,7 @@ class Tree(TreeEM, Method[FittedTree], padding=True, traced=True):
         return replace(
             em.fit_from(problem, split(panel, groups), params),
             groups=groups,
-            notices=group_notices(groups, pairs=False),
+            notices=group_notices(groups),
             summary="" if problem.groups else f"Found {describe_groups(groups)}.",
         )
 

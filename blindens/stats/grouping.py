@@ -55,10 +55,11 @@ def find_groups(
 
     groups, two_camps = clustered(agreement if ablest_first else excess, 0.0)
     for _ in range(ROUNDS):
-        before, left = groups, errors(groups)
+        before, assumed, left = groups, two_camps, errors(groups)
         groups, two_camps = clustered(left, least(left, before))
         if (before == groups).all():
-            break
+            # A fit that assumes one camp to be independent finds it so, which settles nothing.
+            return groups, two_camps or assumed
     return groups, two_camps
 
 
@@ -128,20 +129,10 @@ def with_newcomers(group: ArrayLike | tuple[int, ...], annotators: int) -> tuple
     return (*known, *range(max(known) + 1, max(known) + 1 + annotators - len(known)))
 
 
-def group_notices(groups: tuple[int, ...], *, pairs: bool) -> tuple[str, ...]:
-    """What these groups are too few or too small to tell."""
-    sizes, notices = np.bincount(groups), []
-    if len(sizes) < 3 <= len(groups):
-        notices.append(
-            "With fewer than three groups, how often each group is right could not be estimated. "
-            + (
-                "The group's label stands for the class."
-                if len(sizes) == 1
-                else "They count alike."
-            )
-        )
-    if pairs and len(groups) > 2 and (count := int((sizes == 2).sum())):
-        notices.append(
-            f"In {counted(count, 'group')} of two, the better member could not be estimated."
-        )
-    return tuple(notices)
+def group_notices(groups: tuple[int, ...]) -> tuple[str, ...]:
+    """Warn if the groups are too few to be weighed. Those that are found never are."""
+    if (count := max(groups) + 1) >= 3 or len(groups) < 3:
+        return ()
+    result = "The group's label stands for the class." if count == 1 else "They count alike."
+    lack = "With fewer than three groups, how often each group is right could not be estimated."
+    return (f"{lack} {result}",)

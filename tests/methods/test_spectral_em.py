@@ -80,7 +80,7 @@ def test_em_starts_from_the_moments_where_majority_vote_misleads():
 
 def test_em_refines_the_start(drawn):
     fit = fit_on(SpectralEM(), drawn[0], 3)
-    assert fit.diagnostics["spectral_start"] and not fit.notices
+    assert fit.diagnostics["spectral_start"] and not fit.summary
     np.testing.assert_allclose(fit.confusion, CONFUSIONS, atol=0.025)
 
 
@@ -88,7 +88,7 @@ def test_singular_moments_fall_back_to_majority_vote(drawn):
     votes, truth = np.minimum(drawn[0], 1), np.minimum(drawn[1], 1)  # class 2 gets no vote
     fit = fit_on(SpectralEM(), votes, 3)
     assert not fit.diagnostics["spectral_start"]
-    assert "could not be estimated" in fit.notices[0]
+    assert "could not be estimated" in fit.summary and not fit.notices
     assert accuracy(fit.probabilities, truth) > 0.85
 
 

@@ -151,6 +151,12 @@ def test_fewer_than_three_groups_give_labels_and_a_notice(name, groups):
     assert any("fewer than three groups" in notice for notice in result.notices)
 
 
+def test_a_group_of_two_is_told_of_in_the_summary_and_needs_no_notice():
+    votes, _ = panels.independent([panels.one_coin(0.85, K)] * 6, 120)
+    result = blindens.aggregate(votes, method="dependent", groups=[0, 0, 0, 1, 1, 2])
+    assert "1 group of two" in result.diagnostics["summary"] and not result.notices
+
+
 @pytest.mark.parametrize("name", ["dependent", "tree", "dawid_skene"])
 @pytest.mark.slow
 def test_an_update_is_as_good_as_a_refit(name, tmp_path):

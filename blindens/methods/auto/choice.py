@@ -22,8 +22,17 @@ from blindens.stats.standing import INFORMATIVE
 
 UNEXPLAINED = 0.2  # the share of the dependence that groups may leave, and still be believed
 ONE_SOURCE = 0.4  # a correlation of errors; a group of any size is then worth under three votes
-UNSETTLED = 0.3  # a misfit that the summary warns of
+UNSETTLED = 0.3  # a misfit that the user is warned of
 RULES_EFFECT = 2.0  # rules are made of the features, which are thus heard twice
+# Why the votes may leave open who is right, in words for whoever relies on the labels.
+EXPERTS_OR_COPIES = (
+    "the annotators who agree the most may be experts, or may be repeating one source"
+)
+TWO_CAMPS = (
+    "the annotators fall into two camps, and the labels assume that the camp that agrees the most "
+    "is repeating one source"
+)
+SHARED_MISTAKES = "many annotators agree in ways that the labels do not explain"
 CHECK = "The votes cannot settle who is right, so check some items."
 
 
@@ -40,6 +49,7 @@ class Choice(NamedTuple):
         average: Of the members' posteriors, on the sample.
         effect: The design effect that the model leaves.
         plain: Plain voting, if it has a share.
+        doubt: Why the votes cannot settle who is right, if they cannot.
     """
 
     name: str
@@ -51,6 +61,7 @@ class Choice(NamedTuple):
     average: np.ndarray
     effect: float = 1.0
     plain: PlainVoting | None = None
+    doubt: str = ""
 
 
 def choose(
@@ -90,7 +101,7 @@ def _with_groups(
     has_tree, close = survey.supports_tree and "tree" not in without, closeness >= ONE_SOURCE
     if explained and has_tree and _needs_tree(learner, groups, given):
         reason = f"{found}; they explain the dependence, so auto decodes the two-level model."
-        choice = _only("tree", Tree(), fit, reason + _camps(survey), groups)
+        choice = _with_camps(_only("tree", Tree(), fit, reason, groups), survey)
         choice = _allowing(choice, learner, 0.0, np.ones(len(groups)), without)
     elif not (explained and close.any()) or "copies" in without:
         reason = f"{found}, though not so closely or so exclusively that a group counts once."
@@ -119,13 +130,15 @@ def _with_sources(
     if not known and records[np.bincount(sources)[sources] > 1].sum() >= 1:
         return _blend(learner, f"{found}, and the gold bears them out.", groups, without)
     if known or records.any():
-        reason = f"{found}. A group that repeats one source counts once.{_camps(learner.survey)}"
-        learner = learner.merged(sources)
-        choice = _blend(learner, reason, groups, without)._replace(speaker=sources)
-        return _with_plain(choice, learner, without)
-    doubt = f"{found}. They may repeat one source, or be the only experts. {CHECK}"
-    choice = _blend(learner, doubt, groups, without)
-    return _with_plain(choice, learner, without, doubt=doubt, alike=sources)
+        reason = f"{found}. A group that repeats one source counts once."
+        merged = learner.merged(sources)
+        choice = _with_camps(_blend(merged, reason, groups, without), learner.survey)
+        return _with_plain(choice._replace(speaker=sources), merged, without)
+    reason = f"{found}. They may repeat one source, or be the only experts. {CHECK}"
+    choice = _with_plain(
+        _blend(learner, reason, groups, without), learner, without, sources, reason
+    )
+    return choice._replace(doubt=EXPERTS_OR_COPIES)
 
 
 def _blend(
@@ -140,12 +153,13 @@ def _blend(
     reason = f"{reason} Auto weighs the annotators by {how}.".strip()
     if learner.presence_effect >= INFORMATIVE:
         reason += " Who votes on an item tells of its class, and auto counts that too."
-    if misfit.least >= UNSETTLED:
+    if unsettled := misfit.least >= UNSETTLED:
         reason += (
             f" The labels leave {misfit.estimate:.0%} of the annotators' agreement unexplained, so "
             f"auto stays near majority vote. {CHECK}"
         )
     choice = Choice("blend", mixture, reason, groups, np.arange(len(groups)), fits, average, effect)
+    choice = choice._replace(doubt=SHARED_MISTAKES if unsettled else "")
     left = learner.survey.residuals.misfit(learner.survey.unexplained).estimate
     return _allowing(choice, learner, left, learner.standing.weights, without)
 
@@ -173,16 +187,15 @@ def _with_plain(
     choice: Choice,
     learner: Learner,
     without: Collection[str],
-    *,
-    doubt: str = "",
     alike: np.ndarray | None = None,
+    why: str = "",
 ) -> Choice:
-    """`doubt` says why the votes cannot show who is right, if they cannot."""
+    """Give plain voting its share, which is whole if some voters are `alike`, as `why` says."""
     plain = None if "plain" in without else fit_plain(learner, alike)
     if plain is None or plain["member"]["share"] < 0.5:
         return choice._replace(plain=plain)
-    reason = f"{doubt} {on_plain(plain['member']['share'])}".strip()
-    return choice._replace(name="plain", reason=reason, plain=plain)
+    reason = f"{why} {on_plain(plain['member']['share'])}".strip()
+    return choice._replace(name="plain", reason=reason, plain=plain, doubt="")
 
 
 def on_plain(share: float) -> str:
@@ -239,8 +252,12 @@ def _needs_tree(learner: Learner, groups: np.ndarray, given: bool) -> bool:
     ) and learner.presence_effect < INFORMATIVE
 
 
-def _camps(survey: Survey) -> str:
-    return survey.two_camps * (
-        " The votes cannot settle which of two camps is right: auto takes those who agree the most "
+def _with_camps(choice: Choice, survey: Survey) -> Choice:
+    """Warn if the groups rest on an assumption about which of two camps is independent."""
+    if not survey.two_camps:
+        return choice
+    warning = (
+        "The votes cannot settle which of two camps is right: auto takes those who agree the most "
         "to be repeating each other. Check some items."
     )
+    return choice._replace(reason=f"{choice.reason} {warning}", doubt=TWO_CAMPS)

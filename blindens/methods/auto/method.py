@@ -1,6 +1,6 @@
 """The default method: it tests how the annotators depend on each other, and fits accordingly."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Literal, NotRequired, TypedDict
@@ -155,7 +155,7 @@ class Auto(Method[AutoParams], padding=True):
             diagnostics={"chose": choice.name, **_diagnostics(params, choice.fits)},
             groups=tuple(choice.groups[voter].tolist()),
             voters=tuple(voter.tolist()),
-            notices=_notices(choice, given),
+            notices=tuple(_notices(choice, given)),
             summary=" ".join(sentences),
         )
 
@@ -234,9 +234,13 @@ def _diagnostics(params: AutoParams, fits: Mapping[str, Fit]) -> dict[str, Any]:
     }
 
 
-def _notices(choice: Choice, given: np.ndarray | None) -> tuple[str, ...]:
-    if given is None:
-        return ()
-    if choice.name == "rules":
-        return ("Rules are weighed one by one, so the groups were not used.",)
-    return group_notices(tuple(given), pairs=False)
+def _notices(choice: Choice, given: np.ndarray | None) -> Iterator[str]:
+    if choice.doubt:
+        yield (
+            f"The votes cannot settle who is right: {choice.doubt}. Check a random sample of items "
+            "before you rely on the labels."
+        )
+    if given is not None and choice.name == "rules":
+        yield "Rules are weighed one by one, so the groups were not used."
+    elif given is not None:
+        yield from group_notices(tuple(given))

@@ -6,7 +6,7 @@ import pytest
 
 import blindens
 from blindens import datasets
-from blindens.methods import Auto
+from blindens.methods import Auto, Ordinal
 from blindens.stats import metrics
 from tests import panels
 from tests.methods.auto.test_hard_panels import draw, rules
@@ -213,9 +213,44 @@ def test_the_report_names_the_copies_that_the_fit_merged():
     assert result.annotators["duplicate_of"].dropna().index.tolist() == [0, 1, 2, 3, 4]
 
 
-def test_the_summary_says_when_the_votes_cannot_settle_who_is_right():
-    rng = np.random.default_rng(0)
+def two_traits():
     angles = np.linspace(0, 2.2, 24)  # each annotator judges by its own mix of two traits
-    votes = (rng.normal(size=(ITEMS, 2)) @ [np.cos(angles), np.sin(angles)] > 0).astype(int)
-    assert "cannot settle" in blindens.aggregate(votes).diagnostics["summary"]
-    assert "cannot settle" not in blindens.aggregate(independent()[0]).diagnostics["summary"]
+    traits = np.random.default_rng(0).normal(size=(ITEMS, 2))
+    return (traits @ [np.cos(angles), np.sin(angles)] > 0).astype(int)
+
+
+def three_alike_and_one_other():
+    return panels.grouped([panels.one_coin(0.8, 3)] * 2, [np.eye(3)] * 4, [0, 0, 0, 1], ITEMS)[0]
+
+
+def two_camps():
+    sources = [panels.one_coin(accuracy, 2) for accuracy in (0.55, 0.8, 0.8, 0.8)]
+    members = [panels.one_coin(0.9, 2)] * 7 + [np.eye(2)] * 3
+    return panels.grouped(sources, members, [0] * 7 + [1, 2, 3], ITEMS)[0]
+
+
+def doubts(result):
+    return [n for n in result.notices if n.startswith("The votes cannot settle who is right")]
+
+
+@pytest.mark.parametrize(
+    ("panel", "why"),
+    [
+        (two_traits, "the labels do not explain"),
+        (three_alike_and_one_other, "may be experts"),
+        (two_camps, "two camps"),
+    ],
+)
+def test_one_notice_says_when_the_votes_cannot_settle_who_is_right(panel, why):
+    result = blindens.aggregate(panel())
+    (notice,) = doubts(result)
+    assert why in notice and "Check a random sample" in notice and "auto" not in notice
+    assert "cannot settle" in result.diagnostics["summary"]
+    for share in None, 0.5, 1:
+        ordered = blindens.aggregate(panel(), kind="ordered", method=Ordinal(share=share))
+        assert doubts(ordered) == [notice]
+
+
+def test_independent_annotators_raise_no_doubt():
+    result = blindens.aggregate(independent()[0])
+    assert not doubts(result) and "cannot settle" not in result.diagnostics["summary"]
