@@ -1,8 +1,7 @@
 """The fits by which the groups of dependent annotators are found, where votes are classes."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import jax
 import numpy as np
@@ -17,7 +16,7 @@ from blindens.data.votes import Triples
 from blindens.stats.dependence import Dependence, Residuals
 from blindens.stats.grouping import find_groups
 from blindens.stats.linkage import cluster
-from blindens.stats.shrunk_em import fit_shrunk
+from blindens.stats.shrunk_em import MAX_ITER, Schedule, fit_independent, untrained
 from blindens.stats.tree_em import TreeEM
 
 SAMPLE_ITEMS = 2**16  # of a dense panel; more would not move its estimates
@@ -40,46 +39,43 @@ class Survey:
     """The dependence in one problem's votes, under a model with no groups and under trees.
 
     Attributes:
-        residuals: Measures it.
+        sample: The problem, without its features and groups.
+        residuals: Measures the dependence.
         two_camps: Whether `find_groups` had to assume which of two camps is independent.
     """
 
-    def __init__(
-        self,
-        problem: Problem,
-        key: PRNGKeyArray,
-        independent: Callable[[], Fit] | None = None,
-        shrunk: Callable[..., Fit] = fit_shrunk,
-        cast: OnHost | None = None,
-    ) -> None:
-        """`independent` gives the fit without groups, if it is needed.
-
-        `shrunk` may be the same model in a program that the caller has already compiled, and
-        `cast` the votes that it already has on the host.
-        """
-        self.problem, self._shrunk = replace(problem, groups=None, features=None), shrunk
-        panel, self._generator = problem.panel, host_generator(key)
-        votes, shape = cast or on_host(panel)
-        if problem.gold is not None and (gold := to_host(problem.gold) >= 0).mean() < 0.5:
+    def __init__(self, sample: Problem, cast: OnHost, key: PRNGKeyArray) -> None:
+        self.sample = replace(sample, groups=None, features=None)
+        (votes, shape), panel, self._generator = cast, sample.panel, host_generator(key)
+        if sample.gold is not None and (gold := to_host(sample.gold) >= 0).mean() < 0.5:
             # Gold is often the items that misled the panel, and would pass for dependence.
             votes = Triples(*(column[~gold[votes.item]] for column in votes))
         self.residuals = Residuals(votes, shape, self._generator)
         self.two_camps = False
         self._fits: dict[tuple[int, ...], Fit] = {}
         self.supports_tree = panel.items >= panel.classes**2 and panel.affords_matrices
-        self._independent = independent or partial(shrunk, self.problem)
+
+    def fit_weighted(self, weights: np.ndarray | None = None, max_iter: int = MAX_ITER) -> Fit:
+        """Fit independent annotators, whose log-likelihoods have these `weights`."""
+        past = untrained(self.sample.panel, matrices=True, weights=weights)
+        return fit_independent(self.sample, past, Schedule(max_iter))
+
+    @cached_property
+    def independent(self) -> Fit:
+        """The fit that takes all annotators to be independent, run to convergence."""
+        return self.fit_weighted()
 
     @cached_property
     def unexplained(self) -> Dependence:
-        """The dependence that is left by the fit that takes annotators to be independent."""
-        return self.dependence(self._independent())
+        """The dependence that this fit leaves."""
+        return self.dependence(self.independent)
 
     def _plainly_grouped(self) -> bool:
         """Whether the first steps of that fit leave more groups than its classes could absorb."""
-        panel = self.problem.panel
+        panel = self.sample.panel
         if not isinstance(panel, DensePanel) or panel.slots < DEAR:
             return False
-        early = cluster(self.dependence(self._shrunk(self.problem, max_iter=START_STEPS)))
+        early = cluster(self.dependence(self.fit_weighted(max_iter=START_STEPS)))
         return int((np.bincount(early) > 1).sum()) > panel.classes
 
     def dependence(self, fit: Fit) -> Dependence:
@@ -107,9 +103,9 @@ class Survey:
             watched = groups[self.residuals.watched]
             alike = self.residuals.agreement._replace(correlation=watched[:, None] == watched)
             weights = self.residuals.design_effect(alike) ** -0.75
-            fit = self._shrunk(self.problem, weights, max_iter=START_STEPS)
+            fit = self.fit_weighted(weights, START_STEPS)
             if self.supports_tree:
-                fit = TreeEM().fit_near(self.problem, known, fit.probabilities)
+                fit = TreeEM().fit_near(self.sample, known, fit.probabilities)
             self._fits[known] = fit
         return self._fits[known]
 
@@ -119,7 +115,7 @@ class Survey:
         groups, self.two_camps = find_groups(
             residuals.agreement,
             residuals.watched,
-            self.problem.panel.annotators,
+            self.sample.panel.annotators,
             errors=lambda groups: self.dependence(self.fit_grouped(groups)),
             dependent=lambda: self._plainly_grouped() or self.unexplained.significant().any(),
         )
@@ -128,4 +124,7 @@ class Survey:
 
 def groups_of(problem: Problem, key: PRNGKeyArray) -> tuple[int, ...]:
     """The groups that the user gave, or else those that the votes show."""
-    return problem.groups or tuple(Survey(sample_of(problem, key), key).find_groups().tolist())
+    if problem.groups:
+        return problem.groups
+    sample = sample_of(problem, key)
+    return tuple(Survey(sample, on_host(sample.panel), key).find_groups().tolist())

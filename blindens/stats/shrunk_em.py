@@ -96,14 +96,6 @@ def untrained(panel: Panel, *, matrices: bool, **given: ArrayLike | None) -> Par
     return zeros | {name: np.asarray(x, np.float32) for name, x in values.items()}
 
 
-def fit_shrunk(
-    problem: Problem, weights: np.ndarray | None = None, *, max_iter: int = MAX_ITER
-) -> Fit[Matrices]:
-    """Fit confusion matrices from majority vote, with these `weights` on the annotators."""
-    past = untrained(problem.panel, matrices=True, weights=weights)
-    return fit_independent(problem, past, Schedule(max_iter))
-
-
 def fit_independent(
     problem: Problem,
     past: Params,

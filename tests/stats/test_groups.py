@@ -7,7 +7,6 @@ from blindens.data.problem import Problem
 from blindens.stats import groups
 from blindens.stats.dependence import Residuals
 from blindens.stats.linkage import blocks
-from blindens.stats.shrunk_em import fit_shrunk
 from blindens.stats.tree_em import TreeEM
 from tests import panels
 
@@ -16,13 +15,9 @@ GROUPS = np.arange(12) // 3
 
 def surveyed(votes):
     """The groups, and whether the independent model was fitted to the end."""
-    problem, fits = Problem(panel=panels.dense(votes, 2)), []
-
-    def independent():
-        fits.append(fit_shrunk(problem))
-        return fits[-1]
-
-    return groups.Survey(problem, jax.random.key(0), independent).find_groups().tolist(), bool(fits)
+    panel = panels.dense(votes, 2)
+    survey = groups.Survey(Problem(panel=panel), on_host(panel), jax.random.key(0))
+    return survey.find_groups().tolist(), "independent" in vars(survey)
 
 
 @pytest.mark.parametrize("dear", [False, True])

@@ -1,8 +1,8 @@
 """One sample of votes, with all that `auto` measures and fits on it."""
 
-import weakref
+from collections.abc import Collection
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import jax
 import numpy as np
@@ -13,37 +13,30 @@ from blindens.data.panels import OnHost, on_host
 from blindens.data.problem import Fit, Problem
 from blindens.stats.copies import merge_copies
 from blindens.stats.groups import Survey
-from blindens.stats.shrunk_em import (
-    MAX_ITER,
-    Schedule,
-    fit_independent,
-    untrained,
-)
+from blindens.stats.shrunk_em import MAX_ITER, Schedule, fit_independent, untrained
 from blindens.stats.standing import Standing, standing
 
 
-class Learner:
-    """Fits the models to one sample.
+class Learner(Survey):
+    """A survey whose fits start from the annotators' standing.
 
     Attributes:
-        survey: The dependence in the sample's votes.
+        scale: How many items each item of the sample stands for.
+        without: The parts of `auto` that are switched off.
         has_matrices: Whether the classes are few enough for a confusion matrix per annotator.
     """
 
     def __init__(
-        self, sample: Problem, votes: OnHost, scale: float, key: PRNGKeyArray, *, presence: bool
+        self, sample: Problem, cast: OnHost, key: PRNGKeyArray, scale: float, without: Collection
     ) -> None:
-        self.sample, self.votes, self.scale, self.key = sample, votes, float(scale), key
-        self.has_matrices, self._presence = sample.panel.affords_matrices, presence
-        own = weakref.proxy(self)  # a cycle would keep the sample until Python next collects
-        self.survey = Survey(
-            sample, key, lambda: own.first, partial(Learner._discounted, own), votes
-        )
+        super().__init__(sample, cast, key)
+        self.votes, self.key, self.scale, self.without = cast, key, float(scale), without
+        self.has_matrices = sample.panel.affords_matrices
 
     def merged(self, speaker: np.ndarray) -> "Learner":
         """Make a learner in which annotators with one `speaker` have one vote between them."""
         sample = replace(self.sample, panel=merge_copies(self.sample.panel, speaker))
-        return Learner(sample, on_host(sample.panel), self.scale, self.key, presence=self._presence)
+        return Learner(sample, on_host(sample.panel), self.key, self.scale, self.without)
 
     @property
     def presence_effect(self) -> float:
@@ -55,16 +48,11 @@ class Learner:
     def standing(self) -> Standing:
         """Each annotator's weight and presence. Only the confusion matrices use the presence."""
         found = standing(*self.votes)
-        if self._presence and self.has_matrices:
+        if "presence" not in self.without and self.has_matrices:
             return found
         return found._replace(
             presence=0 * found.presence, intercept=0 * found.intercept, presence_effect=0.0
         )
-
-    @cached_property
-    def first(self) -> Fit:
-        """The richest model that the votes afford, run to convergence."""
-        return self.fit(matrices=self.has_matrices)
 
     def fit(
         self,
@@ -91,12 +79,12 @@ class Learner:
         pooling = standing.weights if pooling is None else pooling.astype(np.float32)
         return fit_independent(self.sample, past, Schedule(max_iter, scale=self.scale), pooling)
 
-    def _discounted(self, _: Problem, weights: np.ndarray | None = None, *, max_iter: int) -> Fit:
-        """The fit for the search for groups, which starts a group at its discount."""
+    def fit_weighted(self, weights: np.ndarray | None = None, max_iter: int = MAX_ITER) -> Fit:
+        """Fit the richest model that the votes afford. A group starts at its discount."""
         return self.fit(weights, matrices=self.has_matrices, pooling=weights, max_iter=max_iter)
 
-
-def scaled(fit: Fit, scale: float) -> Fit:
-    """Scale a fit's counts up from its sample to all items."""
-    counts = {name: x for name, x in fit.params.items() if name.endswith("counts")}
-    return replace(fit, params={**fit.params, **jax.tree.map(lambda x: to_host(x) * scale, counts)})
+    def scaled(self, fit: Fit) -> Fit:
+        """Scale a fit's counts up from the sample to all items."""
+        counts = {name: x for name, x in fit.params.items() if name.endswith("counts")}
+        scaled = jax.tree.map(lambda x: to_host(x) * self.scale, counts)
+        return replace(fit, params={**fit.params, **scaled})

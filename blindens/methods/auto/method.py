@@ -14,10 +14,9 @@ from blindens._util.memory import affords_matrices
 from blindens.data.padding import by_blocks, padded
 from blindens.data.panels import on_host
 from blindens.data.problem import Fit, Params, Problem, Size, balance_of
-from blindens.methods.auto.blend import updated
 from blindens.methods.auto.choice import Choice, choose, on_plain
 from blindens.methods.auto.learner import Learner
-from blindens.methods.auto.mixture import Mixture, averaged, flattened
+from blindens.methods.auto.mixture import Mixture, averaged, flattened, updated
 from blindens.methods.auto.plain import PlainVoting, plain_posterior, with_votes
 from blindens.methods.base.method import Method
 from blindens.stats.copies import find_copies, merge_copies
@@ -118,21 +117,17 @@ class Auto(Method[AutoParams], padding=True):
         if problem.groups is not None:
             given = np.unique(np.array(problem.groups)[firsts], return_inverse=True)[1]
         scale = problem.panel.items / sample.panel.items
-        learner = Learner(sample, cast, scale, key, presence="presence" not in self.without)
-        choice = choose(learner, voter, alike[firsts], given, self.without)
+        learner = Learner(sample, cast, key, scale, self.without)
+        choice = choose(learner, voter, alike[firsts], given)
 
         params: AutoParams = {"voter": choice.speaker[voter], "mixture": choice.mixture}
         if choice.plain is not None:
             params["plain"] = choice.plain
-        posterior: Any = (
-            _decoded(
-                params,
-                padded(Problem(panel=merge_copies(sample.panel, choice.speaker))),
-                choice.average,
-            )
-            if scale == 1
-            else _by_votes(params, problem)
-        )
+        if scale == 1:
+            spoken = padded(Problem(panel=merge_copies(sample.panel, choice.speaker)))
+            posterior: Any = _decoded(params, spoken, choice.average)
+        else:
+            posterior = _by_votes(params, problem)
         if problem.gold is not None:
             gold = to_host(problem.gold)
             posterior[gold >= 0] = np.eye(sample.panel.classes)[gold[gold >= 0]]

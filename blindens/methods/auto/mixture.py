@@ -3,15 +3,18 @@
 from typing import NotRequired, TypedDict
 
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens._kernels.arrays import normalise, to_host
 from blindens._kernels.compiling import jit
 from blindens._kernels.padding import pad
 from blindens._kernels.panel import Panel
-from blindens.data.problem import Params, Problem
+from blindens.data.panels import on_host
+from blindens.data.problem import Fit, Params, Problem
 from blindens.methods.base.method import Method
 from blindens.stats.flattening import Flattening, flatten
+from blindens.stats.shrunk_em import Schedule, fit_independent
+from blindens.stats.standing import standing
 
 
 class Member(TypedDict):
@@ -49,6 +52,25 @@ def flattened(mixture: Mixture, problem: Problem, posterior: np.ndarray) -> np.n
             shares = to_host(_shares(panel, weights))[: len(posterior)]
         flatten(flattening, posterior, shares)
     return posterior
+
+
+def updated(
+    mixture: Mixture, problem: Problem, key: PRNGKeyArray
+) -> tuple[Mixture, dict[str, Fit]]:
+    """The mixture once each member has taken in a batch of new items, and each one's fit."""
+    fits: dict[str, Fit] = {}
+    pooling = standing(*on_host(problem.panel)).weights
+    for name, one in mixture["members"].items():
+        if "skill_votes" in one["params"]:
+            schedule = Schedule(max_iter=1) if name == "one_step" else Schedule()
+            fits[name] = fit_independent(problem, one["params"], schedule, pooling, resume=True)
+        else:
+            fits[name] = one["method"].update(one["params"], problem, key)
+    new = mixture.copy()
+    new["members"] = {
+        name: {**one, "params": fits[name].params} for name, one in mixture["members"].items()
+    }
+    return new, fits
 
 
 @jit

@@ -42,17 +42,15 @@ def fit_plain(learner: Learner, alike: np.ndarray | None = None) -> PlainVoting 
     Those each have a vote, but add no more confidence than one would.
     """
     settled = alike is None
-    residuals, known = learner.survey.residuals, learner.sample.class_prior
+    residuals, known = learner.residuals, learner.sample.class_prior
     ample = _is_panel(residuals) and DOUBT * residuals.chance_share**2 < LEAST_SHARE
     if (settled and ample) or gold_records(learner).any():
         return None
-    distinct, (_, annotators, classes) = (
-        learner if alike is None else learner.merged(alike),
-        learner.votes[1],
-    )
-    skill, once = distinct.standing.skill, len(distinct.votes[0].item) / len(learner.votes[0].item)
+    votes, (_, annotators, classes) = learner.votes
+    distinct = learner if alike is None else learner.merged(alike)
+    skill, once = distinct.standing.skill, len(distinct.votes[0].item) / len(votes.item)
     weight = once * np.log(1 + classes * skill / (1 - skill))
-    balance = _balance(learner.votes[0], annotators, classes) if known is None else to_host(known)
+    balance = _balance(votes, annotators, classes) if known is None else to_host(known)
     params = {"weight": np.full(annotators, weight, np.float32)}
     prior = weight * balance  # one more vote, split among the classes, which can only break a tie
     if learner.presence_effect >= INFORMATIVE:  # the effect is already net of chance
