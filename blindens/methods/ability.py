@@ -139,9 +139,8 @@ def _answers(params: Params, problem: Problem) -> AnswerArrays:
     candidate, first = votes.cells(votes.label)
     item, gold = votes.item[first], problem.known()
     is_gold = votes.label[first] == gold[item]
-    weight = discounts(votes, params["group"], params["correlation"]) * _stock_weights(
-        params, votes
-    )
+    discount = discounts(votes, params["group"], params["correlation"])
+    weight = discount * _stock_weights(params, votes)
     backing = np.bincount(candidate, weight)
     total = np.bincount(item, backing)
     amount, amounts = pd.factorize(np.append(total[item] - backing, total).astype(np.float32))

@@ -89,7 +89,7 @@ class BradleyTerry(ListMethod, padding=True):
             group = _groups(params, PairSample(sample, generator))
             summary = f"It found {describe_groups(group)}."
         shared = _Residuals(params, sample.vote_list).sharing(group)
-        params = {**params, "group": group, **shared._asdict()}
+        params = {**params, "group": group, **shared}
         weight, _ = _Residuals(params, whole.vote_list).weighing()
         return self._run(params, whole.vote_list, weight)._replace(summary=summary)
 
@@ -128,7 +128,7 @@ class BradleyTerry(ListMethod, padding=True):
         return ((1 - SHARED_ERRORS) * softmax(scores, 0) + SHARED_ERRORS / 3).T.astype(np.float32)
 
     def correlations(self, params: Params) -> np.ndarray:
-        return residuals.given_the_item(_sharing(params), params["group"])
+        return residuals.given_the_item(params, params["group"])
 
     def scores(self, params: Params, votes: VoteList) -> Scores:
         """The scores that were fitted to these votes, with their covariance.
@@ -189,9 +189,8 @@ class _Residuals:
 
     @cached_property
     def miss(self) -> np.ndarray:
-        return (
-            core.points(self.matches.outcome[: self.votes.slots]).astype("f4") - self.chances.mean
-        )
+        points = core.points(self.matches.outcome[: self.votes.slots])
+        return points.astype("f4") - self.chances.mean
 
     @cached_property
     def standard(self) -> np.ndarray:
@@ -210,15 +209,11 @@ class _Residuals:
         that a disputed system is not left to the prior.
         """
         votes, group, count = self.votes, self.params["group"], len(self.params["systems"])
-        own, among = residuals.design_effects(votes, _sharing(self.params), group)
+        own, among = residuals.design_effects(votes, self.params, group)
         parts = self.sides, self.miss / own, self.chances.variance / own
         tastes = residuals.Tastes(group[votes.annotator], *parts, count)
         weight = 1 / (own * (among + tastes.repeated()))
         return weight * (np.sum(1 / (own * among)) / weight.sum()), tastes
-
-
-def _sharing(params: Params) -> residuals.Sharing:
-    return residuals.Sharing(params["within"], params["fidelity"])
 
 
 def _groups(params: Params, pairs: PairSample) -> np.ndarray:

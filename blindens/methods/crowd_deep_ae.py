@@ -18,15 +18,6 @@ from blindens.methods.base.networks import NetworkMethod, Perceptron, Training
 from blindens.methods.base.priors import toward_typical
 
 
-class Autoencoder(nnx.Module):
-    """A classifier, and a decoder that rebuilds the features from its hidden layer."""
-
-    def __init__(self, classifier: Perceptron, rngs: nnx.Rngs) -> None:
-        encoder = classifier.encoder
-        self.classifier = classifier
-        self.decoder = Dense(encoder.out_features, encoder.in_features, rngs=rngs)
-
-
 class Beliefs(NamedTuple):
     """What an epoch trains on. The targets are all zero while the autoencoder trains alone."""
 
@@ -84,7 +75,7 @@ class CrowdDeepAE(NetworkMethod, padding=True, traced=True):
         confusion = toward_typical(panel.scatter(shares), self.smoothing, self.annotator_model)
 
         def loss(
-            model: Autoencoder, batch: Int[Array, " B"], beliefs: Beliefs, key: PRNGKeyArray
+            model: nnx.Dict, batch: Int[Array, " B"], beliefs: Beliefs, key: PRNGKeyArray
         ) -> Array:
             code = model.classifier.encode(rows[batch], self.dropout, key)
             error = ((model.decoder(code) - rows[batch]) ** 2).mean()
@@ -92,7 +83,7 @@ class CrowdDeepAE(NetworkMethod, padding=True, traced=True):
             mismatch = optax.softmax_cross_entropy(logits, beliefs.targets[batch]).mean()
             return mismatch + self.reconstruction * error
 
-        def renew(model: Autoencoder, beliefs: Beliefs, epoch: Array) -> Beliefs:
+        def renew(model: nnx.Dict, beliefs: Beliefs, epoch: Array) -> Beliefs:
             prior, exponents = jax.nn.log_softmax(model.classifier(rows)), beliefs.exponents
             votes = panel.gather(exponents[1:, None, None] * log(beliefs.confusion))
             posterior = pin(softmax(exponents[0] * prior + votes)[0], problem.gold)
@@ -104,12 +95,13 @@ class CrowdDeepAE(NetworkMethod, padding=True, traced=True):
                 exponents = best_exponents(fits, self.exponent_penalty * panel.items)
             return Beliefs(posterior * (epoch + 1 >= alone), confusion, exponents)
 
-        model, epochs = Autoencoder(network, nnx.Rngs(first)), alone + self.epochs
+        decoder = Dense(self.hidden, rows.shape[1], rngs=nnx.Rngs(first))  # from the hidden layer
+        model, epochs = nnx.Dict(classifier=network, decoder=decoder), alone + self.epochs
         beliefs = Beliefs(shares * (alone == 0), confusion, jnp.ones(panel.annotators + 1))
         model, beliefs, losses = self.train(
             model, loss, second, panel.items, epochs, beliefs, renew
         )
-        return Training(model.classifier, beliefs.confusion, beliefs.exponents, losses)
+        return Training(model["classifier"], beliefs.confusion, beliefs.exponents, losses)
 
 
 def best_exponents(fits: Float[Array, " M+1"], penalty: float) -> Float[Array, " M+1"]:

@@ -110,11 +110,7 @@ class Dependent(MomentMatching[TwoLevels], padding=True, traced=True):
         diagnostics: dict[str, object],
     ) -> Fit[TwoLevels]:
         """Wrap up, with P(vote | class) = Γ Φ."""
-        params: TwoLevels = {
-            "members": members,
-            "group": jax.device_put(np.array(groups)),
-            "groups": top,
-        }
+        params = TwoLevels(members=members, group=jax.device_put(np.array(groups)), groups=top)
         return Fit(
             params=params,
             probabilities=posterior,

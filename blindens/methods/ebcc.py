@@ -14,7 +14,7 @@ from blindens._kernels.arrays import einsum, log, normalise, softmax
 from blindens._kernels.compiling import jit
 from blindens._kernels.panel import Panel
 from blindens._util.options import option
-from blindens.core.em import expected_log, iterate, movement, zeros_from
+from blindens.core.em import expected_log, iterate, movement, pin, zeros_from
 from blindens.data.problem import Fit, Problem, Size
 from blindens.methods.base.method import Method
 
@@ -97,9 +97,7 @@ class EBCC(Method[Subtypes], padding=True, traced=True):
             subtypes=jnp.full(shape[1:], self.concentration / self.subtypes),
             votes=jnp.where(jnp.eye(classes, dtype=bool), self.right, self.wrong)[..., None],
         )
-        allowed = jnp.ones((1, classes))
-        if problem.gold is not None:
-            allowed = (problem.gold[:, None] < 0) | (problem.gold[:, None] == jnp.arange(classes))
+        allowed = pin(jnp.ones((1, classes)), problem.gold)
 
         def m_step(belief: Array) -> tuple[Dirichlets, Subtypes]:
             sizes = belief.sum(0).reshape(shape[1:])

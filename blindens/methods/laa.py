@@ -11,7 +11,6 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens._kernels.arrays import log
 from blindens._kernels.compiling import full_jit
-from blindens._kernels.panel import Panel
 from blindens._util.options import option
 from blindens.cla.labels import AnnotatorModel, LabelDecoder, LabelEncoder, imitate
 from blindens.cla.modules import minimise
@@ -27,12 +26,6 @@ class Encoder(TypedDict):
 
     kernel: Float[Array, "M K K"]
     bias: Float[Array, " K"]
-
-
-class _Autoencoder(nnx.Module):
-    def __init__(self, panel: Panel, model: AnnotatorModel) -> None:
-        self.encoder = LabelEncoder(panel.annotators, panel.classes)
-        self.decoder = LabelDecoder(panel.annotators, panel.classes, model)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,10 +72,11 @@ class LAA(Method[Encoder], padding=True, traced=True):
         panel, gold = problem.panel.packed(), problem.gold
         shares = pin(vote_shares(panel), gold)
         log_prior = log(problem.prior_from(shares))
-        network = _Autoencoder(panel, self.annotator_model)
-        cells = panel.annotators * panel.classes
+        sizes, cells = (panel.annotators, panel.classes), panel.annotators * panel.classes
+        encoder, decoder = LabelEncoder(*sizes), LabelDecoder(*sizes, self.annotator_model)
+        network = nnx.Dict(encoder=encoder, decoder=decoder)
 
-        def loss(network: _Autoencoder, _: Array) -> tuple[Array, Array]:
+        def loss(network: nnx.Dict, _: Array) -> tuple[Array, Array]:
             q = pin(jnp.exp(network.encoder(panel)), gold)
             rebuilt, log_q = network.decoder(panel), jnp.log(q + 1e-12)
             elbo = (q * (rebuilt + log_prior - log_q)).sum() / panel.items
@@ -94,15 +88,15 @@ class LAA(Method[Encoder], padding=True, traced=True):
             return each.sum() / panel.items + penalty / cells, elbo
 
         if self.form == "default":
-            imitate(network.encoder, panel, shares)
-            network.decoder.start_from(panel.scatter(shares))
+            imitate(encoder, panel, shares)
+            decoder.start_from(panel.scatter(shares))
         else:
-            imitate(network.encoder, panel, shares, self.learning_rate)
+            imitate(encoder, panel, shares, self.learning_rate)
         history = minimise(loss, network, optax.adam(self.learning_rate), jnp.arange(self.epochs))
         return Fit(
-            params=Encoder(kernel=network.encoder.kernel[...], bias=network.encoder.bias[...]),
-            probabilities=pin(jnp.exp(network.encoder(panel)), gold),
-            confusion=jnp.exp(network.decoder.log_confusion()),
+            params=Encoder(kernel=encoder.kernel[...], bias=encoder.bias[...]),
+            probabilities=pin(jnp.exp(encoder(panel)), gold),
+            confusion=jnp.exp(decoder.log_confusion()),
             diagnostics={"history": {"elbo": history}},
         )
 

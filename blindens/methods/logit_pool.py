@@ -68,9 +68,8 @@ class LogitPool(Factor, padding=True):
             "shift": np.zeros(classes),
         }
         if sample.class_prior is not None:
-            params["shift"] += _balancing(
-                self._log_odds(params, given), to_host(sample.class_prior)
-            )
+            known = to_host(sample.class_prior)
+            params["shift"] += _balancing(self._log_odds(params, given), known)
         return Estimated(params, ending, summary)
 
     def resume(self, params: Params, sample: Problem) -> Estimated:

@@ -13,13 +13,7 @@ from blindens._kernels.arrays import TINY, einsum, log, normalise, softmax
 from blindens._kernels.compiling import full_jit
 from blindens._kernels.panel import Panel
 from blindens._util.options import option
-from blindens.core.em import (
-    diagonal_confusion,
-    expected_log,
-    log_joint,
-    vote_shares,
-    zeros_from,
-)
+from blindens.core.em import diagonal_confusion, expected_log, log_joint, vote_shares, zeros_from
 from blindens.data.problem import Fit, Independent, Params, Problem, Size
 from blindens.features.text import Style
 from blindens.methods.base.method import Method

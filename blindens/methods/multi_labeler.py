@@ -107,10 +107,8 @@ class MultiLabeler(EMMethod[Regressions], padding=True):
 
     def memory(self, size: Size) -> int:
         per_vote = 64 + 24 * size.classes * (self.annotator_model == "k_coin")
-        slopes = 16 * size.annotators * size.features
-        return (
-            super().memory(size) + per_vote * size.votes + 8 * size.items * size.features + slopes
-        )
+        per_feature = 8 * size.items + 16 * size.annotators
+        return super().memory(size) + per_vote * size.votes + per_feature * size.features
 
     def m_step(
         self, problem: Problem, posterior: Float[Array, "N K"], params: Regressions
@@ -147,11 +145,8 @@ class MultiLabeler(EMMethod[Regressions], padding=True):
             dots += length[votes.annotator] * along
             return slopes + length[:, None] * gradient, offset, dots
 
-        start = (
-            params["slopes"],
-            params["offset"].reshape(count.shape),
-            _dots(rows, params["slopes"], votes),
-        )
+        slopes, offset = params["slopes"], params["offset"].reshape(count.shape)
+        start = slopes, offset, _dots(rows, slopes, votes)
         slopes, offset, _ = lax.fori_loop(0, RELIABILITY_STEPS, step, start)
         accuracy = (earned + jax.nn.sigmoid(pooled)) / (count + 1)
         overall = diagonal_confusion(accuracy, problem.panel.classes)

@@ -16,6 +16,7 @@ from blindens.data.problem import Fit, Problem
 from blindens.data.votes import Triples
 from blindens.methods.base.em import EMMethod
 from blindens.stats.pairs import is_grid
+from blindens.stats.shrunk_em import weighted_log_scores
 from blindens.stats.tally import usage_of
 
 PRIOR_VOTES = 5
@@ -98,10 +99,8 @@ class Rules(EMMethod[RuleWeights], padding=True, traced=True):
         coverage = jnp.minimum(fired / counts["classes"].sum(), 1)
         expected = chance + (1 - chance) * self.trust * (1 - coverage)
         balance = normalise(counts["classes"] + chance)
-        right, wrong = (
-            counts["right"] / balance,
-            (fired - counts["right"]) / jnp.maximum(1 - balance, 1e-6),
-        )
+        right = counts["right"] / balance
+        wrong = (fired - counts["right"]) / jnp.maximum(1 - balance, 1e-6)
         right = fired * right * chance / (right * chance + wrong * (1 - chance) + TINY)
         imagined = IMAGINED * counts["unchecked"] + PRIOR_VOTES
         precision = (right + imagined * expected) / (fired + imagined)
@@ -110,13 +109,7 @@ class Rules(EMMethod[RuleWeights], padding=True, traced=True):
         return {"weight": jnp.maximum(weight, LEAST_WEIGHT), "prior": prior, "counts": counts}
 
     def log_scores(self, params: RuleWeights, problem: Problem) -> Float[Array, "N K"]:
-        panel = problem.panel
-        if "presence" not in params:
-            return panel.tallies(params["weight"]) + log(params["prior"])
-        table = (
-            params["weight"][:, None, None] * jnp.eye(panel.classes) + params["presence"][:, None]
-        )
-        return panel.gather(table) + log(params["prior"])
+        return weighted_log_scores(params, problem.panel)
 
 
 def _firings(problem: Problem, posterior: Float[Array, "N K"]) -> Firings:

@@ -64,10 +64,7 @@ class Tree(TreeEM, Method[FittedTree], padding=True, traced=True):
             part = replace(panel, votes=panel.votes[::step], codes=None)
             rough = Problem(panel=part, class_prior=problem.class_prior)
             found = self.fit_from(rough, split(part, groups), params).params
-            params, em = (
-                _factors(found),
-                replace(self, retry=False),
-            )
+            params, em = _factors(found), replace(self, retry=False)
         return replace(
             em.fit_from(problem, split(panel, groups), params),
             groups=groups,
@@ -92,9 +89,8 @@ class Tree(TreeEM, Method[FittedTree], padding=True, traced=True):
             jnp.concatenate([params["group_confusion"], normalise(newcomers + 1 / len(eye), 1)]),
             params["prior"],
         )
-        return replace(
-            self.fit_from(problem, split(problem.panel, groups), start, past), groups=groups
-        )
+        fit = self.fit_from(problem, split(problem.panel, groups), start, past)
+        return replace(fit, groups=groups)
 
     def memory(self, size: Size) -> int:
         sparse = size.votes < size.items * size.annotators / 4

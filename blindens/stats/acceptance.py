@@ -8,6 +8,7 @@ wrong, and the level is raised to suit them (a step-down test). Nothing is assum
 The checks are taken as independent draws, which is cautious where they are many of the items.
 """
 
+from bisect import bisect_left
 from functools import lru_cache
 
 import numpy as np
@@ -73,14 +74,12 @@ def _test_level(checks: int, first: int, precision: float, level: float) -> floa
     counts = np.minimum(np.arange(int(checks * (1 - precision)) + 1), looks[:, None])
     chances = bdtr(counts, looks[:, None], 1 - precision)
     levels = np.unique(chances[(chances > risk / len(looks)) & (chances <= risk)])
-    safe, low, high = risk / len(looks), 0, len(levels)
-    while low < high:
-        middle = (low + high) // 2
-        if passing_chance(looks, (chances <= levels[middle]).sum(1), 1 - precision) <= risk:
-            safe, low = levels[middle], middle + 1
-        else:
-            high = middle
-    return float(safe)
+
+    def too_risky(each: float) -> bool:
+        return passing_chance(looks, (chances <= each).sum(1), 1 - precision) > risk
+
+    safe = bisect_left(levels, True, key=too_risky)
+    return float(levels[safe - 1]) if safe else risk / len(looks)
 
 
 def passing_chance(looks: np.ndarray, limits: np.ndarray, rate: float) -> float:

@@ -77,7 +77,7 @@ def _checkable(evidence: Evidence, original: np.ndarray, features: bool) -> np.n
         _, cell, together = np.unique(cells, return_inverse=True, return_counts=True)
         once = signal / together[cell]
         own = np.bincount(cell, once)[cell]
-    others = np.maximum(evidence.by_item(once)[item] - own, 0)
+    others = np.maximum(np.bincount(item, once)[item] - own, 0)
     if features and len(signal):  # they count as one more annotator
         others += signal.mean()
     return np.where(evidence.gold[item], 1, others / (1 + others))

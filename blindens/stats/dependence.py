@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Float
 
 from blindens._util.memory import affords_matrices
-from blindens.data.votes import Triples, renumbering
+from blindens.data.votes import Triples, renumbering, subset
 from blindens.stats.pairs import Pairs, is_grid
 from blindens.stats.tally import ratio, usage_of
 
@@ -130,11 +130,9 @@ class Residuals:
             vote = vote.reshape(items, annotators)[drawn].ravel()
             self.votes = Triples(item[: len(vote)], annotator[: len(vote)], vote)
         else:
-            place = renumbering(self.watched, annotators)[annotator]
-            kept = drawn[item] & (place >= 0)
-            self.votes = Triples(
-                renumbering(self._rows, items)[item[kept]], place[kept], vote[kept]
-            )
+            votes = subset(votes, self._rows, items)
+            votes = votes._replace(annotator=renumbering(self.watched, annotators)[votes.annotator])
+            self.votes = Triples(*(column[votes.annotator >= 0] for column in votes))
         self._shape = len(self._rows), len(self.watched), classes
         self._chance = generator.random((len(self._rows), 1))
 
@@ -239,13 +237,8 @@ def residual_dependence(
     """
     annotators, classes = shape[1:]
     given = int(label.max(initial=0)) + 1
-
-    def cell(part: slice = slice(None)) -> np.ndarray:
-        return (annotator[part] * np.intp(given) + label[part]) * classes + vote[part]
-
-    step = max(size := annotators * given * classes, 2**16)  # votes that stay in the cache
-    parts = (slice(start, start + step) for start in range(0, len(vote) + 1, step))
-    counts: Any = sum(np.bincount(cell(part), minlength=size) for part in parts)
+    cell = (annotator * np.intp(given) + label) * classes + vote
+    counts = np.bincount(cell, minlength=annotators * given * classes)
     counts = counts.reshape(annotators, given, classes).astype(np.float32)
     cast = counts.sum(2)
     mean = counts / np.maximum(cast, 1)[..., None]
@@ -255,9 +248,9 @@ def residual_dependence(
         products = (agreed - np.tensordot(counts, exact, ((1, 2), (1, 2)))).astype(np.float32)
     elif len(vote) > counts.size:  # each possible residual once, and not once a vote
         residual = np.eye(classes, dtype=np.float32) - mean[:, :, None]
-        products = pairs.products(residual.reshape(-1, classes), cell())
+        products = pairs.products(residual.reshape(-1, classes), cell)
     else:
-        residual = -mean.reshape(-1, classes)[cell() // classes]
+        residual = -mean.reshape(-1, classes)[cell // classes]
         residual[np.arange(len(vote)), vote] += 1
         products = pairs.products(residual, np.arange(len(vote)))
     overlap = pairs.shared.copy()

@@ -8,7 +8,7 @@ import pandas as pd
 
 from blindens.data.votes import Triples, Votes, subset
 from blindens.stats.dependence import Dependence, Residuals
-from blindens.stats.tally import ratio, sums_over_items, votes_on
+from blindens.stats.tally import ratio, sums_over_items, usage_of, votes_on
 
 MOST_VOTES = 5_000_000  # beyond, trust is estimated from a sample of items
 
@@ -56,13 +56,8 @@ class Evidence:
         rows = _within(budget, costs, self.ids, at_least)
         if len(rows) == len(self.ids):
             return self
-        return Evidence(
-            ids=self.ids[rows],
-            votes=subset(self.votes, rows, len(self.ids)),
-            posterior=self.posterior[rows],
-            gold=self.gold[rows],
-            annotators=self.annotators,
-        )
+        by_item = {name: getattr(self, name)[rows] for name in ("ids", "posterior", "gold")}
+        return replace(self, votes=subset(self.votes, rows, len(self.ids)), **by_item)
 
     def dependence(self) -> tuple[Residuals, Dependence]:
         """Given the classes. Its draws follow a hash of the items' ids, whatever their order."""
@@ -109,24 +104,15 @@ class Evidence:
         """The sum of a value per vote, for each annotator."""
         return np.bincount(self.votes.annotator, values, self.annotators)
 
-    def by_item(self, values: np.ndarray) -> np.ndarray:
-        """The sum of a value per vote, for each item."""
-        return np.bincount(self.votes.item, values, len(self.ids))
-
-    def _by_vote(self, values: np.ndarray | None) -> np.ndarray:
-        shape = self.annotators, self.posterior.shape[1]
-        cells = self.votes.annotator.astype(np.int64) * shape[1] + self.votes.label
-        return np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)
-
     @cached_property
     def cast(self) -> np.ndarray:
         """Annotators x classes: the votes for each class."""
-        return self._by_vote(None)
+        return usage_of(self.votes, self.annotators, self.posterior.shape[1])
 
     @cached_property
     def hits(self) -> np.ndarray:
         """Annotators x classes: the expected number of right votes for each class."""
-        return self._by_vote(self.right)
+        return usage_of(self.votes, self.annotators, self.posterior.shape[1], self.right)
 
     @cached_property
     def seen(self) -> np.ndarray:

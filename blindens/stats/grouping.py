@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
+import pandas as pd
 from jaxtyping import ArrayLike
 
 from blindens._util.wording import counted
@@ -76,8 +77,7 @@ def have_members(groups: np.ndarray) -> np.ndarray:
 
 def in_order(groups: np.ndarray) -> np.ndarray:
     """Renumber the groups in the order in which they first appear."""
-    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
-    return first.argsort().argsort()[group]
+    return pd.factorize(groups)[0]
 
 
 def _rooted(groups: np.ndarray, agreement: Dependence) -> tuple[np.ndarray, bool]:

@@ -38,10 +38,11 @@ class Graded(NamedTuple):
 
     def scores(self) -> dict[str, float]:
         """The share of right labels, its mean over true classes, and the gap from confidence."""
+        bins = self.bins()
         return {
             "accuracy": _mean(self.credit),
             "balanced_accuracy": _mean(_means(self.truth, self.credit)[1]),
-            "calibration_error": _gap(self.bins()),
+            "calibration_error": _mean(np.abs(bins.confidence - bins.accuracy), bins.items),
         }
 
 
@@ -84,11 +85,5 @@ def _means(keys: np.ndarray, *columns: np.ndarray) -> list[np.ndarray]:
     return [counts[seen], *(np.bincount(keys, column)[seen] / counts[seen] for column in columns)]
 
 
-def _mean(values: np.ndarray) -> float:
-    return float(values.mean()) if len(values) else np.nan
-
-
-def _gap(bins: Bins) -> float:
-    if not len(bins.items):
-        return np.nan
-    return float(np.average(np.abs(bins.confidence - bins.accuracy), weights=bins.items))
+def _mean(values: np.ndarray, weights: np.ndarray | None = None) -> float:
+    return float(np.average(values, weights=weights)) if len(values) else np.nan

@@ -56,7 +56,11 @@ class Pairs:
         return self.products(np.eye(classes, dtype=np.float32), vote)
 
     def products(self, table: np.ndarray, row: np.ndarray) -> Float[np.ndarray, "M M"]:
-        """The sum of inner products of `table[row]`, where each vote has a `row`."""
+        """The sum of inner products of `table[row]`, where each vote has a `row`.
+
+        A large crowd takes a sparse product, a small one a dense product, and a panel with few gaps
+        goes in blocks of items. Each is several times faster than the others where it is used.
+        """
         (items, annotators), width = self.shape, table.shape[1]
         if items * annotators > max(8 * len(row), DENSE_UP_TO // width):
             matrix = by_annotator(table[row], self.annotator, self.item, (annotators, items))

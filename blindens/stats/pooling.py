@@ -64,11 +64,8 @@ class _Fit(NamedTuple):
 
     def squares(self, centre: np.ndarray, share: np.ndarray) -> np.ndarray:
         """The second moments of the weights about a centre, given each exception's probability."""
-        apart, columns, noise = (
-            self.weights - centre[:, None],
-            self.inverse[:, 2:],
-            share * self.noise,
-        )
+        apart = self.weights - centre[:, None]
+        columns, noise = self.inverse[:, 2:], share * self.noise
         own = noise.sum() * self.inverse - (columns * noise[:-1] * self.change) @ columns.T
         return own + (apart * share) @ apart.T
 
@@ -81,9 +78,8 @@ def _fit(gram: np.ndarray, pull: np.ndarray, total: float, count: int, spread: f
     weights, growth = inverse @ pull, 1 + (loose - prior[2:]) * inverse.diagonal()[2:]
     change = (loose - prior[2:]) / growth
     squares = total - pull @ weights + np.append(change * weights[2:] ** 2, 0)
-    volume = np.linalg.slogdet(inverse * prior)[1] + np.append(
-        np.log(loose / prior[2:] / growth), 0
-    )
+    widened = np.append(np.log(loose / prior[2:] / growth), 0)
+    volume = np.linalg.slogdet(inverse * prior)[1] + widened
     evidence = (volume - (count + 1) * np.log(squares)) / 2 - np.log([systems] * systems + [1])
     each = weights[:, None] - np.pad(inverse[:, 2:] * change * weights[2:], ((0, 0), (0, 1)))
     return _Fit(each, evidence, squares / max(count - 1, 1), inverse, change)
@@ -147,10 +143,8 @@ def strengths(sides: np.ndarray, items: Outcomes, spread: float) -> Scores:
     found, score = _imputed(_design(count, left, right), items), np.zeros(count)
     for _ in range(NEWTON_STEPS):
         chance = 1 / (1 + np.exp(score[right] - score[left]))
-        miss, contests = (
-            found.value.clip(0, 1) - chance,
-            Contests(left, right, chance * (1 - chance), count),
-        )
+        miss = found.value.clip(0, 1) - chance
+        contests = Contests(left, right, chance * (1 - chance), count)
         information = ranking.plus(contests.matrix(), np.full(count, spread**-2))
         step = np.linalg.solve(information, contests.totals(miss) - score / spread**2)
         score += step / max(1, abs(step).max())

@@ -81,9 +81,8 @@ class Scores(NamedTuple):
         """For each system, how many of its component lie above it by more than both margins."""
         shift = self.component * 2 * (np.ptp(value) + 2 * margin.max() + 1)
         last = np.cumsum(np.bincount(self.component))[self.component]
-        return last - np.searchsorted(
-            np.sort(value - margin + shift), value + margin + shift, "right"
-        )
+        lows = np.sort(value - margin + shift)
+        return last - np.searchsorted(lows, value + margin + shift, "right")
 
 
 def by_prompt(
@@ -181,21 +180,16 @@ class Contests(NamedTuple):
             terms = [(self.left, miss), (self.right, -miss)]
             terms += [] if nuisance is None else [(np.full(len(miss), self.systems), nuisance)]
             system, influence = map(np.concatenate, zip(*terms, strict=True))
-            shape = information.shape
-            spread = (
-                by_prompt(np.tile(prompt, len(terms)), system, influence, shape)
-                * prompts
-                / (prompts - 1)
-            )
+            spread = by_prompt(np.tile(prompt, len(terms)), system, influence, information.shape)
+            spread = spread * prompts / (prompts - 1)
             if information.ndim == 1:
                 covariance = np.maximum(spread, information) / information**2
             else:
                 ratios, axes = eigh(spread, information, check_finite=False)
                 covariance = (axes * np.maximum(ratios, 1)) @ axes.T
         if covariance.ndim == 2:
-            covariance = _centred(
-                _centred(covariance[: len(value), : len(value)], component).T, component
-            )
+            covariance = covariance[: len(value), : len(value)]
+            covariance = _centred(_centred(covariance, component).T, component)
         freedom = prompts - 1 if prompts > 1 else np.inf
         return Scores(_centred(value, component), covariance, component, freedom)
 

@@ -4,11 +4,12 @@ A vote's residual has three parts that others may share: what is true of its ite
 on that item, and its group's taste for either system. Each is estimated by the method of moments.
 """
 
-from typing import NamedTuple
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 
+from blindens.data.problem import Params
 from blindens.data.vote_list import VoteList
 from blindens.data.votes import renumbering
 from blindens.stats.intervals import mean_by
@@ -21,7 +22,7 @@ ROUNDS = 6
 BUSIEST = 64  # groups whose tastes are compared
 
 
-class Sharing(NamedTuple):
+class Sharing(TypedDict):
     """The correlations of the residuals on one item.
 
     Attributes:
@@ -65,25 +66,22 @@ def sharing(votes: VoteList, residual: np.ndarray, group: np.ndarray, able: np.n
     for _ in range(ROUNDS):
         above = np.bincount(judge, residual * rest(fidelity[judge] * residual)[0], count)
         below = np.bincount(judge, rest(fidelity[judge] ** 2)[0], count)
-        fidelity = np.clip(
-            (fidelity + (above + PRIOR_VOTES * expected) / (below + PRIOR_VOTES)) / 2,
-            0,
-            MOST_FIDELITY,
-        )
-    return Sharing(within, fidelity)
+        estimate = (above + PRIOR_VOTES * expected) / (below + PRIOR_VOTES)
+        fidelity = np.clip((fidelity + estimate) / 2, 0, MOST_FIDELITY)
+    return Sharing(within=within, fidelity=fidelity)
 
 
-def given_the_item(found: Sharing, group: np.ndarray) -> np.ndarray:
+def given_the_item(found: Params, group: np.ndarray) -> np.ndarray:
     """By group, the correlation that is left once the truth of the item is known."""
-    explained = mean_by(group, found.fidelity, len(group)) ** 2
-    return np.clip((found.within - explained) / (1 - explained), 0, 1)
+    explained = mean_by(group, found["fidelity"], len(group)) ** 2
+    return np.clip((found["within"] - explained) / (1 - explained), 0, 1)
 
 
-def design_effects(votes: VoteList, found: Sharing, group: np.ndarray) -> tuple[np.ndarray, ...]:
+def design_effects(votes: VoteList, found: Params, group: np.ndarray) -> tuple[np.ndarray, ...]:
     """The design effect of each vote within its group on the item, and of that group among all."""
-    fidelity, cells = found.fidelity[votes.annotator], _Cells(votes, group)
+    fidelity, cells = found["fidelity"][votes.annotator], _Cells(votes, group)
     mates = np.bincount(cells.cell)[cells.cell] - 1
-    own = 1 + mates * found.within[group][votes.annotator]
+    own = 1 + mates * found["within"][group][votes.annotator]
     return own, 1 + fidelity * cells.rest(fidelity / own)[0]
 
 

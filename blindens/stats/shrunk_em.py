@@ -129,10 +129,16 @@ def fit_independent(
 
 
 def weighted_log_scores(params: Params, panel: Panel) -> Float[Array, "N K"]:
-    """log P(class) + Σ_m weight_m log P(vote_m | class), over the annotators who voted."""
-    if "confusion" not in params:
+    """log P(class) + Σ_m weight_m log P(vote_m | class), over the annotators who voted.
+
+    Without confusion matrices, a vote adds its annotator's `weight` to its own class.
+    """
+    if "confusion" in params:
+        table = log(params["confusion"]) * params["weights"][:, None, None]
+    elif "presence" in params:
+        table = params["weight"][:, None, None] * jnp.eye(panel.classes)
+    else:
         return panel.tallies(params["weight"]) + log(params["prior"])
-    table = log(params["confusion"]) * params["weights"][:, None, None]
     if "presence" in params:
         table += params["presence"][:, None]
     return panel.gather(table) + log(params["prior"])
@@ -236,8 +242,7 @@ def _strength(counts: Array, target: Array, weights: Array, strength: Array, ste
         pseudo = strength * target + 1e-12
         up = (target * (digamma(counts + pseudo) - digamma(pseudo))).sum((1, 2))
         down = (digamma(per_class + strength) - digamma(strength)).sum(1)
-        return jnp.clip(
-            strength * (weights * up).sum() / ((weights * down).sum() + TINY), *STRENGTHS
-        )
+        strength = strength * (weights * up).sum() / ((weights * down).sum() + TINY)
+        return jnp.clip(strength, *STRENGTHS)
 
     return lax.fori_loop(0, steps, step, strength)

@@ -95,11 +95,10 @@ class _Others:
 
     def balances(self) -> tuple[np.ndarray, np.ndarray]:
         """By annotator: the others' mean shares on all items, and how its own items depart."""
-        (item, annotator, label), tallies, each = self.votes, self.tallies, self.each
+        (item, _, label), tallies, each = self.votes, self.tallies, self.each
         annotators, classes = len(self.cast), tallies.shape[1]
-        own = np.bincount(annotator * np.int64(classes) + label, each[item], annotators * classes)
         beside = sums_over_items(self.votes, annotators, tallies * each[:, None])
-        beside = beside - own.reshape(annotators, classes)
+        beside = beside - usage_of(self.votes, annotators, classes, each[item])
         elsewhere = self.shares.sum(0, float) - sums_over_items(self.votes, annotators, self.shares)
         overall = (beside + elsewhere) / max(len(tallies), 1)
         gaps = beside - self.cast[:, None] * overall

@@ -89,10 +89,10 @@ def ratio(above: Any, below: Any, otherwise: float = 0.0) -> np.ndarray:
     return np.where(below > 0, above / np.where(below > 0, below, 1), otherwise)
 
 
-def usage_of(votes: Triples, annotators: int, classes: int) -> np.ndarray:
-    """Annotators x classes: the votes for each class."""
+def usage_of(votes: Triples, annotators: int, classes: int, weights: Any = None) -> np.ndarray:
+    """Annotators x classes: the votes for each class, or the sum of their `weights`."""
     cells = votes.annotator.astype(np.int64) * classes + votes.label
-    return np.bincount(cells, minlength=annotators * classes).reshape(annotators, classes)
+    return np.bincount(cells, weights, annotators * classes).reshape(annotators, classes)
 
 
 def sums_over_items(votes: Triples, annotators: int, table: np.ndarray) -> np.ndarray:

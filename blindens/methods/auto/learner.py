@@ -27,7 +27,12 @@ class Learner(Survey):
     """
 
     def __init__(
-        self, sample: Problem, cast: OnHost, key: PRNGKeyArray, scale: float, without: Collection
+        self,
+        sample: Problem,
+        cast: OnHost,
+        key: PRNGKeyArray,
+        scale: float,
+        without: Collection[str],
     ) -> None:
         super().__init__(sample, cast, key)
         self.votes, self.key, self.scale, self.without = cast, key, float(scale), without

@@ -65,9 +65,8 @@ class ListMethod(Method[Params]):
         """Run `estimate` on a sample, and scale its counts to the whole problem."""
         sample = problem.sample(generator, problem.panel.classes or self.width)
         found = self.estimate(sample, problem, generator)
-        return found._replace(
-            params=_scaled(found.params, problem.panel.slots / sample.panel.slots)
-        )
+        scale = problem.panel.slots / sample.panel.slots
+        return found._replace(params=_scaled(found.params, scale))
 
     def update(self, params: Params, problem: Problem, key: PRNGKeyArray) -> Fit[Params]:
         """Incremental EM. A newcomer stands alone, and starts as the spare annotator."""

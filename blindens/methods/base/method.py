@@ -114,9 +114,8 @@ class Method(Hyperparameters, ABC, Generic[P]):
             size: The dimensions of the problem.
         """
         items, annotators, classes, votes, features = size
-        return 4 * (6 * items * classes + 8 * annotators * classes**2 + 2 * items * features) + (
-            3 * votes
-        )
+        floats = 6 * items * classes + 8 * annotators * classes**2 + 2 * items * features
+        return 4 * floats + 3 * votes
 
     def update(self, params: P, problem: Problem, key: PRNGKeyArray) -> Fit[P]:
         """Take in a batch of new items. Override this to support `Model.update`.

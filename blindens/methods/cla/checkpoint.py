@@ -82,11 +82,8 @@ class Checkpoint:
             if same and saved.get("version", 1) < VERSION:
                 return jax.device_put(migrations.state_from(saved, like)), history
         named = _named(like)
-        if (
-            not same
-            or named.keys() - saved.keys()
-            or any(saved[name].shape != _shape(x) for name, x in named.items())
-        ):
+        plain = jax.eval_shape(partial(jax.tree.map, _plain), named)
+        if not same or any(n not in saved or saved[n].shape != x.shape for n, x in plain.items()):
             raise InputError(
                 f"The checkpoint {self.path} is of other votes, features, options or another seed. "
                 "Only the epochs may change. Give another path, or delete the file."
@@ -118,10 +115,6 @@ def _is_key(x: Any) -> bool:
 
 def _plain(x: Any) -> Any:
     return jax.random.key_data(x) if _is_key(x) else x
-
-
-def _shape(x: Any) -> tuple[int, ...]:
-    return jax.eval_shape(_plain, x).shape if _is_key(x) else x.shape
 
 
 @contextmanager

@@ -13,7 +13,7 @@ import optax
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens import cla
-from blindens._kernels.arrays import to_host, traced
+from blindens._kernels.arrays import AnyArray, to_host, traced
 from blindens._kernels.compiling import jit
 from blindens._kernels.platforms import outermost
 from blindens._util.errors import InputError, unknown
@@ -42,7 +42,7 @@ from blindens.methods.cla.settings import (
     survey,
 )
 
-READOUT_DRAWS = 8
+READOUT_DRAWS = 8  # the fewest draws of h for the labels, in (15); the paper's preset takes T
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -205,7 +205,7 @@ class CLA(Method[Saved], padding=True, traced=True):
             )
             state, history = fitting.run(plan, data, draws, epochs, file)  # type: ignore[assignment]
         count = plan.draws if self.preset == "paper" else max(plan.draws, READOUT_DRAWS)
-        params, labels, confusion, sizes = saved.finish(
+        fit = saved.finish(
             state,
             data,
             draws.noise((count, state.priors.centres.shape[1])),
@@ -215,18 +215,12 @@ class CLA(Method[Saved], padding=True, traced=True):
             own_prior=settings.own_prior,
             trained=epochs > 0,
         )
-        weight = params["cluster_weight"]
-        return Fit(
-            params=params,
+        labels = fit.probabilities
+        return replace(
+            fit,
             probabilities=labels if rows is None else _spread(labels, rows, panel.items),
-            confusion=confusion,
-            diagnostics={
-                "epochs": epochs,
-                "history": history,
-                "cluster_sizes": sizes,
-                "cluster_weight": weight,
-            },
-            summary=self._summary(to_host(sizes), float(weight)) if hosted else "",
+            diagnostics={"epochs": epochs, "history": history, **fit.diagnostics},
+            summary=self._summary(**jax.tree.map(to_host, fit.diagnostics)) if hosted else "",
             notices=self._notices(plan.shape.clusters),
         )
 
@@ -302,7 +296,11 @@ class CLA(Method[Saved], padding=True, traced=True):
         return usual if self.feature_model is None else self.feature_model == "bernoulli"
 
     def _plan(self, data: cla.Data, seen: Survey) -> tuple[Plan, Any]:
-        """The plan, and what to divide the features by. Shares are scaled if they are Gaussian."""
+        """The plan, and what to divide the features by. Shares are scaled if they are Gaussian.
+
+        As Bernoulli means, shares that sum to 1 are worth only a few nats an item. That does not
+        pay for an embedding that tells items apart, so the clusters would merge.
+        """
         settings, votes, known = self._settings, data.votes, not traced(seen)
         size = Size(data.items, votes.annotators, votes.classes, 0, prod(data.features.shape[1:]))
         shape, xp = self._shape(size), np if known else jnp
@@ -334,11 +332,12 @@ class CLA(Method[Saved], padding=True, traced=True):
         )
         return plan, scale
 
-    def _summary(self, sizes: np.ndarray, weight: float) -> str:
-        fell = f"{sizes.sum():,} items fell into {np.count_nonzero(sizes):,} clusters"
+    def _summary(self, cluster_sizes: np.ndarray, cluster_weight: float) -> str:
+        items, clusters = cluster_sizes.sum(), np.count_nonzero(cluster_sizes)
+        fell = f"{items:,} items fell into {clusters:,} clusters"
         if self.readout in ("clusters", "votes") or self.epochs == 0:
             return f"{fell}."
-        return f"{fell}, which weigh {weight:.0%} beside an item's own votes."
+        return f"{fell}, which weigh {float(cluster_weight):.0%} beside an item's own votes."
 
     def _notices(self, clusters: int) -> tuple[str, ...]:
         if self.clusters in (None, clusters) or "clusters" in settled_by(self.network):
@@ -355,7 +354,7 @@ def _noise(key: PRNGKeyArray, shape: tuple[int, int]) -> Array:
     return jax.random.normal(jax.random.fold_in(key, 2**31 + 2), shape)
 
 
-def _spread(labels: Array, rows: np.ndarray, items: int) -> np.ndarray:
+def _spread(labels: AnyArray, rows: np.ndarray, items: int) -> np.ndarray:
     """The labels at their `rows`, and the class balance at the others."""
     every = np.tile(to_host(labels).mean(0), (items, 1))
     every[rows] = to_host(labels)

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypedDict
+from typing import Any, TypedDict
 
 import jax.numpy as jnp
 from flax import nnx
 from jax import lax
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float
 
 from blindens import cla
 from blindens._kernels.arrays import normalise
@@ -17,6 +17,7 @@ from blindens.cla.modules import Tree, assemble
 from blindens.cla.networks import Likelihood
 from blindens.cla.skill import cluster_weight
 from blindens.core.em import pin
+from blindens.data.problem import Fit
 from blindens.methods.cla.settings import Either, Readout, Shape
 
 
@@ -31,15 +32,6 @@ class Saved(TypedDict):
     cluster_weight: Float[Array, ""]
 
 
-class Finished(NamedTuple):
-    """What a fit reports of its own items."""
-
-    params: Saved
-    labels: Float[Array, "N K"]
-    confusion: Float[Array, "M K K"] | None
-    sizes: Int[Array, " C"]
-
-
 @partial(light_jit, static_argnames=("how", "own_prior", "trained"))
 def finish(
     state: cla.State,
@@ -51,7 +43,7 @@ def finish(
     how: Readout,
     own_prior: bool,
     trained: bool,
-) -> Finished:
+) -> Fit[Saved]:
     """Label the fitted items. New ones get the p(z) of the clusters' sizes."""
 
     def under(logits: Array, _: None) -> tuple[Array, cla.Inference]:
@@ -72,9 +64,11 @@ def finish(
     statistics = {**state.statistics, "clusters": {"logits": jnp.log(passes.mass[0] + 1)}}
     if isinstance(state.network.likelihood, Either):
         del statistics["likelihood"]
-    decoder = state.network.label_decoder
+    decoder: Any = state.network.label_decoder
     sound = jnp.isfinite(found.mass).all()  # or a run that diverged would look merely unsure
-    return Finished(
+    has_confusion = isinstance(decoder, cla.LabelDecoder)
+    sizes = jnp.bincount(cluster, length=clusters)
+    return Fit(
         params=Saved(
             weights=state.weights,
             statistics=statistics,
@@ -83,11 +77,9 @@ def finish(
             scale=scale,
             cluster_weight=weight,
         ),
-        labels=jnp.where(sound, pin(_balanced(labels, balance), data.gold), jnp.nan),
-        confusion=jnp.exp(decoder.log_confusion())
-        if isinstance(decoder, cla.LabelDecoder)
-        else None,
-        sizes=jnp.bincount(cluster, length=clusters),
+        probabilities=jnp.where(sound, pin(_balanced(labels, balance), data.gold), jnp.nan),
+        confusion=jnp.exp(decoder.log_confusion()) if has_confusion else None,
+        diagnostics={"cluster_sizes": sizes, "cluster_weight": weight},
     )
 
 
