@@ -1,7 +1,7 @@
 """CrowdDeepAE (Dizaji and Huang 2018): an autoencoder and a classifier, trained with the votes."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
@@ -101,7 +101,8 @@ class CrowdDeepAE(NetworkMethod, padding=True, traced=True):
         model, beliefs, losses = self.train(
             model, loss, second, panel.items, epochs, beliefs, renew
         )
-        return Training(model["classifier"], beliefs.confusion, beliefs.exponents, losses)
+        network = cast(Perceptron, model.classifier)
+        return Training(network, beliefs.confusion, beliefs.exponents, losses)
 
 
 def best_exponents(fits: Float[Array, " M+1"], penalty: float) -> Float[Array, " M+1"]:

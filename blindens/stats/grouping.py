@@ -60,7 +60,7 @@ def find_groups(
         groups, two_camps = clustered(left, least(left, before))
         if (before == groups).all():
             # A fit that assumes one camp to be independent finds it so, which settles nothing.
-            return groups, two_camps or assumed
+            return groups, two_camps or (assumed and int(have_members(groups).sum()) == 1)
     return groups, two_camps
 
 

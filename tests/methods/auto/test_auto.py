@@ -251,6 +251,13 @@ def test_one_notice_says_when_the_votes_cannot_settle_who_is_right(panel, why):
         assert doubts(ordered) == [notice]
 
 
-def test_independent_annotators_raise_no_doubt():
-    result = blindens.aggregate(independent()[0])
+def two_families_and_three_others():
+    sources = [panels.one_coin(accuracy, 2) for accuracy in (0.6, 0.8, 0.8, 0.8, 0.8)]
+    members = [panels.one_coin(0.9, 2)] * 7 + [np.eye(2)] * 3
+    return panels.grouped(sources, members, [0] * 5 + [1, 1, 2, 3, 4], ITEMS)[0]
+
+
+@pytest.mark.parametrize("panel", [lambda: independent()[0], two_families_and_three_others])
+def test_a_panel_that_a_model_explains_raises_no_doubt(panel):
+    result = blindens.aggregate(panel())
     assert not doubts(result) and "cannot settle" not in result.diagnostics["summary"]
