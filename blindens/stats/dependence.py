@@ -143,12 +143,11 @@ class Residuals:
 
     def given(self, labels: np.ndarray) -> Dependence:
         """Given a label beside each of `votes`."""
+        pairs, vote, classes = self._pairs, self.votes.label, self._shape[2]
         if self._folded:
-            item, annotator, vote = self.votes
-            folded = (vote - labels) % FOLDED, np.zeros_like(labels)
-            return residual_dependence(item, annotator, *folded, self._shape, self._pairs)
-        agreed = self._same if self._pairs.complete else None
-        return residual_dependence(*self.votes, labels, self._shape, self._pairs, agreed)
+            return residual_dependence(pairs, (vote - labels) % FOLDED, 0 * labels, FOLDED, None)
+        agreed = self._same if pairs.complete else None
+        return residual_dependence(pairs, vote, labels, classes, agreed)
 
     @cached_property
     def _same(self) -> np.ndarray:
@@ -220,29 +219,22 @@ class Residuals:
 
 
 def residual_dependence(
-    item: np.ndarray,
-    annotator: np.ndarray,
-    vote: np.ndarray,
-    label: np.ndarray,
-    shape: tuple[int, int, int],
-    pairs: Pairs | None = None,
-    agreed: np.ndarray | None = None,
+    pairs: Pairs, vote: np.ndarray, label: np.ndarray, classes: int, agreed: np.ndarray | None
 ) -> Dependence:
     """The dependence that is left given a `label` beside each vote.
 
     With labels drawn from a model's posterior, independent annotators have no correlation. With
     one label throughout, it measures agreement beyond chance. It holds for the pairs whose votes on
-    an item have the same label. `shape` is (items, annotators, classes). Where no vote is missing,
-    the number of items on which each pair `agreed` spares a pass over all pairs.
+    an item have the same label. Where no vote is missing, the number of items on which each pair
+    `agreed` spares a pass over all pairs.
     """
-    annotators, classes = shape[1:]
+    annotator, annotators = pairs.annotator, pairs.shape[1]
     given = int(label.max(initial=0)) + 1
     cell = (annotator * np.intp(given) + label) * classes + vote
     counts = np.bincount(cell, minlength=annotators * given * classes)
     counts = counts.reshape(annotators, given, classes).astype(np.float32)
     cast = counts.sum(2)
     mean = counts / np.maximum(cast, 1)[..., None]
-    pairs = pairs or Pairs(item, annotator, shape[:2])
     if agreed is not None:  # in float64, or an annotator with no spread would magnify the rounding
         exact = counts / np.maximum(cast, 1, dtype=float)[..., None]
         products = (agreed - np.tensordot(counts, exact, ((1, 2), (1, 2)))).astype(np.float32)

@@ -5,14 +5,14 @@ from blindens.data.panels import on_host
 from blindens.data.votes import Triples
 from blindens.stats.dependence import Residuals, residual_dependence
 from blindens.stats.linkage import cluster
+from blindens.stats.pairs import Pairs
 from tests import panels
 
 
 def measure(votes, truth, classes=2):
     item, annotator = np.nonzero(votes >= 0)
-    return residual_dependence(
-        item, annotator, votes[item, annotator], truth[item], (*votes.shape, classes)
-    )
+    pairs = Pairs(item, annotator, votes.shape)
+    return residual_dependence(pairs, votes[item, annotator], truth[item], classes, None)
 
 
 @pytest.mark.parametrize(("missing", "items"), [(0, 20_000), (0.9, 600_000)])

@@ -61,9 +61,9 @@ class Auto(Method[AutoParams], padding=True):
     2. Each vote is compared with the other votes on its item. That gives each annotator a weight in
        the vote from which every model starts.
     3. A model is chosen. It is `Rules` if much of the vote comes from annotators who give one label
-       or abstain, and `Tree` if four or more groups explain the shared errors. Otherwise it is an
-       average of three models of independent annotators, in which a group that repeats one source
-       has one vote.
+       or abstain, and `Tree` if groups hold most of the votes and explain the shared errors.
+       Otherwise it is an average of three models of independent annotators, in which a group that
+       repeats one source has one vote.
     4. As far as chance could explain the annotators' agreement, weight goes to plain voting.
     5. The probabilities are flattened, to allow for errors that the whole panel shares.
     6. Any features are taken in as further evidence, as far as they predict left-out items' votes.

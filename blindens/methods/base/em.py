@@ -60,7 +60,7 @@ class EMMethod(Method[P]):
             problem: The votes. `problem.panel.scatter(posterior)` gives the expected counts, as
                 annotators x votes x true classes, for dense and sparse votes alike.
             posterior: Items x classes probabilities, from the last E-step.
-            params: The previous parameters. They are empty while the first ones' shapes are traced.
+            params: The previous parameters. In the first step they are empty, or all zeros.
 
         Returns:
             A dict of arrays. The default `log_scores` reads its `confusion` and `prior`.
