@@ -75,7 +75,7 @@ def aggregate(
         InputError: If the input cannot be used, or the fit would not fit in memory. The limit is
             the machine's or the container's memory, or else `BLINDENS_MEMORY_GB`.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> votes = np.array([[0, 0, 1], [1, 1, 1], [0, -1, 0]])
         >>> aggregate(votes, method="majority").labels.tolist()
@@ -134,7 +134,7 @@ def aggregate_stream(
         progress: Whether to show progress bars.
         **options: Those of `read_votes`, and `rows`: how many rows to hold at a time.
 
-    Example:
+    Examples:
         >>> aggregate_stream("examples/digits_votes.csv", "labels.csv")
         Model(dependent, 20 annotators, 10 classes)
     """
@@ -156,7 +156,7 @@ def load(path: str | PathLike[str]) -> Model:
     Raises:
         InputError: If the file is no model, is damaged, or is of a newer format.
 
-    Example:
+    Examples:
         >>> aggregate("examples/judges_votes.csv", method="majority").model.save("panel.model")
         >>> load("panel.model")
         Model(majority, 10 annotators, 3 classes)

@@ -30,7 +30,7 @@ class Audit:
         level: The chance that each interval holds.
         notices: What was left out of the sample, and why.
 
-    Example:
+    Examples:
         >>> import blindens, pandas as pd
         >>> result = blindens.aggregate("examples/judges_votes.csv")
         >>> truth = pd.read_csv("examples/judges_truth.csv", index_col="item")["label"]

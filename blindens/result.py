@@ -43,7 +43,7 @@ class Result:
         votes: The votes that were read.
         model: The model that labelled them, which can label new items and be saved.
 
-    Example:
+    Examples:
         >>> import blindens
         >>> result = blindens.aggregate("examples/judges_votes.csv")
         >>> result.labels["pair000"], result.annotators["accuracy"].idxmin()
@@ -372,7 +372,7 @@ class Result:
 class Model:
     """A method with its fitted parameters. Get one from `Result.model` or `blindens.load`.
 
-    Example:
+    Examples:
         >>> import blindens, pandas as pd
         >>> model = blindens.aggregate("examples/judges_votes.csv").model
         >>> new = pd.DataFrame({"large/plain": ["A"], "medium/plain": ["A"], "small/terse": ["B"]})

@@ -45,7 +45,7 @@ class BlindVotingClassifier(ClassifierMixin, BaseEstimator):
         classes_: The sorted union of the classifiers' classes.
         result_: The `Result` on the data given to `fit`, with `annotators`, `report` and `model`.
 
-    Example:
+    Examples:
         >>> from sklearn import datasets, naive_bayes, neighbors, svm
         >>> X, y = datasets.load_iris(return_X_y=True)
         >>> models = naive_bayes.GaussianNB(), neighbors.KNeighborsClassifier(), svm.SVC()

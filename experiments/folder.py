@@ -53,7 +53,7 @@ def load(folder: str | PathLike[str]) -> pd.DataFrame:
     Raises:
         InputError: If the folder holds no run, is damaged, or is of a newer format.
 
-    Example:
+    Examples:
         >>> folder = "outputs/table1"  # from python -m experiments.sweep experiment=table1
         >>> runs = load(folder)  # doctest: +SKIP
         >>> runs.groupby(["data", "label"])["accuracy"].mean()  # doctest: +SKIP

@@ -35,7 +35,7 @@ class Outcome:
         runs: The `reported` rows of `results.csv`, one for each run. Those that failed are
             included, with the reason in the column `failure`.
 
-    Example:
+    Examples:
         >>> def means(outcome):
         ...     table = outcome.table.groupby("label")["accuracy"].mean()
         ...     outcome.write("means.csv", table.to_csv())

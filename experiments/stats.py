@@ -65,7 +65,7 @@ def estimate(runs: pd.DataFrame, by: Sequence[str], metric: str) -> pd.DataFrame
         A row per group: its number of `runs`, the metric's `mean` and `std`, and the `margin`,
             which is half the interval's width.
 
-    Example:
+    Examples:
         >>> import pandas as pd
         >>> runs = pd.DataFrame({"label": "A", "accuracy": [0.80, 0.82, 0.84]})
         >>> estimate(runs, ["label"], "accuracy").round(2).loc["A"].to_dict()
@@ -148,7 +148,7 @@ def compare(
             `high` at 95%; `p`; and `p_holm`, which Holm's method corrects within the setting. The
             intervals are not corrected.
 
-    Example:
+    Examples:
         >>> import pandas as pd
         >>> runs = pd.DataFrame({"data": "dog", "label": [*"AAABBB"], "seed": [0, 1, 2] * 2})
         >>> runs = runs.assign(method=runs["label"], accuracy=[0.8, 0.7, 0.9, 0.7, 0.61, 0.79])
@@ -181,7 +181,7 @@ def mean_ranks(
         A row for each method (`series`) at each value of the `data.*` `options` that vary, with
             the number of `sets` and the `mean_rank`.
 
-    Example:
+    Examples:
         >>> import pandas as pd
         >>> runs = pd.DataFrame({"data": ["dog", "rte"] * 2, "label": [*"AABB"], "seed": 0})
         >>> mean_ranks(runs.assign(accuracy=[0.8, 0.9, 0.7, 0.9]), "accuracy")["mean_rank"].tolist()
@@ -219,7 +219,7 @@ def compare_sets(
             `difference`, the tested method's `wins`, `ties` and `losses`, `p`, and `p_holm`, which
             Holm's method corrects.
 
-    Example:
+    Examples:
         >>> import pandas as pd
         >>> runs = pd.DataFrame({"data": [*"uvwxyz"] * 2, "label": [*"AAAAAABBBBBB"], "seed": 0})
         >>> runs = runs.assign(method=runs["label"], error_rate=[0] * 6 + [1, 2, 3, 4, 5, 6])

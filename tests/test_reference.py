@@ -45,7 +45,7 @@ def arguments(thing):
 @pytest.mark.parametrize("name", PUBLIC)
 def test_a_public_name_gives_its_arguments_and_an_example(name):
     thing = PUBLIC[name]
-    assert ">>> " in (thing.__doc__ or "")
+    assert re.search(r"Examples:\n.*>>> ", thing.__doc__ or "", re.DOTALL)
     assert name in GIVEN or not arguments(thing) - described(thing)
 
 

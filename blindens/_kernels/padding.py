@@ -17,7 +17,7 @@ FINER_FROM = 2**16  # from here on, the padding's work would outweigh a compilat
 def padded_size(n: int, smallest: int = SMALLEST) -> int:
     """The smallest standard size that holds `n`: a power of two or, if large, an eighth between.
 
-    Example:
+    Examples:
         >>> [padded_size(n) for n in (0, 64, 65, 1000, 70_000, 1_000_000)]
         [64, 64, 128, 1024, 73728, 1048576]
     """

@@ -53,7 +53,7 @@ class Panel:
         annotators: M.
         classes: K.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> panel = DensePanel(jnp.array([[0, 0, 1], [1, -1, 1]]), 2)
         >>> panel.gather(jnp.stack([jnp.eye(2)] * 3)).tolist()  # each item's votes per class
@@ -155,7 +155,7 @@ class DensePanel(Panel):
         codes: The votes packed for fast sums. Leave it out: it is filled in when needed.
         checked: Whether the votes are known to be valid, so that their check is skipped.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> panel = DensePanel(jnp.array([[0, 0, 1], [1, -1, 1]]), classes=2)
         >>> panel.items, panel.annotators
@@ -249,7 +249,7 @@ class SparsePanel(Panel):
         classes: The number of classes, K.
         mesh: The devices that the items are sharded over, if there are several.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> item, annotator, label = np.array([[0, 0, 1], [7, 42, 7], [1, 1, 0]])
         >>> SparsePanel.from_triples(item, annotator, label, (2, 100, 2)).tallies().tolist()

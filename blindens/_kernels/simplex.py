@@ -23,7 +23,7 @@ def project_simplex(x: Float[Array, "*B K"]) -> Float[Array, "*B K"]:
     Args:
         x: Any numbers. The vectors lie along the last axis.
 
-    Example:
+    Examples:
         >>> project_simplex([1.0, 0.5, -1.0]).tolist()
         [0.75, 0.25, 0.0]
     """

@@ -29,7 +29,7 @@ class SoftPanel(Panel):
         mesh: The devices that the items are sharded over, if there are several.
         checked: Whether the votes are known to be valid, so that their check is skipped.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> SoftPanel(jnp.array([[[1.0, 0.0], [0.25, 0.75], [0.0, 0.0]]])).tallies().tolist()
         [[1.25, 0.75]]

@@ -28,7 +28,7 @@ def split(panel: Panel, groups: Groups = None) -> Cells:
         groups: Each annotator's group, numbered from 0. It fixes shapes, so it cannot be traced.
             Left out, all annotators are in one group.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> from blindens import core
         >>> core.split(core.DensePanel(jnp.array([[0, 0, 1, 1]]), 2), (0, 0, 0, 1)).groups

@@ -10,7 +10,7 @@ class InputError(ValueError):
     Its message gives the cause, any file and line, and what to change. It spells options as the
     command line does, so `--missing` is `missing=` in Python. It is a `ValueError`.
 
-    Example:
+    Examples:
         >>> import blindens
         >>> try:
         ...     blindens.read_votes("typo.csv")

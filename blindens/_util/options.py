@@ -56,7 +56,10 @@ def check_options(options: Any, *, unless: Collection[str] = ()) -> None:
     """Check a frozen dataclass's fields against their annotations and bounds, `unless` named."""
     hints = hints_of(type(options))
     for entry in fields(options):
-        value, name = getattr(options, entry.name), f"{type(options).__name__}'s {entry.name}"
+        value, name = (
+            getattr(options, entry.name),
+            f"{type(options).__name__.lstrip('_')}'s {entry.name}",
+        )
         if isinstance(value, list):
             object.__setattr__(options, entry.name, value := tuple(value))
         if entry.name in unless:

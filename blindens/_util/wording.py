@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterable
 from typing import Any
 
+UNSETTLED = "The votes cannot settle who is right"  # opens a notice that checked items answer
+
 
 def counted(count: int, noun: str) -> str:
     """Put a count with its noun, as in "1 item" or "1,200 classes"."""

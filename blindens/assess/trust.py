@@ -7,7 +7,7 @@ import jax
 import numpy as np
 import pandas as pd
 
-from blindens._util.wording import counted, few
+from blindens._util.wording import UNSETTLED, counted, few
 from blindens.data.ids import match_ids
 from blindens.data.problem import Problem
 from blindens.data.vote_list import VoteList
@@ -142,8 +142,8 @@ class Trust:
 
     @property
     def notices(self) -> list[str]:
-        ids = self.votes.annotators
-        notices = [*self.votes.notices]
+        ids, taught = self.votes.annotators, bool(self.model.corrections)
+        notices = [n for n in self.votes.notices if not (taught and n.startswith(UNSETTLED))]
         if len(bare := self.votes.items[~self.labelling.labelled]):
             count = counted(len(bare), "item")
             notices.append(f"Left {count} with no vote unlabelled: {few(bare)}.")

@@ -8,7 +8,7 @@ Numbers in brackets are the paper's equations. In shapes, N is the items, B thos
 clusters, J the embedding's size, F the features (the paper's I), K the classes, M the annotators
 and T the draws.
 
-Example:
+Examples:
     >>> import jax
     >>> import numpy as np
     >>> from flax import nnx

@@ -65,7 +65,7 @@ class Batch:
         logits: The logits of each item's own prior over clusters, p(z). Left out, all items share
             the network's, which `init` sets from the sizes of the k-means clusters.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> from blindens import cla, core
         >>> panel = core.DensePanel(jnp.array([[0, 0, 1], [1, -1, 1]]), 2)
@@ -105,7 +105,7 @@ class Data(Batch):
         slots: The most votes in a mini-batch.
         mesh: The devices that a mini-batch is sharded over, if there are several.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from blindens import cla, core
         >>> panel = core.DensePanel(np.zeros((1000, 3), int), 2)

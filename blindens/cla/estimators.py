@@ -26,7 +26,7 @@ class enumeration:
 
     Its weights are the probabilities q themselves, so it has neither bias nor noise.
 
-    Example:
+    Examples:
         >>> import jax, jax.numpy as jnp
         >>> enumeration()(jnp.array([[0.25, 0.75]]), jax.random.key(0)).tolist()
         [[0.25, 0.75]]
@@ -45,7 +45,7 @@ class gumbel:
         hard: Round the draw to one value, and keep the relaxed draw's gradient (the
             straight-through estimator). The value is then unbiased at any temperature.
 
-    Example:
+    Examples:
         >>> import jax, jax.numpy as jnp
         >>> draws = gumbel(0.5, hard=True)(jnp.array([[0.2, 0.8]] * 5000), jax.random.key(0))
         >>> round(float(draws[:, 1].mean()), 1)

@@ -30,7 +30,7 @@ class Inference(NamedTuple):
         cluster_by_features: The same, had the item no votes.
         mass: Each cluster's expected number of items: q(z | l, x), summed over them.
 
-    Example:
+    Examples:
         >>> import flax.nnx as nnx, numpy as np
         >>> from blindens import cla, core
         >>> data = cla.Data.of(core.DensePanel(np.array([[0, 0], [1, 1]]), 2), np.eye(2))
@@ -57,7 +57,7 @@ def infer(network: Network, batch: Batch, noise: Float[Array, "T J"] | None = No
         noise: Standard normal draws for the embedding, draws x its size. All items share them, so
             that no item's label depends on another. Left out, the embedding is its mean.
 
-    Example:
+    Examples:
         >>> import flax.nnx as nnx, jax, numpy as np
         >>> from blindens import cla, core
         >>> data = cla.Data.of(core.DensePanel(np.array([[0, 0], [1, 1]]), 2), np.eye(2))

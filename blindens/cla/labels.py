@@ -30,7 +30,7 @@ class LabelEncoder(nnx.Module):
         classes: The number of classes.
         rngs: Unused, since the weights start at zero. `Network` passes it to every class.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> from blindens import cla, core
         >>> cla.LabelEncoder(3, 2)(core.DensePanel(jnp.array([[0, 0, 1]]), 2)).shape
@@ -58,7 +58,7 @@ class LabelDecoder(nnx.Module):
             and class.
         rngs: Unused, since the weights start at zero. `Network` passes it to every class.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> jnp.exp(LabelDecoder(3, 2).log_confusion()[0]).round(2).tolist()  # before training
         [[0.5, 0.5], [0.5, 0.5]]

@@ -32,7 +32,7 @@ def gaussian(x: Array, mean: Array) -> Array:
         x: The features.
         mean: The decoder's output.
 
-    Example:
+    Examples:
         >>> round(gaussian(1.0, 1.0), 3)
         -0.919
     """
@@ -46,7 +46,7 @@ def bernoulli(x: Array, logit: Array) -> Array:
         x: The features.
         logit: The decoder's output.
 
-    Example:
+    Examples:
         >>> round(float(bernoulli(1.0, 0.0)), 3)  # log 0.5
         -0.693
     """
@@ -82,7 +82,7 @@ class Encoder(nnx.Module):
         hidden: The widths of the hidden layers. With `()` the network is linear. By default they
             are the paper's (F / 2, 100), with the first at most 128, or (64,) for F up to 65.
 
-    Example:
+    Examples:
         >>> import flax.nnx as nnx, jax.numpy as jnp
         >>> mean, log_variance = Encoder(784, 40, rngs=nnx.Rngs(0))(jnp.ones((5, 28, 28)))
         >>> mean.shape
@@ -117,7 +117,7 @@ class Decoder(nnx.Module):
         rngs: Draws the weights.
         hidden: The widths of the encoder's hidden layers, which are used in reverse.
 
-    Example:
+    Examples:
         >>> import flax.nnx as nnx, jax.numpy as jnp
         >>> Decoder(784, 40, rngs=nnx.Rngs(0))(jnp.ones((5, 40))).shape
         (5, 784)
@@ -199,7 +199,7 @@ class Network(nnx.Module):
     Raises:
         InputError: If the encoder cannot take the features.
 
-    Example:
+    Examples:
         >>> import flax.nnx as nnx, numpy as np
         >>> from blindens import cla, core
         >>> data = cla.Data.of(core.DensePanel(np.array([[0, 0], [1, 1]]), 2), np.eye(2, 10))

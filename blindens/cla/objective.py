@@ -38,7 +38,7 @@ class ElboTerms(NamedTuple):
         features: E log p(x | h) / q(h | x).
         embedding: E log p(h | z).
 
-    Example:
+    Examples:
         >>> def half_features(network, batch, key):  # for train(..., loss=half_features)
         ...     terms = elbo(network, batch, key)
         ...     return terms._replace(features=terms.features / 2)
@@ -130,7 +130,7 @@ def elbo(
         blur: The standard deviation of noise on the features that the encoder sees. The result is
             still a lower bound.
 
-    Example:
+    Examples:
         >>> import flax.nnx as nnx, jax, numpy as np
         >>> from blindens import cla, core
         >>> data = cla.Data.of(core.DensePanel(np.array([[0, 0], [1, 1]]), 2), np.eye(2))

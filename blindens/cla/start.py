@@ -66,7 +66,7 @@ def init(
         shared_lambda: Weigh all priors by one λ, instead of averaging each over its own parameters.
         reduction: Whether the priors stand beside the "mean" ELBO, or its "sum" as in (1).
 
-    Example:
+    Examples:
         >>> import flax.nnx as nnx, jax, numpy as np
         >>> from blindens import cla, core
         >>> data = cla.Data.of(core.DensePanel(np.array([[0, 0], [1, 1]]), 2), np.eye(2))

@@ -44,7 +44,7 @@ class State:
         moments: The optimiser's state for the weights, and for each item's logits.
         steps: How many steps it has taken.
 
-    Example:
+    Examples:
         >>> import flax.nnx as nnx, jax, numpy as np
         >>> from blindens import cla, core
         >>> data = cla.Data.of(core.DensePanel(np.array([[0, 0], [1, 1]]), 2), np.eye(2))
@@ -117,7 +117,7 @@ def step(
     Returns:
         The new state, and the batch's mean of each term of the loss, with the `log_prior`.
 
-    Example:
+    Examples:
         >>> import flax.nnx as nnx, jax, numpy as np
         >>> from blindens import cla, core
         >>> data = cla.Data.of(core.DensePanel(np.array([[0, 0], [1, 1]]), 2), np.eye(2))
@@ -203,7 +203,7 @@ def train(
         The new state, and the curves: a dict of arrays with a row for each epoch. It has the mean
             of each of `step`'s values, and the monitor's under their own names, or as `monitor`.
 
-    Example:
+    Examples:
         >>> import flax.nnx as nnx, jax, numpy as np
         >>> from blindens import cla, core
         >>> data = cla.Data.of(core.DensePanel(np.array([[0, 0], [1, 1]]), 2), np.eye(2))

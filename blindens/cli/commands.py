@@ -255,6 +255,8 @@ def stream(job: Job) -> None:
         **job.reading,
     )
     _keep(job, model)
+    if account := model._fitted.summary:  # a stream has no result, so this holds its notices too
+        job.say(account)
 
 
 def update(job: Job) -> None:
@@ -272,5 +274,3 @@ def _keep(job: Job, model: "blindens.Model") -> None:
         model.save(job.save)
     fitted = model._fitted
     job.say(f"{model!r} has seen {fitted.votes:,} votes on {fitted.items:,} items.")
-    if fitted.summary:
-        job.say(fitted.summary)

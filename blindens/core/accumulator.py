@@ -23,7 +23,7 @@ class Accumulator:
         order: The highest order of the moments, 2 or 3.
         items: The number of items so far.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> from blindens import core
         >>> monday = core.Accumulator().update(core.DensePanel(jnp.array([[0, 0, 1]]), 2))

@@ -41,7 +41,7 @@ class Estimate(NamedTuple):
         iterations: The steps that `solve` took.
         converged: Whether it met its tolerance.
 
-    Example:
+    Examples:
         >>> import jax, jax.numpy as jnp
         >>> from blindens import core
         >>> panel = core.DensePanel(jnp.array([[0, 0, 0]] * 6 + [[1, 1, 1]] * 2), 2)
@@ -67,7 +67,7 @@ class Solution(NamedTuple):
         top: The groups' confusion matrices Φ, and the class balance π.
         posterior: Each item's class probabilities. Their argmax is the paper's decision.
 
-    Example:
+    Examples:
         >>> import jax, jax.numpy as jnp
         >>> from blindens import core
         >>> panel = core.DensePanel(jnp.array([[0] * 9, [1] * 9] * 4), 2)
@@ -131,7 +131,7 @@ def algorithm_1(
         soft: Pass on each group's probabilities, where the paper rounds them to a label. Rounding
             has a derivative of zero, so set this to differentiate the posterior by the votes.
 
-    Example:
+    Examples:
         >>> import jax
         >>> from blindens import core, datasets
         >>> key = jax.random.key(0)
@@ -194,7 +194,7 @@ def estimate_members(
         smoothing: The count added to every cell of a Γ, and to every class of p.
         **options: Passed to `solve`, such as `restarts` or `tol`.
 
-    Example:
+    Examples:
         >>> import jax, jax.numpy as jnp
         >>> from blindens import core
         >>> panel = core.DensePanel(jnp.array([[0, 0, 0], [1, 1, 1]] * 4), 2)
@@ -229,7 +229,7 @@ def hidden_labels(
     Returns:
         A panel whose annotators are the groups. A group with no vote on an item casts none.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> from blindens import core
         >>> cells = core.split(core.DensePanel(jnp.array([[0, 1, 1, 0]]), 2), (0, 0, 0, 1))
@@ -254,7 +254,7 @@ def estimate_top(objective: Objective, items: float, key: PRNGKeyArray, **option
         key: Draws the random starts.
         **options: `smoothing`, and those of `solve`, such as a known `prior`.
 
-    Example:
+    Examples:
         >>> import jax, jax.numpy as jnp
         >>> from blindens import core
         >>> hidden = core.DensePanel(jnp.array([[0, 0, 0]] * 6 + [[1, 1, 1]] * 2), 2)
@@ -284,7 +284,7 @@ def class_posterior(
         prior: The class balance π.
         decision: "map" weighs the classes by π, and "ml" leaves π out.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> from blindens import core
         >>> hidden, phi = core.DensePanel(jnp.array([[0]]), 2), (0.2 + 0.6 * jnp.eye(2))[None]

@@ -42,7 +42,7 @@ def e_step(
     Returns:
         The probabilities, items x classes, and each item's log P(votes).
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> from blindens import core
         >>> voter = jnp.array([[[0.9, 0.3], [0.1, 0.7]]])
@@ -73,7 +73,7 @@ def m_step(
     Returns:
         A named tuple of `confusion`, `prior`, and the `counts` and `class_counts` behind them.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> from blindens import core
         >>> panel = core.DensePanel(jnp.array([[0], [1], [1]]), 2)
@@ -106,7 +106,7 @@ def em_step(
         A named tuple of the next `confusion` and `prior`, with the `posterior` and the
             `log_likelihood` under the current ones.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> from blindens import core
         >>> panel = core.DensePanel(jnp.array([[0, 0, 0], [0, 0, 1], [1, 1, 1]]), 2)

@@ -84,7 +84,7 @@ def log_joint(
         confusion: Each annotator's confusion matrix Γ, indexed [vote, true class].
         prior: The class balance π.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> from blindens import core
         >>> panel = core.DensePanel(jnp.array([[0]]), 2)

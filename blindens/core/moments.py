@@ -38,7 +38,7 @@ class Moments(NamedTuple):
         third: T, with a third member and vote. It is None for order 2.
         items: The number of items, or the sum of their weights.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> from blindens import core
         >>> core.sample_moments(core.DensePanel(jnp.zeros((5, 6), int), 2), [0, 1] * 3).third.shape
@@ -72,7 +72,7 @@ def sample_moments(
         weights: A weight per item. With every possible row of votes and its probability, the
             result is the population's moments.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> from blindens import core
         >>> moments = core.sample_moments(core.DensePanel(jnp.array([[0, 0, 1], [1, 1, -1]]), 2))

@@ -43,7 +43,7 @@ class Objective:
         shape: The numbers of groups and classes.
         is_g: Whether this is the paper's objective g alone, whose curvature a solver knows.
 
-    Example:
+    Examples:
         >>> import jax, jax.numpy as jnp
         >>> from blindens import core
         >>> class Near(core.Objective):

@@ -45,7 +45,7 @@ class Factors(NamedTuple):
         converged: Whether the solver's `change` fell below `tol`.
         history: If asked for, the objective after each step, summed over groups; then NaN.
 
-    Example:
+    Examples:
         >>> import jax, jax.numpy as jnp
         >>> from blindens import core
         >>> panel = core.DensePanel(jnp.array([[0, 0, 0]] * 3 + [[1, 1, 1]]), 2)
@@ -79,7 +79,7 @@ def align(
     Returns:
         `confusion` and `prior`, with their classes in that order.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> swapped = jnp.array([[[0.25, 0.75], [0.75, 0.25]]])
         >>> align(swapped, jnp.array([[1.0, 0.0]]), jnp.array([0]))[1].tolist()
@@ -136,7 +136,7 @@ def solve(
             or any entry of a Γ times K p.
         history: Whether to record the objective at each step. `max_iter` then cannot be traced.
 
-    Example:
+    Examples:
         The share of the first class, and how it follows the weight of each item.
 
         >>> import jax, jax.numpy as jnp

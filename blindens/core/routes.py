@@ -168,7 +168,7 @@ def objective_for(
         route: "stored", "matrix_free" or "auto".
         cells: `split(panel, groups)`, if it is at hand. That spares a pass over the votes.
 
-    Example:
+    Examples:
         Annotators who always agree are matched exactly by Γ = I.
 
         >>> import jax.numpy as jnp
@@ -218,7 +218,7 @@ def matrix_free_objective(
         order_weights: A weight for each order, from the first. The paper's are all 1.
         penalty: A smooth function of Γ and p, which is added to g.
 
-    Example:
+    Examples:
         >>> import jax, jax.numpy as jnp
         >>> from blindens import core
         >>> g = core.matrix_free_objective(core.DensePanel(jnp.array([[0] * 3] * 3 + [[1] * 3]), 2))
@@ -244,7 +244,7 @@ def stored_objective(
         order_weights: A weight for each order, from the first. The paper's are all 1.
         penalty: A smooth function of Γ and p, which is added to g.
 
-    Example:
+    Examples:
         >>> import jax, jax.numpy as jnp
         >>> from blindens import core
         >>> moments = core.sample_moments(core.DensePanel(jnp.array([[0] * 3] * 3 + [[1] * 3]), 2))

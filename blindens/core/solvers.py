@@ -36,7 +36,7 @@ class SolverState(NamedTuple):
         known: The value that p is held at, or None if p is estimated.
         memory: Whatever else the solver keeps, such as its momentum.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> from blindens import core
         >>> objective = core.objective_for(core.DensePanel(jnp.array([[0, 0, 0], [1, 1, 1]]), 2))
@@ -57,7 +57,7 @@ class SolverInfo(NamedTuple):
         value: Each group's objective, at the point where the step took its gradient.
         change: How far the solver is from converged. `solve` stops once this is below `tol`.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> from blindens import core
         >>> g = core.objective_for(core.DensePanel(jnp.array([[0, 0, 0], [1, 1, 1]]), 2))
@@ -79,7 +79,7 @@ class Solver:
     Attributes:
         on_host: Whether `step` runs in NumPy. `solve` then loops in Python, and cannot be traced.
 
-    Example:
+    Examples:
         Plain projected gradient on the confusion matrices, for a known class balance.
 
         >>> import jax, jax.numpy as jnp
@@ -160,7 +160,7 @@ def projected_gradient() -> Solver:
     the step size is found by backtracking. The `change` is the most that any p moves, or an entry
     of Γ times K p.
 
-    Example:
+    Examples:
         >>> import jax, jax.numpy as jnp
         >>> from blindens import core
         >>> g = core.objective_for(core.DensePanel(jnp.array([[0, 0, 0]] * 3 + [[1, 1, 1]]), 2))
@@ -184,7 +184,7 @@ def from_optax(optimizer: "optax.GradientTransformation") -> Solver:
     Args:
         optimizer: Such as `optax.adam(0.02)`.
 
-    Example:
+    Examples:
         >>> import jax, jax.numpy as jnp, optax
         >>> from blindens import core
         >>> g = core.objective_for(core.DensePanel(jnp.array([[0, 0, 0]] * 3 + [[1, 1, 1]]), 2))

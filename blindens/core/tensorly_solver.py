@@ -27,7 +27,7 @@ def tensorly_parafac() -> Solver:
     any entry moves. It needs stored moments, and runs in NumPy: not under `jit`, `vmap` or `grad`.
     A group of fewer than three has no such tensor, and takes the default's steps.
 
-    Example:
+    Examples:
         >>> import jax, jax.numpy as jnp
         >>> from blindens import core
         >>> g = core.objective_for(core.DensePanel(jnp.array([[0, 0, 0]] * 3 + [[1, 1, 1]]), 2))

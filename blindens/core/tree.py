@@ -28,7 +28,7 @@ class TreeParams(NamedTuple):
         group_confusion: Φ, which is P(hidden label | class) for each group.
         prior: π, the class balance.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> good = 0.2 + 0.6 * jnp.eye(2)
         >>> params = TreeParams(jnp.stack([good] * 6), jnp.stack([good] * 3), jnp.ones(2) / 2)
@@ -111,7 +111,7 @@ def tree_posterior(
         group_confusion: Φ, which is P(h | class y) for each group.
         prior: π, the class balance.
 
-    Example:
+    Examples:
         Two copies of a voter who is right 80% of the time are worth one such vote.
 
         >>> import jax.numpy as jnp
@@ -152,7 +152,7 @@ def tree_em_step(
         A named tuple of the next `params`, with the `posterior`, the expected `counts` and the
             `log_likelihood` under the current ones.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> from blindens import core
         >>> cells = core.split(core.DensePanel(jnp.array([[0, 0, 0, 1], [1] * 4]), 2), (0, 0, 1, 1))
@@ -194,7 +194,7 @@ def tree_em(
         A named tuple of the last `params`; the `posterior`, `counts` and `log_likelihood` under
             them; and `iterations` and `converged`.
 
-    Example:
+    Examples:
         >>> import jax
         >>> from blindens import core, datasets
         >>> key = jax.random.key(0)

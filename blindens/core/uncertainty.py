@@ -87,7 +87,7 @@ def standard_errors(
             not determine is NaN: a group in which no three members share an item, or an annotator
             with no vote.
 
-    Example:
+    Examples:
         Annotators who never disagree leave only the binomial error of p: √(0.75 · 0.25 / 100).
 
         >>> import jax, jax.numpy as jnp
@@ -129,7 +129,7 @@ def unrounded(
     Returns:
         The estimates, and their standard errors. Those of Φ allow for the errors of Γ and p.
 
-    Example:
+    Examples:
         >>> import jax
         >>> from blindens import core, datasets
         >>> recipe = datasets.Synthetic(annotators=12, groups=4, classes=2, random_groups=0)

@@ -57,7 +57,7 @@ class Problem:
         groups: Each annotator's group, numbered from 0 with no gaps, if the user knows the groups.
             Otherwise None.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> from blindens.core import DensePanel
         >>> problem = Problem(panel=DensePanel(jnp.array([[0, 0, 1], [1, 1, -1]]), classes=2))
@@ -199,7 +199,7 @@ class Fit(Generic[P]):
         notices: Sentences for the user on what could not be estimated.
         summary: A sentence on what the method chose, if it makes choices.
 
-    Example:
+    Examples:
         >>> import jax
         >>> from blindens import core, methods
         >>> panel = core.DensePanel(jax.numpy.array([[0, 0, 0, 1], [1, 1, -1, -1]]), classes=2)
@@ -228,7 +228,7 @@ class Size(NamedTuple):
         votes: The number of votes.
         features: The number of columns of features.
 
-    Example:
+    Examples:
         >>> from blindens.methods import DawidSkene
         >>> size = Size(items=10**6, annotators=20, classes=5, votes=10**7)
         >>> DawidSkene().memory(size) < 2**30

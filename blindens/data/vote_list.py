@@ -57,7 +57,7 @@ class VoteList(Panel):
         classes: The number of classes, or 0 for ratings and free answers.
         mesh: Always None, since the votes are not spread over devices.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> item, annotator, label = np.array([[0, 0, 1], [0, 1, 0], [0, 1, 2]])
         >>> votes = VoteList.of((item, annotator, label), 2, value=np.array([[3.0], [4.0], [5.0]]))

@@ -50,7 +50,7 @@ class Votes:
         values: For probabilities, votes x classes in the order of `to_triples`, and a vote's class
             is its most probable one. Otherwise None.
 
-    Example:
+    Examples:
         >>> import blindens
         >>> votes = blindens.read_votes({"ann": ["cat", "dog"], "bob": ["cat", None]})
         >>> len(votes), votes.annotators.tolist(), votes.classes.tolist()
@@ -91,7 +91,7 @@ class Votes:
             items: The id of each row. By default, the rows are numbered from 0.
             annotators: The id of each column. By default, the columns are numbered from 0.
 
-        Example:
+        Examples:
             >>> Votes.from_matrix([[0, 0, -1], [1, 0, 1]], classes=["cat", "dog"])
             Votes(5 votes, 2 items, 3 annotators, 2 classes)
         """
@@ -132,7 +132,7 @@ class Votes:
             annotators: The annotators' ids.
             classes: The classes.
 
-        Example:
+        Examples:
             >>> ids = {"items": ["a", "b"], "annotators": ["ann", "bob"], "classes": ["cat", "dog"]}
             >>> Votes.from_triples([0, 0, 1], [0, 1, 0], [0, 0, 1], **ids).to_matrix().tolist()
             [[0, 0], [1, -1]]

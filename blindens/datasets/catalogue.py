@@ -35,7 +35,7 @@ def names(suite: str | None = None) -> list[str]:
             "features" and "many-classes". The others are named for their kind of vote: "ratings",
             "probabilities", "answers" and "questions".
 
-    Example:
+    Examples:
         >>> names("rules")
         ['youtube', 'sms', 'trec_questions']
     """
@@ -70,7 +70,7 @@ def load(name: str, *, progress: bool | None = None) -> Dataset:
     Raises:
         InputError: If there is no such set, or a file cannot be had or has the wrong checksum.
 
-    Example:
+    Examples:
         >>> load("bluebird").votes.shape  # doctest: +SKIP
         (108, 39, 2)
     """

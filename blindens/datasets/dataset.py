@@ -31,7 +31,7 @@ class Dataset:
         certain: Where features are reconstructed, the items that are sure to have their own.
         scores: Where the votes compare systems, their true scores.
 
-    Example:
+    Examples:
         >>> import blindens
         >>> data = blindens.datasets.simulate(0, kind="ratings", items=200)
         >>> data.score(blindens.aggregate(data.votes, method="mean"))["correlation"] > 0.8

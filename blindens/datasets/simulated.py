@@ -75,7 +75,7 @@ def simulate(
         dependence: The correlation of their errors, and how often they share a wrong answer.
         missing: The chance that an annotator skips an item.
 
-    Example:
+    Examples:
         >>> simulate(0, kind="ratings", items=50).votes
         Votes(500 votes, 50 items, 10 annotators, kind='ratings')
     """
@@ -159,7 +159,7 @@ class Arena:
         luck: The share of a vote's variance that comes of how the two systems did on the prompt.
         missing: The chance that a judge skips an item.
 
-    Example:
+    Examples:
         >>> Arena(systems=3, prompts=10).draw(0).votes
         Votes(300 votes, 30 items, 10 annotators, kind='comparisons')
     """

@@ -38,7 +38,7 @@ class Draw:
         dependence: The chance that a vote is on the group's hidden label, and not on a private one.
             It is None if every vote is.
 
-    Example:
+    Examples:
         >>> import jax
         >>> draw = Synthetic(items=500, annotators=20, independent=True).draw(jax.random.key(0))
         >>> bool((draw.posterior().argmax(1) == draw.truth).mean() > 0.9)
@@ -119,7 +119,7 @@ class Synthetic(Hyperparameters, traced=True):
         group_quality: The same for the matrices of the groups that are not random.
         spammers: The share of annotators who ignore the item, each with odds of its own.
 
-    Example:
+    Examples:
         >>> import jax
         >>> draw = Synthetic(items=500, annotators=12, groups=3).draw(jax.random.key(0))
         >>> draw.votes.shape, draw.groups[:5]

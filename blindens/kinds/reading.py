@@ -89,7 +89,7 @@ def read_votes(
     Raises:
         InputError: If the votes cannot be read, or could be read in two ways.
 
-    Example:
+    Examples:
         >>> votes = read_votes([["cat", "cat", None], ["dog", "Cat", "dog"]])
         >>> votes
         Votes(5 votes, 2 items, 3 annotators, 2 classes)

@@ -50,7 +50,7 @@ class Ability(Discounted, padding=True):
         smoothing: How many items hold the spread of ease to its prior.
         tol: Stop once no ability moves by this much, in log odds.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = [[f"{n}", f"{n}", f"{n + 1}"] for n in range(30)]  # the last is always wrong
         >>> model = aggregate(votes, kind="answers", method=Ability()).model

@@ -63,7 +63,7 @@ class BradleyTerry(ListMethod, padding=True):
         spread: How far the judges' habits may differ, as a multiple of the usual prior.
         tol: Stop once no score moves by this much, in log odds.
 
-    Example:
+    Examples:
         >>> import pandas as pd
         >>> from blindens import aggregate
         >>> rows = 10 * [("ann", "a", "b", "right"), ("bob", "a", "c", "left")]

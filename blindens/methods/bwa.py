@@ -36,7 +36,7 @@ class BWA(EMMethod[Precisions], padding=True, traced=True):
         prior_votes: How many votes the prior on an annotator's precision is worth.
         mean_precision: The precision that pulls each score toward its class's mean.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = 10 * [[0, 0, 0], [0, 0, 1], [1, 1, 0], [1, 1, 1]]  # the last annotator guesses
         >>> aggregate(votes, method=BWA()).model.predict([[1, -1, 0]]).labels.tolist()

@@ -52,7 +52,7 @@ class CrowdDeepAE(NetworkMethod, padding=True, traced=True):
         exponent_penalty: If given, the network and each annotator get a learnt exponent, as in the
             source. This, times the number of items, is the λ that pulls the exponents toward 1.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes, sizes = 20 * [[0, 0, 1], [1, 1, 1]], 20 * [[1.5], [4.0]]
         >>> model = aggregate(votes, features=sizes, method=CrowdDeepAE(epochs=5)).model

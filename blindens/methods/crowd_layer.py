@@ -63,7 +63,7 @@ class CrowdLayer(NetworkMethod, padding=True, traced=True):
         smoothing: How many imagined votes per class pull the layer's start, which comes from
             majority vote, toward the typical annotator.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes, sizes = 20 * [[0, 0, 1], [1, 1, 1]], 20 * [[1.5], [4.0]]
         >>> model = aggregate(votes, features=sizes, method=CrowdLayer(epochs=5)).model

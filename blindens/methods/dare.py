@@ -34,7 +34,7 @@ class DARE(DifficultyMethod, padding=True, traced=True):
         points: The size of the grid over which difficulty is summed.
         discrimination_points: The same for discrimination.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = 10 * [[0, 0, 0], [1, 1, 0], [2, 2, 1]]  # the last annotator is mostly wrong
         >>> aggregate(votes, method=DARE()).model.predict([[2, -1, 0]]).labels.tolist()

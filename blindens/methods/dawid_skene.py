@@ -31,7 +31,7 @@ class DawidSkene(EMMethod[Counted], padding=True, traced=True):
         smoothing: The count added to every cell of a confusion matrix, so that no vote is
             impossible.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = 10 * [[0, 0, 0, 1], [1, 1, 1, 0]]  # the last annotator swaps the classes
         >>> model = aggregate(votes, method=DawidSkene()).model

@@ -61,7 +61,7 @@ class Dependent(MomentMatching[TwoLevels], padding=True, traced=True):
             the top level. Members are better than random (As2), so the first start, which assumes
             so, is rarely beaten.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = 20 * [[0, 0, 0, 0, 0], [1, 1, 1, 1, 1]] + [[0, 0, 0, 1, 1]]
         >>> result = aggregate(votes, groups=["a", "a", "a", "b", "c"], method=Dependent())

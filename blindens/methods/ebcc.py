@@ -64,7 +64,7 @@ class EBCC(Method[Subtypes], padding=True, traced=True):
         max_iter: The most iterations from each start.
         tol: Stop once less than this share of probability changes subtype in an iteration.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = 20 * [[0, 0, 0], [1, 1, 0]]  # the last annotator always votes 0
         >>> aggregate(votes, method=EBCC()).model.predict([[1, -1, 0]]).labels.tolist()

@@ -62,7 +62,7 @@ class Factor(ListMethod, padding=True):
         smoothing: How many votes pull each annotator toward the typical one.
         tol: Stop once no parameter moves by this much, in units of the votes' spread.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = [[x, x + 0.1 * (x % 3), x + 3] for x in range(40)]  # the last is generous
         >>> model = aggregate(votes, kind="ratings", method=Factor()).model

@@ -28,7 +28,7 @@ class GLAD(DifficultyMethod, padding=True, traced=True):
         ease_spread: The standard deviation of the logarithm of an item's ease, whose mean is 0.
         points: The size of the grid over which ease is summed.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = 10 * [[0, 0, 0], [0, 0, 1], [1, 1, 0], [1, 1, 1]]  # the last annotator guesses
         >>> aggregate(votes, method=GLAD()).model.predict([[1, -1, 0]]).labels.tolist()

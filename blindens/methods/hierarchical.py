@@ -45,7 +45,7 @@ class Hierarchical(Discounted, padding=True):
         smoothing: The weight of the prior on each matrix, in votes per true class.
         tol: Stop once less than this share of probability changes class in an iteration.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate, datasets
         >>> data = datasets.simulate(0, kind="questions", items=300)  # the first four err together
         >>> aggregate(data.votes, method=Hierarchical()).annotators["group"].tolist()[:5]

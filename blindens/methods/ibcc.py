@@ -33,7 +33,7 @@ class IBCC(EMMethod[Expected], padding=True, traced=True):
         right: The prior count of a right vote.
         wrong: The prior count of each wrong vote.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = 20 * [[0, 0, 0], [1, 1, 0]]  # the last annotator always votes 0
         >>> aggregate(votes, method=IBCC()).model.predict([[1, -1, 0]]).labels.tolist()

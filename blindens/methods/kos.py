@@ -52,7 +52,7 @@ class KOS(Method[Thresholds], padding=True, traced=True):
         max_iter: The most power iterations.
         tol: Stop once the singular vectors' entries move by less than this, on average.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = 10 * [[0, 0, 0], [0, 0, 1], [1, 1, 0], [1, 1, 1]]  # the last annotator guesses
         >>> aggregate(votes, method=KOS()).model.predict([[1, -1, 0]]).labels.tolist()

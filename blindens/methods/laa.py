@@ -52,7 +52,7 @@ class LAA(Method[Encoder], padding=True, traced=True):
         variance: The variance of the normal prior on the weights, which sets the L2 penalty.
         annotator_model: A confusion matrix per annotator, or "k_coin": an accuracy per class.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = 20 * [[0, 0, 0], [1, 1, 0]]  # the last annotator always votes 0
         >>> aggregate(votes, method=LAA()).model.predict([[1, -1, 0]]).labels.tolist()

@@ -45,7 +45,7 @@ class LFC(EMMethod[Classified], padding=True, traced=True):
         text: How raw text becomes features: "svd" is TF-IDF reduced to 200 dimensions, "lda" the
             shares of up to 200 topics, and "counts" counts the 2,000 commonest words.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes, sizes = 20 * [[0, 0, 1], [1, 1, 1]], 20 * [[1.5], [4.0]]
         >>> model = aggregate(votes, features=sizes, method=LFC()).model

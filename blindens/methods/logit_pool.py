@@ -35,7 +35,7 @@ class LogitPool(Factor, padding=True):
     Attributes:
         floor: The probability that is spread over the classes first, so that no zero is a veto.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate, datasets
         >>> data = datasets.simulate(0, kind="probabilities")
         >>> pool, mean = (aggregate(data.votes, method=m) for m in (LogitPool(), "mean"))

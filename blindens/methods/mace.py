@@ -48,7 +48,7 @@ class MACE(EMMethod[MaceParams], padding=True, traced=True):
         restarts: How many random starts replace the one from majority vote. The most likely fit
             wins.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = 20 * [[0, 0, 0], [1, 1, 0]]  # the last annotator spams 0
         >>> aggregate(votes, method=MACE()).model.predict([[1, -1, 0]]).labels.tolist()

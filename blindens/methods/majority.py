@@ -19,7 +19,7 @@ class Majority(Method, padding=True):
     Use it as a baseline, or where there are too few items to estimate anything. It learns nothing
     from gold labels. It makes one pass of O(VK), for V votes and K classes.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> aggregate([[0, 0, 1], [1, 1, -1]], method=Majority()).labels.tolist()
         [0, 1]

@@ -24,7 +24,7 @@ class Moments(MomentMatching[Independent], padding=True, traced=True):
     or `tol`, as in `core.solve`. Each cell of a matrix then gets a count of `smoothing`. The
     `decision` is "map", or "ml" to ignore the class balance.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> from blindens.methods import Moments
         >>> votes = 20 * [[0, 0, 0, 0], [1, 1, 1, 0]]  # the last annotator always votes 0

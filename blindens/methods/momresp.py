@@ -71,7 +71,7 @@ class MomResp(Method[NaiveBayes], padding=True, traced=True):
         text: How raw text becomes features: word "counts", TF-IDF reduced by "svd", or "lda"
             topics.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes, texts = 20 * [[0, 0, 1], [1, 1, 1]], 20 * [[3, 0, 1], [0, 2, 1]]  # word counts
         >>> model = aggregate(votes, features=texts, method=MomResp()).model

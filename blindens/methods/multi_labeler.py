@@ -60,7 +60,7 @@ class MultiLabeler(EMMethod[Regressions], padding=True):
         text: How raw text becomes features: TF-IDF reduced by "svd", "lda" topics, or word
             "counts".
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes, sizes = 20 * [[0, 0, 1], [1, 1, 1]], 20 * [[1.5], [4.0]]
         >>> model = aggregate(votes, features=sizes, method=MultiLabeler()).model

@@ -25,7 +25,7 @@ class OneCoin(EMMethod[Independent], padding=True, traced=True):
     Attributes:
         shrinkage: How many votes at the panel's accuracy are added to each annotator's record.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = 10 * [[0, 0, 0], [1, 1, 0], [2, 2, 1]]  # the last annotator is mostly wrong
         >>> aggregate(votes, method=OneCoin()).model.predict([[2, -1, 0]]).labels.tolist()

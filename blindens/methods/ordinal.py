@@ -52,7 +52,7 @@ class Ordinal(Method[OrdinalParams], padding=True):
             plain voting, which ignores the order, and grows to 1 as the correlation goes from 1.5
             to 2.5 times the kappa.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate, datasets
         >>> data = datasets.simulate(0, kind="ordered")  # its annotators misjudge a score
         >>> aggregate(data.votes, method=Ordinal()).diagnostics["share_of_scores"]

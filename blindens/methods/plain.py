@@ -41,7 +41,7 @@ class Mean(Unweighted, padding=True):
 
     A rating comes with the standard error of the mean. An item with one rating has none.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> aggregate([[1, 2, 6], [3, 3, 3]], kind="ratings", method=Mean()).labels.tolist()
         [3.0, 3.0]
@@ -65,7 +65,7 @@ class Median(Unweighted, padding=True):
 
     For ordered classes, the probabilities are the shares of the votes.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> aggregate([[1, 2, 6], [3, 3, 3]], kind="ratings", method=Median()).labels.tolist()
         [2.0, 3.0]
@@ -91,7 +91,7 @@ class Plurality(Unweighted, padding=True):
     It takes free answers, questions, comparisons, and probabilities, of which it counts each vote's
     top class.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> aggregate([["12", "12.0", "7"]], kind="answers", method=Plurality()).labels.tolist()
         ['12']

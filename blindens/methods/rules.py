@@ -65,7 +65,7 @@ class Rules(EMMethod[RuleWeights], padding=True, traced=True):
     Attributes:
         trust: How far a rule that rarely fires is expected to be from chance toward certainty.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = 20 * [[0, -1, -1], [0, -1, 0]] + 5 * [[-1, 1, -1]] + [[0, 1, -1]]
         >>> aggregate(votes, method=Rules()).labels.tolist()[-1]  # the rarer rule wins

@@ -38,7 +38,7 @@ class Shrunk(Method[Matrices], padding=True, traced=True):
         anchor: The share of majority vote that each M-step mixes into the posterior. It keeps the
             classes from drifting where annotators are not independent.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = 20 * [[0, 0, 0], [1, 1, 0]]  # the last annotator always votes 0
         >>> aggregate(votes, method=Shrunk()).model.predict([[1, -1, 0]]).labels.tolist()

@@ -51,7 +51,7 @@ class SpectralEM(DawidSkene, padding=True, traced=True):
         power_steps: Its steps from each start, and again from the best.
         even_prior: Hold the classes equally likely, unless their balance is given.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = 20 * [[0, 0, 0], [1, 1, 1]] + [[0, 0, 1], [1, 0, 1], [0, 1, 1]]
         >>> result = aggregate(votes, method=SpectralEM())

@@ -42,7 +42,7 @@ class Tree(TreeEM, Method[FittedTree], padding=True, traced=True):
     rare class and split a common one in its place, so with `retry` it starts afresh where two
     classes end up alike.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = 20 * [[0, 0, 0, 0, 0], [1, 1, 1, 1, 1]] + [[0, 0, 0, 1, 1]]
         >>> result = aggregate(votes, groups=["a", "a", "a", "b", "c"], method=Tree())

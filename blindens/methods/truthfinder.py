@@ -46,7 +46,7 @@ class TruthFinder(Method[Trusts], padding=True, traced=True):
         max_iter: The most iterations.
         tol: Stop once no annotator's trust changes by this much.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes = 10 * [[0, 0, 0], [1, 1, 0], [2, 2, 1]]  # the last annotator is mostly wrong
         >>> aggregate(votes, method=TruthFinder()).model.predict([[2, -1, 0]]).labels.tolist()

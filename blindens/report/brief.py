@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from blindens._util.wording import counted
+from blindens._util.wording import UNSETTLED, counted
 from blindens.assess.audit import Auditor
 from blindens.assess.class_trust import ClassTrust
 from blindens.assess.forecasts import Forecast, blind_forecasts, measured_forecasts
@@ -75,6 +75,9 @@ class Brief:
                 f"where {truth.baseline} scores {plainly}."
             )
             return Point(headline, detail, "scores")
+        for notice in self.trust.notices:
+            if notice.startswith(UNSETTLED):
+                return Point("Not sure.", notice, "together" if len(self.table) else "doubtful")
         checks = sum(len(correction["checks"]) for correction in self.trust.model.corrections)
         basis = "The votes alone cannot show a mistake that most annotators share."
         if self.board.leaders is not None:
@@ -100,12 +103,13 @@ class Brief:
 
     @cached_property
     def notices(self) -> list[str]:
+        """A doubt about who is right is left to `certainty`, where a measurement replaces it."""
         found = [*(self.audit.checks.notices if self.audit else ()), *self.trust.notices]
         found += self.comparison.notices if self.comparison else ()
         limited = getattr(self.trust.model.method, "tol", 0) > 0
         if limited and self.trust.diagnostics.get("converged") is False:
             found.append("The fit stopped before it had converged. Raise the method's max_iter.")
-        return list(dict.fromkeys(found))
+        return [notice for notice in dict.fromkeys(found) if not notice.startswith(UNSETTLED)]
 
     @cached_property
     def table(self) -> pd.DataFrame:

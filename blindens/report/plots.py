@@ -43,7 +43,7 @@ def plot_accuracy(result: Reportable, *, ax: Axes | None = None) -> Figure:
         result: What `blindens.aggregate` or `Model.predict` gave.
         ax: The axes to draw on. By default, those of a new figure.
 
-    Example:
+    Examples:
         >>> import blindens
         >>> result = blindens.aggregate("examples/judges_votes.csv")
         >>> plot_accuracy(result).savefig("accuracy.png")
@@ -81,7 +81,7 @@ def plot_dependence(result: Reportable, *, ax: Axes | None = None) -> Figure:
         result: What `blindens.aggregate` or `Model.predict` gave.
         ax: The axes to draw on. By default, those of a new figure.
 
-    Example:
+    Examples:
         >>> import blindens
         >>> result = blindens.aggregate("examples/judges_votes.csv")
         >>> plot_dependence(result).savefig("dependence.png")
@@ -105,7 +105,7 @@ def plot_confusion(result: Reportable, annotator: Hashable, *, ax: Axes | None =
         annotator: The annotator's id.
         ax: The axes to draw on. By default, those of a new figure.
 
-    Example:
+    Examples:
         >>> import blindens
         >>> result = blindens.aggregate("examples/judges_votes.csv")
         >>> plot_confusion(result, "large/plain").savefig("confusion.png")
@@ -138,7 +138,7 @@ def plot_calibration(result: Reportable, truth: object = None, *, ax: Axes | Non
             out for a result from `learn`, which is drawn on its checks, before and after learning.
         ax: The axes to draw on. By default, those of a new figure.
 
-    Example:
+    Examples:
         >>> import blindens
         >>> result = blindens.aggregate("examples/judges_votes.csv")
         >>> plot_calibration(result, "examples/judges_truth.csv").savefig("calibration.png")

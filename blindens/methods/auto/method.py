@@ -11,6 +11,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from blindens._kernels.arrays import to_host
 from blindens._util.memory import affords_matrices
+from blindens._util.wording import UNSETTLED
 from blindens.data.padding import by_blocks, padded
 from blindens.data.panels import on_host
 from blindens.data.problem import Fit, Params, Problem, Size, balance_of
@@ -90,7 +91,7 @@ class Auto(Method[AutoParams], padding=True):
             be assigned in another way.
         text: How raw text becomes features: TF-IDF reduced by "svd", or "lda" topics.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> result = aggregate("examples/judges_votes.csv", method=Auto())
         >>> result.diagnostics["chose"]
@@ -232,7 +233,7 @@ def _diagnostics(params: AutoParams, fits: Mapping[str, Fit]) -> dict[str, Any]:
 def _notices(choice: Choice, given: np.ndarray | None) -> Iterator[str]:
     if choice.doubt:
         yield (
-            f"The votes cannot settle who is right: {choice.doubt}. Check a random sample of items "
+            f"{UNSETTLED}: {choice.doubt}. Check a random sample of items "
             "before you rely on the labels."
         )
     if given is not None and choice.name == "rules":

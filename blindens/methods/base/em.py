@@ -34,7 +34,7 @@ class EMMethod(Method[P]):
         max_iter: The most iterations.
         tol: Stop once less than this share of probability changes class in an iteration.
 
-    Example:
+    Examples:
         >>> import jax.numpy as jnp
         >>> from blindens import aggregate
         >>> class Trusting(EMMethod):  # Dawid-Skene, with a prior that favours right votes

@@ -46,7 +46,7 @@ class Method(Hyperparameters, ABC, Generic[P]):
         anonymous: Whether `posterior` treats all annotators alike, and so also takes new ones.
         accepts_padding: Whether the class was declared with `padding=True`.
 
-    Example:
+    Examples:
         >>> from dataclasses import dataclass
         >>> from blindens import aggregate
         >>> from blindens.methods import Fit

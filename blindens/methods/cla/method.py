@@ -62,6 +62,16 @@ class CLA(Method[Saved], padding=True, traced=True):
     - One network with two heads gives the mean and the variance of q(h | x), in place of two.
     - k-means takes each item's shares of votes, in place of its majority label.
 
+    What the paper leaves open is settled as follows, in both presets:
+
+    - Hidden layers have batch normalisation and ReLU. The optimiser is Adam, with no schedule.
+    - The priors' alpha and beta come from one run of k-means. The Dirichlet priors enter as
+      cross-entropies, and an item's alpha is its k-means cluster, smoothed by 0.2.
+    - p(z) is a parameter of each item, and a mini-batch updates only its own rows. New items get
+      the fitted clusters' sizes.
+    - q(y | l) is pre-trained on the vote shares. p(l | y) starts from majority vote's confusion
+      counts, where the authors' demo starts it at random.
+
     Gold fixes an item's q(y | l), and a known class balance reweights the final probabilities. A
     loss that is not finite is an error. But under `jit` and `vmap`, where `fit` runs unless it has
     a checkpoint, it gives NaN; and there items without a vote are trained on too. On several
@@ -118,7 +128,7 @@ class CLA(Method[Saved], padding=True, traced=True):
             data, options or seed is refused. Your own code is known only by its name, so give a new
             path if you edit it.
 
-    Example:
+    Examples:
         >>> from blindens import aggregate
         >>> votes, sizes = 20 * [[0, 0, 1], [1, 1, 1]], 20 * [[1.5], [4.0]]
         >>> model = aggregate(votes, features=sizes, method=CLA(clusters=2, epochs=50)).model

@@ -1,15 +1,4 @@
-"""CLA's two presets, and the plan that they and the data make for `blindens.cla`.
-
-What the paper leaves open is settled as follows, in both presets.
-
-- Hidden layers have batch normalisation and ReLU. The optimiser is Adam, with no schedule.
-- The priors' alpha and beta come from one run of k-means. The Dirichlet priors enter as
-  cross-entropies, and an item's alpha is its k-means cluster, smoothed by 0.2.
-- p(z) is a parameter of each item, and a mini-batch updates only its own rows. New items get the
-  fitted clusters' sizes.
-- q(y | l) is pre-trained on the vote shares. p(l | y) starts from majority vote's confusion counts,
-  where the authors' demo starts it at random.
-"""
+"""CLA's two presets, and the plan that they and the data make for `blindens.cla`."""
 
 import inspect
 from collections.abc import Callable

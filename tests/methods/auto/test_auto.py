@@ -251,6 +251,15 @@ def test_one_notice_says_when_the_votes_cannot_settle_who_is_right(panel, why):
         assert doubts(ordered) == [notice]
 
 
+def test_that_doubt_is_how_sure_the_summary_is_until_checks_replace_it():
+    result = blindens.aggregate(two_camps())
+    assert "How sure Not sure. The votes cannot settle" in " ".join(result.summary().split())
+    checked = result.labels[result.to_check(100)]
+    taught = result.learn(checked)
+    assert not doubts(taught)
+    assert not any("settle" in repr(each) for each in (taught, result.audit(checked)))
+
+
 def two_families_and_three_others():
     sources = [panels.one_coin(accuracy, 2) for accuracy in (0.6, 0.8, 0.8, 0.8, 0.8)]
     members = [panels.one_coin(0.9, 2)] * 7 + [np.eye(2)] * 3
