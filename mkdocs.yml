@@ -2,6 +2,7 @@ site_name: blindens
 site_description: Infer true labels from many fallible voters, with no ground truth.
 site_dir: outputs/site
 strict: true
+use_directory_urls: false  # so that the pages also open from the disk
 exclude_docs: |
   /runs/
   /site/*.py
@@ -47,7 +48,11 @@ plugins:
             show_signature_annotations: false
             separate_signature: true
             docstring_section_style: list
-            docstring_options: {warn_missing_types: false, warn_unknown_params: false}
+            docstring_options:
+              returns_multiple_items: false
+              returns_named_value: false
+              warn_missing_types: false
+              warn_unknown_params: false
 
 nav:
   - Home: index.md

@@ -39,7 +39,7 @@ def on_page_content(content: str, **_: object) -> str:
 
     def drawn(match: re.Match[str]) -> str:
         display = "block" if match[1] == "div" else "inline"
-        return convert(html.unescape(match[2]), display=display)
+        return convert(html.unescape(match[2]).replace(r"\log ", r"\log\,"), display=display)
 
     return EQUATION.sub(drawn, content)
 
