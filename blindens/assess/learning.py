@@ -1,5 +1,6 @@
 """Learning from checked items: the corrected labels, and those that an audit can score."""
 
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,16 +10,19 @@ import pandas as pd
 
 from blindens.assess.checks import TIE_SEED, Checks, sort_checks
 from blindens.assess.reading import Answers, read_checks
-from blindens.data.ids import noted
+from blindens.data.ids import id_text, match_ids, noted
 from blindens.data.problem import Params
+from blindens.data.votes import Votes
 from blindens.fit.corrections import corrected, fit_correction
+from blindens.fit.predict import label
 from blindens.kinds.labelling import Labelling
 from blindens.stats.gold import is_typical, like_corrections
 from blindens.stats.sampling import lots
+from blindens.stats.tally import votes_on
 
 FEWEST = 5  # checks to learn from; fewer show too little
 MOST = 2_000  # checks; the time grows with their cube, and more would teach these models little
-FOLDS = 10
+FOLDS = 10  # so that each fold is scored by nearly the correction that all the checks teach
 
 # Why nothing is learnt from some items.
 NO_SAMPLE = "are no random sample"
@@ -107,7 +111,8 @@ class Lesson:
             rows = self.checks.sample
             ids = blind.votes.items[rows].to_flat_index()
             checks = pd.Series(self.checks.classes[self.checks.truth[rows]], ids)
-            corrections = *blind.model.corrections, {"checks": checks, "weights": weights}
+            mark = {} if self.from_gold else {"votes": _fingerprint(blind.votes, rows)}
+            corrections = *blind.model.corrections, {"checks": checks, "weights": weights, **mark}
             found = replace(
                 corrected(blind, weights),
                 model=replace(blind.model, corrections=corrections),
@@ -136,7 +141,7 @@ class Lesson:
         columns = [blind.doubt(), blind.expected] if blind.has_mean else [blind.doubt()]
         if not blind.votes.open_ended:
             commonest = np.argsort(-np.bincount(blind.codes[pool]), stable=True)[:10]
-            columns += [blind.codes == label for label in commonest]
+            columns += [blind.codes == code for code in commonest]
         return is_typical(np.stack(columns, 1)[pool], self.checks.truth[pool] >= 0)
 
 
@@ -148,6 +153,8 @@ def folds(rows: np.ndarray, count: int) -> Iterator[tuple[np.ndarray, np.ndarray
 
 def learn(labelling: Labelling, earlier: Lesson | None, checked: object) -> Lesson:
     """Learn from checks. If the labelling has had an `earlier` lesson, start again with both."""
+    if earlier is None:
+        labelling, earlier = _recalled(labelling)
     # Votes of probabilities list their classes, and their model has no room for another.
     answers = read_checks(checked, labelling.votes, new_classes=labelling.votes.values is None)
     if earlier is not None and not earlier.from_gold:
@@ -157,3 +164,34 @@ def learn(labelling: Labelling, earlier: Lesson | None, checked: object) -> Less
         answers = answers._replace(marked=marked).after(earlier.sorted_answers)
         labelling = earlier.blind
     return Lesson(blind=labelling, checks=sort_checks(answers, labelling))
+
+
+def _recalled(labelling: Labelling) -> tuple[Labelling, Lesson | None]:
+    """The labelling under a saved model's last lesson, if these are the items that it was about.
+
+    Another batch may reuse their ids, so the votes on them must be the same too.
+    """
+    model, votes = labelling.model, labelling.votes
+    if not model.corrections or "votes" not in (last := model.corrections[-1]):
+        return labelling, None
+    if ((rows := match_ids(last["checks"].index, votes.items.to_flat_index())) < 0).any():
+        return labelling, None
+    if _fingerprint(votes, rows) != last["votes"]:
+        notice = (
+            f"The model's {len(rows):,} earlier checks have ids of this batch but other votes, so "
+            "they were taken to be of other items. If they are the same items, give all the checks "
+            "to a new fit."
+        )
+        return replace(labelling, votes=noted(votes, notice)), None
+    blind = label(replace(model, corrections=model.corrections[:-1]), votes, labelling.features)
+    answers = read_checks(last["checks"].set_axis(votes.items[rows]), votes)
+    lesson = Lesson(blind=blind, checks=sort_checks(answers, blind))
+    return lesson.taught, lesson
+
+
+def _fingerprint(votes: Votes, rows: np.ndarray) -> np.ndarray:
+    """A checksum of who voted what on the items at `rows`, whatever the order of the votes."""
+    item, annotator, vote = votes_on(votes, rows)
+    who, what = id_text(votes.annotators[annotator]), id_text(votes.classes[vote])
+    cast = sorted(zip(item.tolist(), who, what, strict=True))
+    return np.asarray(zlib.crc32(ascii(cast).encode()), np.uint32)

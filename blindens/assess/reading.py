@@ -55,7 +55,14 @@ def read_checks(checked: object, votes: Votes, *, new_classes: bool = True) -> A
     """Join checked labels to the votes, which needs no fit.
 
     With `new_classes`, checks in memory may hold a class that nobody voted for or declared.
+    A list of `Path`s is several rounds of checks, of which the later overrule the earlier.
     """
+    if isinstance(checked, list) and checked and all(isinstance(p, PathLike) for p in checked):
+        found = read_checks(checked[0], votes)
+        for path in checked[1:]:
+            more = read_checks(path, found.votes)
+            found = more.after(found)._replace(notices=found.notices + more.notices)
+        return found
     answers, picked = _column(checked, ANSWER, votes), _column(checked, "picked", votes)
     given = by_item(checked if answers is None else answers, votes, "checked labels")
     if given.empty:

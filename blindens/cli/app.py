@@ -139,7 +139,8 @@ def to_check(
 def audit(
     votes: VoteFiles,
     checked: Annotated[
-        Path, option("SHEET", "The filled sheet, or item and label for any random sample.")
+        list[Path],
+        option("SHEET", "The filled sheet, or items and labels. Repeat it for several rounds."),
     ],
     level: Annotated[
         float, option("P", "The chance that an interval holds. Default: 0.95.")

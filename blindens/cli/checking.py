@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 class Request(NamedTuple):
     """The options of `audit` that no other command has."""
 
-    checked: Path
+    checked: list[Path]
     level: float
     precision: float
     shares: Path | None
@@ -57,7 +57,7 @@ def audit(job: Job, request: Request) -> None:
     checked_share(request.level, "level")
     checked_share(precision, "precision")
     written = {"--shares": request.shares, "--subsets": request.subsets}
-    job.check_files({"the checked items": request.checked}, written)
+    job.check_files({f"the checked items in {path}": path for path in request.checked}, written)
     votes = job.read()
     read_checks(request.checked, votes)
     result = job.label(votes)
@@ -105,9 +105,7 @@ def _keep_answers(path: Path | None) -> None:
 
 
 def _shown(path: Path, votes: "Votes") -> pd.DataFrame:
-    table = by_item(path)
+    table = by_item(path, subjects(votes))
     if table is None or (match_ids(subjects(votes), table.index.unique()) < 0).all():
-        raise InputError(
-            f"{path} has no column called item or id that holds the items ({few(votes.items)})."
-        )
+        raise InputError(f"{path} has no column that holds the items ({few(votes.items)}).")
     return table

@@ -34,11 +34,18 @@ def sheet(
     return table.assign(picked=PICKED[aim])
 
 
-def by_item(source: Any) -> pd.DataFrame | None:
-    """A file's or frame's other columns, indexed by its item ids. Anything else gives None."""
+def by_item(source: Any, items: pd.Index | None = None) -> pd.DataFrame | None:
+    """A file's or frame's other columns, indexed by its item ids. Anything else gives None.
+
+    The ids are in the column that is named for them or else, given `items`, that holds the most.
+    """
     if (table := table_in(source)) is None:
         return None
-    if keys := [c for c in names.named_for(table.columns, "item") if names.tip(c, "item") > 1.5]:
+    keys = [c for c in names.named_for(table.columns, "item") if names.tip(c, "item") > 1.5]
+    if not keys and items is not None:
+        held = table.frame.apply(lambda c: id_text(items).isin(id_text(pd.Index(c.dropna()))).sum())
+        keys = held[held > 0].nlargest(1).index.tolist()
+    if keys:
         ids, frame = pd.Index(table.frame[keys[0]]), table.frame.drop(columns=keys[0])
         return frame.set_axis(clean_ids(ids, table))
     return None if table.ids is None else table.frame.set_axis(table.ids)

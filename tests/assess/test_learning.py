@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import blindens
 from blindens import InputError
 from blindens.assess import learning
+from blindens.datasets import simulate
 from blindens.fit.corrections import classes, corrected
 from blindens.report import plot_calibration
 from tests.results import as_long, as_votes, coins, crowd, fitted, outvoted, result_of
@@ -178,7 +179,7 @@ def test_the_summary_and_the_page_show_the_gain_and_whom_to_keep(misled, tmp_pat
     gain = (
         f"{audit.before.accuracy.value:.0%} were right before, and {audit.accuracy.value:.0%} after"
     )
-    assert gain in text and "the best is 0 (" in text and "keep 0, " in text
+    assert gain in text and "the best is 0 (" in text and "With only 0, " in text
     taught.report(tmp_path / "page.html")
     html = (tmp_path / "page.html").read_text("utf-8")
     assert gain in html.split("<details")[0] and "after learning</text>" in html
@@ -193,7 +194,7 @@ def test_those_who_do_the_most_harm_are_named_and_a_bad_annotator_of_few_votes_i
     result = fitted(as_votes(votes, annotators=[*"abcdefgh", "c1", "c2", "c3", "rare"]))
     result.learn(pd.Series(truth)[:100]).report(tmp_path / "page.html")
     advice = (tmp_path / "page.html").read_text("utf-8").split("</ol>")[0]
-    step = advice.split("Retrain or replace ")[1].split(".")[0]
+    step = advice.split("Replace or retrain ")[1].split(".")[0]
     assert sorted(step.split(", ")) == ["c1", "c2", "c3"] and "rare." not in advice
 
 
@@ -359,3 +360,22 @@ def test_a_few_corrected_ratings_do_not_move_the_others():
         told = blindens.aggregate(votes, kind="ratings", gold=gold).labels
         before, after = (((x - truth).drop(gold.index) ** 2).mean() for x in (blind, told))
         assert after < 1.1 * before
+
+
+@pytest.mark.parametrize("kind", ["ordered", "ratings", "probabilities", "answers", "questions"])
+def test_a_saved_model_recalls_its_checks_only_on_the_same_votes(kind, tmp_path):
+    data, other = (simulate(seed, kind=kind, items=300) for seed in (0, 1))
+    result = blindens.aggregate(data.votes)
+    first, second = (
+        data.truth[part] for part in (result.to_check(80)[:40], result.to_check(80)[40:])
+    )
+    result.learn(first).model.save(tmp_path / "model")
+    model = blindens.load(tmp_path / "model")
+    taught = model.predict(data.votes).learn(second)
+    assert len(taught.audit()._auditor.checks.sample) == 80
+    pd.testing.assert_series_equal(
+        taught.labels, result.learn(first).learn(second).labels, atol=1e-3
+    )
+    reused = model.predict(other.votes).learn(other.truth[second.index])
+    assert (reused._labelling.known >= 0).sum() == 40
+    assert any("40 earlier checks" in notice for notice in reused.notices)

@@ -63,7 +63,7 @@ def test_a_half_filled_sheet_gives_the_audit_of_the_library(run, path):
         before, taught = audit.accuracy.value, result.learn(checked)
         labels, audit = taught.labels, taught.audit()
         assert f"{before:.0%} were right before, and {audit.accuracy.value:.0%} after" in out
-        again = f"audit votes.csv --model taught.model --checked {path}"
+        again = f"audit votes.csv --model taught.model --checked {path} --keep-labels"
         assert "It has seen their answers" in run(again, 2).err
     assert f"{audit.accuracy.value:.1%}" in out and "40 of 120 rows" in out and "x minus y" in out
     written = read("labels.csv").set_index("item")
@@ -76,6 +76,26 @@ def test_a_half_filled_sheet_gives_the_audit_of_the_library(run, path):
     np.testing.assert_allclose(read("shares.csv")["high"], audit.shares("about.csv")["high"])
     assert len(read("subsets.csv")) == 5 and "By system" in Path("page.html").read_text("utf-8")
     assert "answers in it" in run(f"to-check {VOTES} -o {path}", 2).err
+
+
+def test_a_second_round_adds_to_the_first_by_two_sheets_or_by_the_saved_model(run):
+    run(f"to-check {VOTES} -n 50 -o first.csv")
+    first = fill("first.csv", 50)
+    run(f"audit {VOTES} --checked first.csv --save taught.model")
+    run("to-check votes.csv --model taught.model -n 40 -o second.csv")
+    both = {*first["item"], *fill("second.csv", 40)["item"]}
+    run(f"audit {VOTES} --checked first.csv --checked second.csv -o sheets.csv")
+    out, _ = run("audit votes.csv --model taught.model --checked second.csv -o model.csv")
+    sheets, model = read("sheets.csv"), read("model.csv")
+    assert set(IDS[model["checked"]]) == both and "on 90 of 300 items" in " ".join(out.split())
+    pd.testing.assert_frame_equal(sheets, model, atol=1e-4)
+
+
+def test_the_table_to_show_may_call_its_ids_anything(run):
+    pd.DataFrame({"Text": "text " + IDS, "Ticket Nr.": IDS}).to_csv("texts.csv", index=False)
+    run(f"to-check {VOTES} -n 5 -o sheet.csv --show texts.csv")
+    sheet = pd.read_csv("sheet.csv", dtype=str)
+    assert sheet["Text"].tolist() == ("text " + sheet["item"]).tolist()
 
 
 def test_a_checked_item_without_votes_is_written_with_its_check(run):
