@@ -38,7 +38,7 @@ def predict(model: Fitted, source: object, features: object) -> Labelling:
     voted = in_use(votes)
     if len(new := votes.annotators[_newcomers(model, votes, voted)]) and not model.method.anonymous:
         count = counted(len(new), "new annotator")
-        votes = noted(votes, f"Took {count} to be typical: {few(new)}.")
+        votes = noted(votes, f"Gave a typical annotator's weight to {count}: {few(new)}.")
     unfitted = np.setdiff1d(voted.classes[voted.classes < len(model.classes)], model.fitted_classes)
     if len(unfitted):
         votes = noted(

@@ -130,9 +130,14 @@ def _turns(item: np.ndarray, cast: np.ndarray) -> Coded:
 def _namesakes(annotators: pd.Index) -> list[str]:
     if annotators.inferred_type != "string":
         return []
-    alike = annotators[annotators.str.normalize("NFKC").str.casefold().duplicated(keep=False)]
-    notice = f"Read {listed(alike, 4)} as different annotators, although their ids look alike."
-    return [f"{notice} If they are one, spell them alike."] if len(alike) else []
+    folded = annotators.str.normalize("NFKC").str.casefold()
+    if not len(twice := folded[folded.duplicated()].unique()):
+        return []
+    return [
+        f"{counted(len(twice), 'annotator')} may be spelt in several ways, such as "
+        f"{listed(annotators[folded == twice[0]], 3)}. Each spelling was read as a different "
+        "annotator. If they are one, spell them alike."
+    ]
 
 
 def _settle_repeats(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from blindens._util.wording import counted
+from blindens._util.wording import UNSETTLED, counted
 from blindens.assess.audit import Auditor
 from blindens.assess.forecasts import Forecast
 from blindens.assess.harm import harm
@@ -14,10 +14,12 @@ from blindens.assess.subsets import MOST_ANNOTATORS, MeasuredSubsets
 from blindens.assess.trust import CONSTANT, WORSE, Trust
 from blindens.data.ids import match_ids
 from blindens.report import measured
+from blindens.report.board import Board
 from blindens.report.text import about, named, number, percent
 
 NOTABLE = 0.01  # of the votes. Flagged annotators who cast fewer are left to the table
 USUAL_CHECKS = 100  # which measure an accuracy to about 5 to 10 points
+ONE_OPINION = 0.7  # a correlation of errors at which two annotators are worth 1.2 independent ones
 NO_LOSS = 0.01  # of accuracy, or twice that share of the ratings' error
 
 
@@ -53,8 +55,9 @@ def with_audit(audit: Auditor, precision: float) -> Iterator[Point]:
         found = audit.accept(precision)
         if count := int(found.accepted.sum()):
             action = f"Use {counted(count, 'label')} with no further check."
-        elif found.more_checks:
-            action = f"Check more items, or settle for less than {percent(precision)} right."
+        elif best := audit.best_below(precision):
+            labels_that = counted(int(best.accepted.sum()), "label")
+            action = f"Use {labels_that}, if {percent(best.precision)} right is enough."
         else:
             action = f"Do not promise that any labels are {percent(precision)} right."
         yield Point(action, measured.what_is_accepted(audit, found), "measured")
@@ -90,10 +93,10 @@ def on_annotators(trust: Trust, table: pd.DataFrame) -> Iterator[Point]:
         rows = table.loc[worst.index]
         accuracy = (rows["accuracy"] * rows["votes"]).sum() / rows["votes"].sum()
         yield Point(
-            f"Retrain or replace {named(worst.index, 5)}.",
+            f"Replace or retrain {named(worst.index, 5)}.",
             f"They cast {rows['votes'].sum() / votes.sum():.0%} of the votes, and {accuracy:.0%} "
             f"of those are right, against {table['accuracy'].median():.0%} for a typical "
-            f"annotator. That gap makes {worst.sum():.0%} of all wrong votes.",
+            f"annotator. If they were typical, {worst.sum():.0%} of the wrong votes would go.",
             "annotators",
         )
 
@@ -108,17 +111,38 @@ def on_cost(audit: Auditor, prices: object) -> Iterator[Point]:
     row, full = pd.Series(subsets.row(size)), subsets.audit.measure(subsets.audit.labelling.guesses)
     if "error" in full:
         enough = row["error"] <= (1 + 2 * NO_LOSS) * full["error"]
-        figures = f"are off by {number(row['error'])}, against {number(full['error'])}"
+        figures = f"off by {number(row['error'])}, against {number(full['error'])}"
     else:
         enough = row["accuracy"] >= full["accuracy"] - NO_LOSS
-        figures = f"are {row['accuracy']:.0%} right, against {full['accuracy']:.0%}"
+        figures = f"{row['accuracy']:.0%} right, against {full['accuracy']:.0%}"
     best = named(audit.votes.annotators[subsets.order[:size]], 5)
-    whose = "Once corrected by the checks, their" if subsets.audit.before else "Their"
     yield Point(
-        "Half the cost would do." if enough else "Halving the cost would lose some accuracy.",
-        f"For {row['cost']:.0%} of it, keep {best}. {whose} labels {figures} with everyone.",
+        "Half the spending would do." if enough else "Spending half as much would lose accuracy.",
+        f"With only {best}, the votes would cost {row['cost']:.0%} as much, and the "
+        f"{'corrected ' if subsets.audit.before else ''}labels would be {figures} now. "
+        "The audit's subsets table has other sizes.",
         "annotators",
     )
+
+
+def on_groups(trust: Trust) -> Iterator[Point]:
+    """The group whose mistakes go together the most, unless its members are plain copies."""
+    if any(notice.startswith(UNSETTLED) for notice in trust.notices):
+        return  # the group may hold the only experts
+    group, correlation = trust.groups
+    sources = pd.Series(trust.original).groupby(group).nunique()
+    close = pd.Series(correlation)[sources.index[sources > 1]]
+    if len(close) and close.max() >= ONE_OPINION:
+        members = trust.table.index[group == close.idxmax()]
+        why = "They mostly make the same mistakes, so together they are worth little more than one."
+        yield Point(f"Consider keeping just one of {named(members, 5)}.", why, "together")
+
+
+def on_rivals(board: Board) -> Iterator[Point]:
+    if board.leaders is not None and len(rivals := board.rivals):
+        first = named(board.leaders.table.index[:1])
+        more = "add prompts, and check more of their items" if board.measured else "add prompts"
+        yield Point(f"To separate {first} from {named(rivals, 3)}, {more}.", "", "leaderboard")
 
 
 def on_dependence(trust: Trust) -> Iterator[Point]:

@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from blindens._util.errors import InputError
-from blindens._util.wording import counted
 from blindens.assess.audit import Auditor
 from blindens.assess.ranking import LEVEL, Leaderboard, can_rank, is_contest, leaderboard
 from blindens.assess.systems import Systems
 from blindens.kinds.labelling import Labelling
-from blindens.report.text import in_points, number, percent, plain, table_of, wrapped
+from blindens.report.text import in_points, named, number, percent, plain, table_of, wrapped
 
 MOST_LINES = 30  # systems in a terminal
 COLUMNS = 27  # of its plot
@@ -125,23 +124,41 @@ class Board:
                 f"No chain of comparisons joins these {table['component'].max() + 1:,} sets of "
                 "systems, so each set is ranked apart."
             )
-        first, rivals = plain(table.index[0], 40), int((table["rank_low"] == 1).iloc[1:].sum())
+        first, rivals = plain(table.index[0], 40), self.rivals
         if len(table) == 1:
             return f"{first} is the only system."
         if (level := int((table["rank"] == 1).sum())) > 1:
             return f"{level:,} systems share the lead."
         if table["rank_high"].iloc[0] == 1:
             return f"{first} is clearly the best."
-        if not rivals:
+        if rivals.empty:
             return f"{first} leads, but it is not clearly ahead of all the others."
-        return f"{first} leads, but {counted(rivals, 'other')} could be the best."
+        return f"{first} leads, but {named(rivals, 3)} could be the best."
+
+    @property
+    def rivals(self) -> pd.Index:
+        """The systems other than the leader that could be the best."""
+        assert self.leaders is not None
+        table = self.leaders.table.iloc[1:]
+        return table.index[(table["rank_low"] == 1) & ("component" not in table)]
+
+    def upset(self) -> str:
+        """A sentence if the checks have changed the leader."""
+        assert self.leaders is not None
+        table = self.leaders.table
+        if not self.measured or "component" in table or table["blind_rank"].iloc[0] == 1:
+            return ""
+        before = named(table.index[table["blind_rank"] == 1], 3)
+        return f"The checks changed the order: the votes alone put {before} first."
 
     def meaning(self) -> str:
         """What the scores and their intervals are."""
         assert self.leaders is not None
+        odds = " A gap of 0.7 means winning twice as often as losing."
+        odds *= is_contest(self.leaders.labelling)
         return (
             f"A score is the {plain(self.leaders.meaning, 60)}, with a "
-            f"{percent(self.leaders.level)} interval for prompts like these."
+            f"{percent(self.leaders.level)} interval for prompts like these.{odds}"
         )
 
     def differences(self) -> list[str]:
@@ -164,7 +181,8 @@ class Board:
 
     @property
     def class_title(self) -> str:
-        return " minus ".join(plain(name, 40) for name in self.pair or ())
+        pair = " minus ".join(plain(name, 40) for name in self.pair or ())
+        return f"{pair} in each class's share, from the checks of all systems"
 
     def texts(self) -> Iterator[str]:
         """The paragraphs for a terminal."""

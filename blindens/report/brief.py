@@ -48,7 +48,7 @@ class Brief:
         """Which system is best or, with no systems, what the labels are."""
         found, audit = self.trust.labelling, self.audit
         if self.board.leaders is not None:
-            return Point(self.board.lead(), "", "leaderboard")
+            return Point(self.board.lead(), self.board.upset(), "leaderboard")
         mean = ""
         if isinstance(audit, MeanAuditor):
             mean = f"The true mean is {spanned(*audit.mean().iloc[0, :3])}."
@@ -83,20 +83,22 @@ class Brief:
         if self.board.leaders is not None:
             basis = "A bias that all the judges share would not show in this ranking."
         elif checks:
-            basis = f"That allows for what {counted(checks, 'checked item')} showed."
+            basis = f"The labels are corrected by {counted(checks, 'earlier check')}."
         return Point("Not measured yet.", sentences(self._estimate(), basis), "doubtful")
 
     @cached_property
     def steps(self) -> list[Point]:
         """What to do, the most pressing first."""
         trust, audit = self.trust, self.audit
-        on_annotators = advice.on_annotators(trust, self.table)
+        rivals = advice.on_rivals(self.board)
+        panel = [*advice.on_annotators(trust, self.table), *advice.on_groups(trust)]
         if audit is None:
             first = advice.without_audit(trust, self.comparison)
-            return [*first, *on_annotators, *advice.on_dependence(trust)]
+            return [*first, *rivals, *panel, *advice.on_dependence(trust)]
         return [
+            *rivals,
             *advice.with_audit(audit, self.precision),
-            *on_annotators,
+            *panel,
             *advice.on_cost(audit, self.prices),
             *advice.on_more_checks(self.plans),
         ]
@@ -158,10 +160,10 @@ class Brief:
     def overruling(self) -> str:
         assert isinstance(self.trust, ClassTrust)
         if not (count := self.trust.overruled):
-            return "No label goes against majority vote."
+            return "No label goes against the most popular vote."
         return (
             f"{counted(count, 'label')} ({count / self.trust.labelling.labelled.sum():.1%}) "
-            f"{'goes' if count == 1 else 'go'} against majority vote."
+            f"{'goes' if count == 1 else 'go'} against the most popular vote."
         )
 
     @property
@@ -226,16 +228,14 @@ class Brief:
         )
 
     def _measured(self, audit: Auditor) -> Point:
-        detail, error = measured.what_was_checked(audit), ""
-        if self.board.measured:
-            detail += (
-                " If the judges favour one system, that shows in full only once many of its items "
-                "are checked."
-            )
+        found = []
+        if not audit.labelling.is_number:
+            which = "labels" if audit.lesson is None else "unchecked labels"
+            found.append(f"{ranged(*audit.accuracy)} of the {which} are right.")
         if isinstance(audit, MeanAuditor):
-            error = f"On average a label misses the truth by {spanned(*audit.error())}."
-        if audit.labelling.is_number:
-            return Point(error, detail, "measured")
-        which = "labels" if audit.lesson is None else "unchecked labels"
-        headline = f"{ranged(*audit.accuracy)} of the {which} are right."
-        return Point(headline, sentences(error, detail), "measured")
+            found.append(f"On average a label misses the truth by {spanned(*audit.error())}.")
+        found.append(measured.what_was_checked(audit))
+        if self.board.measured:  # the ranking is the answer, and the labels' accuracy is not of it
+            favour = "If the judges favour one system, it takes many checks to show that in full."
+            found = ["The ranking is measured, within the ranges shown.", favour, *found]
+        return Point(found[0], sentences(*found[1:]), "measured")

@@ -28,7 +28,7 @@ def how_labels_compare(audit: Auditor) -> str:
     if abs(labels - majority) < 1e-9:
         return f"The labels did as well as {baseline} {scores}."
     how = "worse" if labels < majority else "better"
-    chance = "That is more than chance." if clear else "So small a gap could be chance."
+    chance = "That gap is too large to be luck." if clear else "So small a gap could be luck."
     return f"The labels did {how} than {baseline} {scores}. {chance}"
 
 
@@ -55,26 +55,29 @@ def what_was_gained(audit: Auditor) -> str:
         f"Learning from the checks changed {changed:,} of the "
         f"{counted(int(unchecked.sum()), 'unchecked label')}: {was:.0%} were right before, and "
         f"{value:.0%} after."
-        + (" So small a difference could be chance." if low <= was <= high else "")
+        + (" So small a difference could be luck." if low <= was <= high else "")
     )
 
 
 def what_is_accepted(audit: Auditor, found: Acceptance) -> str:
-    promise, count = f"at least {percent(found.precision)} right", int(found.accepted.sum())
+    wanted, count = percent(found.precision), int(found.accepted.sum())
     if count:
         return (
             f"The surest {counted(count, 'label')} ({count / audit.shipped.labelled.sum():.0%}) "
-            f"are together {promise}, with {percent(audit.level)} confidence."
+            f"are together at least {wanted} right, with {percent(audit.level)} confidence."
         )
-    opening = f"No labels can be guaranteed to be {promise}."
+    opening = f"No labels can be guaranteed to be at least {wanted} right."
     if (best := audit.best_below(found.precision)) is not None:
         opening = (
-            f"{what_is_accepted(audit, best)} None can be guaranteed {percent(found.precision)}."
+            f"{what_is_accepted(audit, best)} To have them marked as accepted, ask for a precision "
+            f"of {best.precision:g}."
         )
     if found.more_checks is None:
-        return f"{opening} More checks that went like these would not help."
-    more = float(f"{found.more_checks:.2g}")
-    return f"{opening} About {more:,.0f} more random checks should accept some, if they go as well."
+        return f"{opening} Too many labels are wrong for more checks to guarantee {wanted}."
+    more = f"about {float(f'{found.more_checks:.2g}'):,.0f} more random checks"
+    if found.more_checks >= len(audit.checks.pool) - len(audit.checks.sample):
+        more = "a check of every item"
+    return f"{opening} To guarantee {wanted} for some labels would take {more}."
 
 
 def against_baseline(comparison: Comparison) -> tuple[str, str]:
@@ -98,7 +101,8 @@ def is_worse(comparison: Comparison) -> bool:
 def tables(audit: Auditor, by: object, most: int) -> Iterator[tuple[str, pd.DataFrame, Spelling]]:
     """Each table's title, its rows, and how to write one. Over `most` annotators are cut down."""
     if not audit.votes.open_ended:
-        yield "True share of each class", audit.shares(by), ranged
+        whose = "" if by is None else ", from each system's own checks"
+        yield f"True share of each class{whose}", audit.shares(by), ranged
     table, numbers = audit.annotators, audit.labelling.is_number
     title = "Average error" if numbers else "Accuracy"
     if len(table) > most:

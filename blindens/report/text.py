@@ -61,7 +61,7 @@ def spanned(value: float, low: float, high: float) -> str:
 
 def in_points(value: float, low: float, high: float) -> str:
     """A difference of shares, and its interval."""
-    return f"{100 * value:+.1f} points ({100 * low:+.1f} to {100 * high:+.1f})"
+    return f"{100 * value:+z.1f} points ({100 * low:+z.1f} to {100 * high:+z.1f})"
 
 
 def score_name(key: str) -> str:

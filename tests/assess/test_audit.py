@@ -128,11 +128,11 @@ def test_accepts_the_surest_labels_but_none_found_wrong():
 def test_accepting_none_says_what_would_help():
     matrix, truth = coins([0.9] * 7, 3000)
     result, truth = fitted(matrix), pd.Series(truth)
-    with pytest.warns(UserWarning, match=r"About \d+ more random checks"):
+    with pytest.warns(UserWarning, match=r"about \d+ more random checks"):
         accepted = result.audit(truth[result.to_check(20)]).accept(0.95)
     assert not accepted.any()
     assert result.audit(truth[result.to_check(20 + accepted.attrs["more_checks"])]).accept().any()
-    with pytest.warns(UserWarning, match="would not help"):
+    with pytest.warns(UserWarning, match="Too many labels are wrong"):
         result.audit((truth[result.to_check(100)] + 1) % 3).accept()
 
 

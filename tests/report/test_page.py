@@ -187,7 +187,7 @@ def test_the_answer_its_certainty_and_the_next_step_come_first(checks):
         order = rf"\s*Answer\s*Labelled {len(truth):,} items.*How sure\s*{sure}.*Next"
         assert re.match(order, text, re.DOTALL)
         assert ("Check 100 items at random" in text) == (not checks)
-    assert len(unfolded.split()) < 200 and " open" not in re.findall("<details[^>]*>", html)[0]
+    assert len(unfolded.split()) < 250 and " open" not in re.findall("<details[^>]*>", html)[0]
     assert ('class="basis measured"' in html) == bool(checks) and "50100200" in Page(html).text
 
 
@@ -270,3 +270,26 @@ def test_many_annotators_are_plotted_as_points():
     pyplot.close(figure)
     points = sum(len(dots.get_offsets()) for dots in figure.axes[0].collections)
     assert points == (result.annotators["votes"] > 0).sum()
+
+
+@pytest.mark.parametrize(("copying", "said"), [(0.93, True), (0.0, False)])
+def test_annotators_who_nearly_copy_each_other_are_named(copying, said):
+    votes, _ = coins([0.8, 0.8, 0.75, 0.75, 0.65, 0.65], 1000)
+    votes[:, 5] = np.where(
+        np.random.default_rng(1).random(1000) < copying, votes[:, 4], votes[:, 5]
+    )
+    result = blindens.aggregate(pd.DataFrame(votes, columns=[*"abcd", "Jo", "Kim"]))
+    assert not result.annotators["flags"].any()
+    assert ("keeping just one of Jo, Kim" in " ".join(result.summary().split())) == said
+
+
+def test_a_measured_leaderboard_says_that_the_checks_changed_the_leader():
+    rng = np.random.default_rng(0)
+    by = pd.Series(["a", "b"] * 400)
+    passes = rng.random(800) < np.tile([0.7, 0.45], 400)
+    seen = passes | ((by == "b").to_numpy() & (rng.random(800) < 0.8))
+    result = blindens.aggregate(1 * (seen[:, None] ^ (rng.random((800, 5)) < 0.1)))
+    taught = result.learn({item: int(passes[item]) for item in result.to_check(150, by=by)})
+    summary = " ".join(taught.summary(by=by).split())
+    assert summary.startswith("Answer a is clearly the best. The checks changed the order")
+    assert "put b first. How sure The ranking is measured" in summary
