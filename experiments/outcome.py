@@ -63,11 +63,13 @@ class Outcome:
     @cached_property
     def cautions(self) -> list[str]:
         """A sentence on each method whose runs did not all converge, or switched their labels."""
-        table = self.table.reindex(columns=["label", "converged", "method.tol", "switching_loss"])
+        columns = ["label", "converged", "method.tol", "method.max_iter", "switching_loss"]
+        table = self.table.reindex(columns=columns)
         found = []
         for label, rows in table.groupby("label", sort=False):
-            # With tol=0 a method is meant to take all of its steps.
-            if stopped := (rows["converged"].eq(False) & rows["method.tol"].ne(0)).sum():
+            # With tol=0 a method is meant to take all of its steps, and `auto` sets its own limits.
+            limited = rows["method.tol"].ne(0) & rows["method.max_iter"].notna()
+            if stopped := (rows["converged"].eq(False) & limited).sum():
                 found.append(
                     f"{label} did not converge in {stopped} of {len(rows)} runs. Raise its "
                     "max_iter to see whether that matters."

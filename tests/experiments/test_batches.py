@@ -6,6 +6,7 @@ from pathlib import Path
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pandas as pd
 import pytest
 from jax.tree_util import Partial
 
@@ -95,3 +96,10 @@ def test_tensorly_runs_in_the_sweep_one_at_a_time(sweep):
     ours, theirs = sweep(f"experiment=ablate_solver {small} runs=1").itertuples()
     assert theirs.confusion_error == pytest.approx(ours.confusion_error, abs=0.02)
     assert theirs.iterations != ours.iterations
+
+
+def test_the_table_gives_no_advice_on_max_iter_for_a_method_without_it(sweep, capsys):
+    data = "data.items=1000 data.annotators=20 data.groups=5 data.missing=0.6"
+    sweep(f"{data} runs=5 methods=[auto]", plots=True)
+    assert not pd.read_csv("out/results.csv")["converged"].all()
+    assert "max_iter" not in capsys.readouterr().out
