@@ -35,9 +35,9 @@ def aggregate(
 ) -> Result:
     """Infer each item's label from its votes, and how far to trust each annotator.
 
-    Ids match by their text, so `7` finds `"7"` and not `"007"`. Side information that comes as an
-    array or a sequence follows the rows or columns of wide votes. With long votes, the ids must
-    then be 0, 1, 2 and so on.
+    Ids match by their text, so `7` finds `"7"`. It finds `"007"` only if the votes have no other
+    id that it could be. Side information that comes as an array or a sequence follows the rows or
+    columns of wide votes. With long votes, the ids must then be 0, 1, 2 and so on.
 
     Args:
         votes: A path, or several; a long frame (item, annotator, label); a wide frame, with a

@@ -153,7 +153,8 @@ class Audit:
 
         The table is that of `Result.subsets`, with the measured `accuracy` or the ratings' `error`,
         from `low` to `high`. Each panel's labels learn from the checks first, so to get that
-        accuracy, call `learn` again with the smaller panel.
+        accuracy, call `learn` again with the smaller panel. An item left with no vote counts as
+        wrong. The search is greedy, and takes panels of up to 200 annotators.
 
         Args:
             prices: Annotator -> what one of its votes costs. Left out, all cost the same.

@@ -162,6 +162,10 @@ class Result:
         it is "measured", and `blind_score` and `blind_rank` stand beside them. If no chain of
         comparisons joins all systems, each set has a `component` number, and is ranked apart.
 
+        Checks can measure up to 1,000 systems. Among over 2,000, the intervals are too narrow where
+        few comparisons join parts of them. A prediction is ranked by its new votes alone. With no
+        judges named, or with `method="majority"`, all comparisons are fitted as one judge's.
+
         Args:
             by: Item -> system, as a mapping, a Series, a frame or a path. A table may have the
                 columns `item`, `system` and `prompt` (or `prompt_id`, or `question_id`). With no
@@ -202,7 +206,8 @@ class Result:
 
         The checks show who is really right, which class is called too often, and how sure to be.
         The new result's model applies that correction to new items too, and its `audit()` measures
-        the new labels with the same checks. Learning again adds to the earlier checks.
+        the new labels with the same checks. Learning again adds to the earlier checks, also after
+        a saved model has labelled the same items, with the same votes.
 
         Checks that are too few, or plainly no random sample, change no other label, and a notice
         says so. A class that only the checks hold is given to no other item, unless you declared
@@ -250,7 +255,9 @@ class Result:
 
         If `attrs["additive"]`, the weights add up to the log odds, with a last row for what the
         model believes without votes. Otherwise each weight is what the log odds lose if that vote
-        is left out, so a vote that has a copy weighs nothing.
+        is left out, so a vote that has a copy weighs nothing. Ratings, probabilities, answers and
+        questions are never additive, and an item's only vote then has a weight of NaN. The saved
+        model answers, so with features its log odds can differ from the fit's.
 
         Args:
             item: The item's id or, with several questions, `(item, question)`.
@@ -263,6 +270,8 @@ class Result:
         By number of annotators: who was `dropped`, the `cost` as a share of the full panel's, the
         share of labels in `agreement` with its labels, and who is `kept`. The model is not
         refitted. For ratings, `agreement` is 1 less the mean squared change over their variance.
+        The search is greedy, so it may miss the best subset. It looks at 2,000 items, and takes
+        panels of up to 200 annotators.
 
         Args:
             prices: Annotator -> what one of its votes costs, as a mapping, a Series or a path.
@@ -425,7 +434,8 @@ class Model:
             progress: Whether to show progress bars.
 
         Raises:
-            InputError: If a vote is for a class that the model lacks.
+            InputError: If a vote is for a class that the model lacks. With several questions,
+                votes on a new question or for a new class count alike instead, with a notice.
         """
         with showing(progress), bar("Predicting"):
             return Result(predict(self._fitted, votes, features))

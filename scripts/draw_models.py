@@ -75,18 +75,19 @@ def dependent() -> Figure:
 
 
 def auto() -> Figure:
-    d = Diagram(8.6, 2.3)
-    votes, pool = d.node(0.4, 1.15, "Votes", seen=True), d.node(1.5, 1.15, "1. Pool\nthe votes")
-    test = d.node(2.95, 1.15, "2. Find copies\nand groups")
-    soften, features = (
-        d.node(6.55, 1.15, "4. Lower the\nconfidence"),
-        d.node(7.95, 1.15, "5. Add any\nfeatures"),
-    )
-    for y, name in (1.95, "3. Rules"), (1.15, "3. Two levels"), (0.35, "3. The blend"):
-        model = d.node(4.75, y, name)
-        d.arrow(test, model)
-        d.arrow(model, soften)
-    for start, end in (votes, pool), (pool, test), (soften, features):
+    d = Diagram(9, 2.3)
+    steps = {
+        0.55: "1. Count\ncopies once",
+        1.95: "2. Pool\nthe votes",
+        5.4: "4. Fall back on\nplain voting",
+    }
+    steps |= {7: "5. Lower the\nconfidence", 8.4: "6. Add any\nfeatures"}
+    copies, pool, *rest = (d.node(x, 1.15, step) for x, step in steps.items())
+    for y, name in (1.95, "3. Rules, or"), (1.15, "two levels, or"), (0.35, "the blend"):
+        model = d.node(3.6, y, name)
+        d.arrow(pool, model)
+        d.arrow(model, rest[0])
+    for start, end in (copies, pool), *pairwise(rest):
         d.arrow(start, end)
     return d.figure
 

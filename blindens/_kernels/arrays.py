@@ -16,7 +16,7 @@ from blindens._kernels.platforms import on_cpu, per_platform
 # The default is TF32 on recent GPUs and bfloat16 on TPUs: too coarse for counts and logarithms.
 einsum = partial(jnp.einsum, precision="highest")
 
-TINY = 1e-30
+TINY = 1e-30  # a floor for logarithms and divisions, which float32 can hold
 
 AnyArray = Array | np.ndarray
 """An array on a device or on the host."""

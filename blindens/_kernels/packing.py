@@ -17,8 +17,8 @@ from jaxtyping import Array, Float, Int
 from blindens._kernels.blocks import over_items
 from blindens._kernels.platforms import on_cpu, per_platform
 
-TABLE_ROWS = 1024
-SUM_BLOCK = 16384
+TABLE_ROWS = 1024  # for one pack, so that its table stays in the cache
+SUM_BLOCK = 16384  # items in one float32 sum, which limits its rounding
 
 
 class Packing(NamedTuple):

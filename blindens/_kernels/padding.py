@@ -10,7 +10,7 @@ import numpy as np
 
 from blindens._kernels.arrays import AnyArray, to_host, traced
 
-SMALLEST = 64
+SMALLEST = 64  # smaller arrays cost no less, and would each be compiled
 FINER_FROM = 2**16  # from here on, the padding's work would outweigh a compilation
 
 

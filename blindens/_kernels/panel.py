@@ -113,7 +113,12 @@ class Panel:
         return affords_matrices(self.annotators, self.classes, self.slots)
 
     def tallies(self, weights: Float[Array, "M *K"] | None = None) -> Float[Array, "N K"]:
-        """Each item's votes per class, optionally weighted by annotator, or annotator and vote."""
+        """Count each item's votes for each class.
+
+        Args:
+            weights: What a vote counts for: a number for each annotator, or for each annotator and
+                vote. By default, 1.
+        """
         weights = jnp.ones(self.annotators) if weights is None else weights
         table = jnp.broadcast_to(weights.T, (self.classes, self.annotators)).T
         if self.affords_matrices:

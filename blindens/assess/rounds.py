@@ -27,7 +27,7 @@ from blindens.stats.tally import ratio
 CANDIDATES = 8  # that are weighed for each item, of those who tell most for their price
 # The correlation of any two errors on an item. One that many votes leave in doubt is likely hard.
 HARDNESS = 0.15
-MOST_KAPPA = 0.95
+MOST_KAPPA = 0.95  # below 1, where a vote's precision would be infinite
 FREE = 1e-9  # of the highest price, so that free votes are ordered by their gain
 
 

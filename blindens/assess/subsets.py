@@ -20,9 +20,9 @@ from blindens.stats.lines import lines
 from blindens.stats.sampling import lots
 from blindens.stats.tally import ratio, votes_on, votes_per_annotator
 
-MOST_ANNOTATORS = 200
+MOST_ANNOTATORS = 200  # each one that is dropped costs further predictions
 ONE_BY_ONE_FROM = 24  # annotators; of more, a fifth are dropped at a time
-SEARCH_ITEMS = 2_000
+SEARCH_ITEMS = 2_000  # enough to tell the agreement to about a point
 FOLDS = 5
 BLIND_VOTES = 5  # checked votes that an annotator's blind merit is worth
 

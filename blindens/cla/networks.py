@@ -315,7 +315,10 @@ def _output(name: str, module: nnx.Module, given: Any) -> Any:
         return jax.eval_shape(lambda arrays, x: assemble(graph, *arrays)(x), arrays, given)  # type: ignore[operator]
     except (TypeError, ValueError) as error:
         what = f"an array of shape {given.shape}" if hasattr(given, "shape") else "these votes"
-        raise InputError(f"The {name} cannot be called on {what}: {error}") from error
+        raise InputError(
+            f"The {name} cannot be called on {what}. A class is built as Class(features, "
+            f"embedding, rngs=), or for votes as Class(annotators, classes, rngs=). {error}"
+        ) from error
 
 
 def _shapes(shapes: list[tuple[int, ...]]) -> str:

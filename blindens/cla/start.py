@@ -25,7 +25,7 @@ from blindens.core.em import pin
 Regulariser = Literal["full", "uniform", "none"]
 Start = Literal["modes", "demo", "uninformed"]
 
-SMOOTHING = 0.2
+SMOOTHING = 0.2  # of an item's first cluster, so that its prior rules out no other
 ADAM = optax.adam(0.005)
 
 
@@ -55,10 +55,11 @@ def init(
         key: For the mini-batches, k-means, and the dropout of the whole run.
         steps: The number of steps that pre-train the autoencoder.
         optimizer: The optimiser of those steps. By default Adam, at the rate 0.005.
-        embedding_variance: Unless 0, k-means runs again, and the votes get a say as far as its
-            first clusters fail to predict them. If they fail wholly, the embedding is scaled to
-            this variance per dimension, and the votes weigh as much as it does. A cluster starts
-            with a variance of 1, so the lower this is, the more an item's votes choose its cluster.
+        embedding_variance: Keeps weak features from overruling the votes; 0 turns that off. The
+            worse the first k-means clusters predict the votes, the more weight the votes get in a
+            second k-means. If the clusters predict nothing, the embedding is scaled to this
+            variance per dimension, and the votes weigh as much as it does. A cluster starts with a
+            variance of 1, so the lower this is, the more an item's votes choose its cluster.
         start: Where p(z) and p(y | z) begin: at their priors' "modes", nearly uniform as in the
             authors' "demo", or "uninformed", with random labels and centroids.
         regulariser: The "full" priors from k-means, "uniform" ones, or "none". The start is the

@@ -100,8 +100,8 @@ def step(
     """Take one step on equation (1): the mean loss of a mini-batch, less the log-priors.
 
     The logits of the batch's items take a step too, each with its own state of the optimiser. An
-    item's turn comes once an epoch, so its step is multiplied by the steps in an epoch, and cut to
-    0.1. For the same reason a schedule counts epochs there.
+    item is in only one batch of each epoch. So its logits' update is multiplied by the number of
+    batches in an epoch, and then clipped to ±0.1, and a schedule advances once an epoch for them.
 
     Args:
         state: From `init`, or an earlier step.

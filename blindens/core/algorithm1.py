@@ -129,7 +129,8 @@ def algorithm_1(
         prior: Holds the class balance π at this value, if it is known.
         decision: "map" weighs the last decision by π, and "ml" does not.
         soft: Pass on each group's probabilities, where the paper rounds them to a label. Rounding
-            has a derivative of zero, so set this to differentiate the posterior by the votes.
+            has a derivative of zero, so set this to differentiate Φ, π or the posterior by the
+            votes. Φ then describes those probabilities, and differs from that of rounded labels.
 
     Examples:
         >>> import jax

@@ -20,7 +20,7 @@ from blindens._kernels.compiling import jit
 from blindens._kernels.packing import long_sums
 from blindens.core.em import Convergence, add_past, iterate, zeros_from
 
-REWEIGHINGS = 3
+REWEIGHINGS = 3  # of wild votes, each by its miss under the last weights
 
 Sums = dict[str, Array]
 """The sufficient statistics of the M-step, by annotator or by group. s stands for t + u."""

@@ -106,11 +106,11 @@ def solve(
     """Find the confusion matrices Γ and each group's balance p that minimise an objective.
 
     This is equation (9), in which p and every column of a Γ are probabilities. All groups are
-    solved at once. The first start takes every annotator to be right half the time and otherwise to
-    guess, and the others are random. Each group keeps its best start, and `align` names its
-    classes. Fewer than three annotators do not determine the factors: a pair keeps the first
-    start's solution, and a lone annotator gets Γ = I. On a CPU, a `vmap` over `solve` takes its
-    problems in turn, so that none waits for the slowest.
+    solved at once. The first start takes every annotator to know the class half the time and
+    otherwise to guess, and the other starts are random. Each group keeps its best start, and
+    `align` names its classes. Fewer than three annotators do not determine the factors: a pair
+    keeps the first start's solution, and a lone annotator gets Γ = I. On a CPU, a `vmap` over
+    `solve` takes its problems in turn, so that none waits for the slowest.
 
     The factors can be differentiated with respect to all that the objective is made of: moments,
     weights, soft votes, a known `prior`, and the numbers in a penalty. The derivative is that of
@@ -132,8 +132,8 @@ def solve(
             is the one with the least objective after that.
         restarts: The number of starts.
         max_iter: The most steps from each.
-        tol: Stop once the solver's `change` is less. By default that is the most that any p moves,
-            or any entry of a Γ times K p.
+        tol: Stop once the solver's `change` is less. By default that is the largest of all
+            |Δp[k]| and K · p[k] · |ΔΓ[v, k]|.
         history: Whether to record the objective at each step. `max_iter` then cannot be traced.
 
     Examples:

@@ -21,7 +21,7 @@ from blindens.core.objective import MomentObjective, Objective, Terms
 if TYPE_CHECKING:
     import optax
 
-PRIOR_STEPS = 6
+PRIOR_STEPS = 6  # on p for each one on Γ, since they cost far less
 PROBE = 0.1  # the length of the step that shows which part of a gradient the simplex blocks
 
 Point = tuple[Float[Array, "M K K"], Float[Array, "L K"]]
@@ -110,8 +110,8 @@ class Solver:
 
         Args:
             objective: What is to be minimised.
-            key: Draws Γ, with every annotator right at least half the time. With no key, each is
-                right half the time and otherwise guesses. p starts even.
+            key: Draws Γ, with every annotator right at least half the time. With no key, each
+                knows the class half the time, and otherwise guesses. p starts even.
             start: Γ and p to start from instead, as a pair or as `Factors`.
             prior: Holds p at this value.
         """
@@ -157,8 +157,8 @@ def projected_gradient() -> Solver:
     A step is a few updates of the balances p, and then one of every confusion matrix Γ. The paper's
     objective is quadratic in each, so its Hessians give the step sizes, column by column, and a
     rare class moves as fast as a common one. On any other objective, such as one with a penalty,
-    the step size is found by backtracking. The `change` is the most that any p moves, or an entry
-    of Γ times K p.
+    the step size is found by backtracking. The `change` is the largest of all |Δp[k]| and
+    K · p[k] · |ΔΓ[v, k]|.
 
     Examples:
         >>> import jax, jax.numpy as jnp
@@ -203,7 +203,7 @@ def is_stock(solver: Solver | None) -> bool:
 
 
 def start_from(noise: Float[Array, "*B K K"]) -> Float[Array, "*B K K"]:
-    """Annotators who are right half the time, and otherwise vote by the squares of `noise`."""
+    """Annotators who know the class half the time, and otherwise vote by the squares of `noise`."""
     return (jnp.eye(noise.shape[-1]) + normalise(noise**2, -2)) / 2
 
 

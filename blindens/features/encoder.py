@@ -11,7 +11,7 @@ from blindens._util.wording import counted, few
 from blindens.features import categories, numbers, text
 
 ID_FROM = 20  # items; among fewer, any column may be distinct by chance
-MOSTLY = 0.9
+MOSTLY = 0.9  # of a column's cells, for it to be read as their type despite some strays
 
 _UNUSABLE = {
     "constant": "are empty or constant",

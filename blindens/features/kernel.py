@@ -9,7 +9,7 @@ from typing import TypedDict
 import numpy as np
 from jaxtyping import Float
 
-LANDMARKS = 1000
+LANDMARKS = 1000  # the regression's time grows with their square
 SHARPNESS = (0.5, 4.0)  # of the Gaussian kernel, for features at a radius of 1
 PENALTIES = np.logspace(-2.5, 2.5, 11)
 JUDGED_ON = 5000  # items; enough to choose among these

@@ -37,7 +37,7 @@ from blindens.methods.dependent import Dependent, ending
 from blindens.stats.grouping import describe_groups
 from blindens.stats.groups import SAMPLE_ITEMS, groups_of
 
-SAMPLE_VOTES = 2**23
+SAMPLE_VOTES = 2**23  # which bounds the sample's memory on a wide panel
 NOTICES = 3
 
 

@@ -24,7 +24,7 @@ from blindens.stats.pair_sample import PairSample, discounts
 from blindens.stats.standing import WEIGHTS
 from blindens.stats.tally import ratio
 
-VARIETY_SHARES = 0.2, 0.3, 0.5
+VARIETY_SHARES = 0.2, 0.3, 0.5  # the prior of each level of variety in wrong answers
 AMOUNTS = 256  # the least room for them, so that most blocks share a program
 STOCK = 0.04  # the share of the votes from which an answer may be a habit
 STOCK_ITEMS = 10  # that hold such an answer's weight at 1

@@ -14,7 +14,7 @@ from blindens.core.em import expected_log, log_joint, vote_shares
 from blindens.data.problem import Fit, Independent, Problem, Size
 from blindens.methods.base.em import EMMethod
 
-INNER_STEPS = 5
+INNER_STEPS = 5  # in each M-step, which speeds EM up and leaves its fixed points as they are
 START_NOISE = 0.5  # the authors'
 
 

@@ -21,7 +21,7 @@ from blindens.features.text import Style
 from blindens.methods.base.em import EMMethod
 from blindens.methods.base.priors import refined
 
-RELIABILITY_STEPS = 2
+RELIABILITY_STEPS = 2  # in each M-step; EM's later steps go on from there
 BLOCK_CELLS = 2**17
 
 

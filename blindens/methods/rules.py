@@ -19,7 +19,7 @@ from blindens.stats.pairs import is_grid
 from blindens.stats.shrunk_em import weighted_log_scores
 from blindens.stats.tally import usage_of
 
-PRIOR_VOTES = 5
+PRIOR_VOTES = 5  # imagined for each rule, so that a rare one stays near its expected precision
 IMAGINED = 3  # votes at the expected precision, for each that no gold has checked
 LEAST_VOTES = 5  # to tell a rule by
 STRAYS = 0.2  # the share of a rule's votes that may be for other labels

@@ -32,7 +32,8 @@ class Tree(TreeEM, Method[FittedTree], padding=True, traced=True):
 
     Use it for families of classifiers or judges that share mistakes. Groups are found if none are
     given. A group of one passes its vote on, and a group of two is estimated through the other
-    groups. With groups of one throughout, the model is Dawid-Skene's.
+    groups. With groups of one throughout, the model is Dawid-Skene's. Two groups start as equally
+    accurate, and the label of a single group is the class; a notice says so.
 
     It takes the model at its word. Among real classifiers the tightest group is often just the most
     accurate one, and counting it once can cost many points. `Auto` tests the model first.

@@ -13,7 +13,7 @@ from functools import lru_cache
 
 import numpy as np
 
-MOST_LOOKS = 100
+MOST_LOOKS = 100  # lengths to try, since each one costs the tests some of their level
 MOST_EXACT = 2_000  # checks; beyond, Bonferroni's level costs little and is quicker to find
 MOST_FORECAST = 10_000  # checks
 

@@ -11,7 +11,8 @@ from blindens.stats.evidence import Evidence
 from blindens.stats.tally import divergence, ratio
 
 CONSTANT_UP_TO = 0.05  # votes for other classes, as a share of the items of other classes
-SHARED_BELOW, SHARED_ABOVE = 0.33, 0.05  # what shared errors can add, per √(the panel's error rate)
+# What shared errors can add to a range, per √(the panel's error rate). Fitted on real sets.
+SHARED_BELOW, SHARED_ABOVE = 0.33, 0.05
 LEAST_VOTES = 10  # to be called constant
 TYPICAL_VOTES = 2, 10  # bounds on how many votes the panel's mean accuracy counts for
 

@@ -90,7 +90,7 @@ class Misfit(NamedTuple):
     """The share of the annotators' agreement that the class does not explain, with its bounds.
 
     It is the sum of their residual correlations over the sum of their raw ones: 0 for independent
-    annotators, and from 0.1 to 0.5 on most real panels.
+    annotators.
     """
 
     least: float

@@ -11,7 +11,7 @@ from blindens._util.wording import counted
 from blindens.stats.dependence import Dependence
 from blindens.stats.linkage import blocks, cluster
 
-ROUNDS = 2
+ROUNDS = 2  # of refitting and clustering; it stops sooner if the groups stay
 WEAK_LINK = 0.35  # a correlation with the class; among two classes, an accuracy of two in three
 
 

@@ -20,7 +20,7 @@ from blindens.stats.shrunk_em import MAX_ITER, Schedule, fit_independent, untrai
 from blindens.stats.tree_em import TreeEM
 
 SAMPLE_ITEMS = 2**16  # of a dense panel; more would not move its estimates
-START_STEPS = 3
+START_STEPS = 3  # of EM, after which a large panel's groups may already show
 DEAR = 2**21  # cells of a dense panel, from which a fit costs far more than a look at its errors
 
 

@@ -10,7 +10,7 @@ from blindens.stats.dependence import Dependence
 from blindens.stats.tally import ratio
 
 THIN = 0.5  # if chance can give the usual pair this correlation, pairs cannot show a group
-STEPS = 30
+STEPS = 30  # of the power method; a rough vector will do, since its split is then refined
 
 
 def cluster(

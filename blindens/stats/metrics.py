@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from blindens.data.labels import TIE
 
-BINS = 15
+BINS = 15  # of equal width, as is usual for the expected calibration error
 
 
 class Bins(NamedTuple):

@@ -17,8 +17,8 @@ from blindens.stats.tally import ratio
 
 USUAL = 0.4  # the correlation of two votes on an item, until pairs of votes tell
 PRIOR_VOTES = 10  # that this guess is worth
-MOST_FIDELITY = 0.95
-ROUNDS = 6
+MOST_FIDELITY = 0.95  # below 1, so that an annotator keeps a residual to divide by
+ROUNDS = 6  # of averaging the fidelities with their new estimate
 BUSIEST = 64  # groups whose tastes are compared
 
 

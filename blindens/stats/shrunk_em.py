@@ -25,8 +25,8 @@ from blindens.data.problem import Fit, Independent, Params, Problem
 from blindens.stats.em import run_em
 
 SKILL_VOTES = 5  # what the panel's error rate is worth, beside an annotator's own
-STRENGTHS = 0.5, 1e4
-FIRST_STRENGTH = 10
+STRENGTHS = 0.5, 1e4  # imagined votes: from almost no shrinkage to almost all
+FIRST_STRENGTH = 10  # imagined votes, until the counts give an estimate
 MAX_ITER, TOL = 100, 1e-4
 NOT_BY_ANNOTATOR = "prior", "intercept", "class_counts", "strength", "skill_votes"
 

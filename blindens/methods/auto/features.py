@@ -19,7 +19,7 @@ from blindens._kernels.panel import Panel
 from blindens.data.problem import Params, Problem
 from blindens.features import kernel
 
-FEWEST_ITEMS = 20
+FEWEST_ITEMS = 20  # with features; fewer cannot show whether those help
 CALIBRATED_ON = 10_000  # items
 FLOOR = 1e-6  # no vote model deserves to be believed beyond this
 

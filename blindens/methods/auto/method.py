@@ -72,7 +72,9 @@ class Auto(Method[AutoParams], padding=True):
 
     `result.diagnostics["summary"]` says what it chose. Where the votes cannot settle who is right,
     a notice says so. A large dense panel is fitted on a sample of 65,536 items, or more with many
-    classes, and then labelled whole.
+    classes, and then labelled whole. Where confusion matrices would far outnumber the votes, the
+    model with one accuracy per annotator stands alone. If you give groups that step 3 does not use,
+    their `Tree` takes a third of the average.
 
     `aggregate` first fits without any gold labels, and then learns from them as a correction. A fit
     that does see gold holds those items at their class, and counts them toward each annotator's

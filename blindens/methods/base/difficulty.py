@@ -22,7 +22,7 @@ from blindens.core.em import diagonal_confusion, iterate, movement, pin
 from blindens.data.problem import Fit, Problem, Size
 from blindens.methods.base.method import Method
 
-SCORING_STEPS = 3
+SCORING_STEPS = 3  # in each M-step; EM's later steps go on from there
 
 
 class GridAbilities(TypedDict):

@@ -54,9 +54,10 @@ class CLA(Method[Saved], padding=True, traced=True):
     O(N(FH + CJ + CK) + VK), for N items, F features, H hidden units, K classes and V votes.
 
     The defaults favour speed, and lean on an item's own votes where the features are weak.
-    `preset="paper"` has the paper's settings, and the authors' demo's where the paper is silent. An
-    option left at None follows the preset; its two values stand in brackets below, the default's
-    first. Both presets depart from the paper in three ways:
+    `preset="paper"` has the paper's settings, except that `pretrain_rate`, `own_prior`, `start`,
+    `feature_model` and `reduction` follow the authors' demo, and that `pretrain_steps` and
+    `embedding_variance` are ours. An option left at None follows the preset. Below, its two values
+    stand in brackets as (default; paper). Both presets depart from the paper in three ways:
 
     - The ELBO is a mean over the items, where (1) has a sum, so the priors are N times stronger.
     - One network with two heads gives the mean and the variance of q(h | x), in place of two.
@@ -75,12 +76,14 @@ class CLA(Method[Saved], padding=True, traced=True):
     Gold fixes an item's q(y | l), and a known class balance reweights the final probabilities. A
     loss that is not finite is an error. But under `jit` and `vmap`, where `fit` runs unless it has
     a checkpoint, it gives NaN; and there items without a vote are trained on too. On several
-    devices each mini-batch is sharded, which is tested on CPUs only.
+    devices each mini-batch is sharded, and each device holds all the data and the model. That is
+    tested on CPUs only. The diagnostics hold `cluster_sizes`, and in `history` the ELBO's five
+    terms and the log-prior for each epoch.
 
     Attributes:
         preset: "default", or "paper", which is far slower.
-        clusters: C, the number of clusters (N/8 kept from 16 to 200, and two a class at least;
-            200). There are never more clusters than items.
+        clusters: C, the number of clusters (N/8; 200). The default is kept between 16 and 200,
+            with at least two for each class. There are never more clusters than items.
         embedding: J, the size of the features' embedding h (40, or F if that is less; 40).
         hidden: The widths of the encoder's hidden layers, which the decoder mirrors (F/2 up to 128
             and then 100, or just 64 up to 65 features; F/2 and then 100).
@@ -126,7 +129,7 @@ class CLA(Method[Saved], padding=True, traced=True):
         checkpoint: A file that is written after k-means, every 30 seconds and at the end. The same
             call resumes from it, on a CPU to the same bits, and may raise `epochs`. A file of other
             data, options or seed is refused. Your own code is known only by its name, so give a new
-            path if you edit it.
+            path if you edit it. A run of an earlier release resumes with its own settings.
 
     Examples:
         >>> from blindens import aggregate

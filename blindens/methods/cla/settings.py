@@ -64,7 +64,8 @@ class Settings(NamedTuple):
 # Where the paper is silent this follows its authors' demo, but for a tenth of the pre-training and
 # the embedding's variance. That is the variance that a cluster starts with. Left at the arbitrary
 # scale of pre-training, clusters lie so far apart that no vote can move an item, which is far worse
-# than majority vote on weak features. The rule was chosen while looking at Reuters and polarity.
+# than majority vote on weak features: on LDA topics the embedding's total variance is about 170,
+# and that of the vote shares under 0.4. The rule was chosen while looking at Reuters and polarity.
 PAPER = Settings(
     clusters=200,
     embedding=40,
