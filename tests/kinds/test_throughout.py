@@ -166,7 +166,7 @@ def test_the_commands(kind, tmp_path, monkeypatch, capsys):
     text = run(
         f"audit votes.csv --model model --checked sheet.csv --report r.html -o l.csv {systems}"
     )
-    assert "100 of" in text and ("a less b" in text or kind == "answers")
+    assert "100 of" in " ".join(text.split()) and ("a minus b" in text or kind == "answers")
 
 
 def test_questions_keep_their_classes_and_ticks_for_new_items():
