@@ -3,14 +3,15 @@ BIN := .venv/bin
 READY := .venv/.ready
 CUDA := .venv-cuda
 LOWEST := .venv-lowest
-INSTALL := -m pip install --quiet --editable ".[dev,joblib,submitit,ray]"
+INSTALL := -m pip install --quiet --editable
+TESTED := dev,joblib,submitit,ray
 QUICK := -m pytest -n 2 --dist loadgroup -m "not slow"
 
 .PHONY: demo test test-slow test-lowest lint docs bench accelerators
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python $(INSTALL)
+	$(BIN)/python $(INSTALL) ".[$(TESTED),docs]"
 	touch $@
 
 demo: $(READY)
@@ -29,7 +30,7 @@ $(LOWEST)/.ready: pyproject.toml
 	$(LOWEST)/bin/python -c "import sys, tomllib; \
 		needs = tomllib.load(sys.stdin.buffer)['project']['dependencies']; \
 		print(*(need.replace('>=', '==', 1) for need in needs), sep='\n')" < $< > $(LOWEST)/pins.txt
-	$(LOWEST)/bin/python $(INSTALL) --constraint $(LOWEST)/pins.txt
+	$(LOWEST)/bin/python $(INSTALL) ".[$(TESTED)]" --constraint $(LOWEST)/pins.txt
 	touch $@
 
 test-lowest: $(LOWEST)/.ready
