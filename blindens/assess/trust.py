@@ -141,9 +141,15 @@ class Trust:
         return pd.DataFrame(columns, ids.rename("annotator"))
 
     @property
+    def unsettled(self) -> str:
+        """The fit's notice that the votes cannot settle who is right, until checks have."""
+        doubts = (notice for notice in self.votes.notices if notice.startswith(UNSETTLED))
+        return "" if self.model.corrections else next(doubts, "")
+
+    @property
     def notices(self) -> list[str]:
-        ids, taught = self.votes.annotators, bool(self.model.corrections)
-        notices = [n for n in self.votes.notices if not (taught and n.startswith(UNSETTLED))]
+        ids, doubt = self.votes.annotators, self.unsettled
+        notices = [n for n in self.votes.notices if n == doubt or not n.startswith(UNSETTLED)]
         if len(bare := self.votes.items[~self.labelling.labelled]):
             count = counted(len(bare), "item")
             notices.append(f"Left {count} with no vote unlabelled: {few(bare)}.")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from blindens._util.wording import UNSETTLED, counted
+from blindens._util.wording import counted
 from blindens.assess.audit import Auditor
 from blindens.assess.forecasts import Forecast
 from blindens.assess.harm import harm
@@ -127,7 +127,7 @@ def on_cost(audit: Auditor, prices: object) -> Iterator[Point]:
 
 def on_groups(trust: Trust) -> Iterator[Point]:
     """The group whose mistakes go together the most, unless its members are plain copies."""
-    if any(notice.startswith(UNSETTLED) for notice in trust.notices):
+    if trust.unsettled:
         return  # the group may hold the only experts
     group, correlation = trust.groups
     sources = pd.Series(trust.original).groupby(group).nunique()

@@ -74,7 +74,7 @@ class Board:
             leaders = leaderboard(blind, audit, by, best, audit.level if audit else LEVEL)
         several = not blind.votes.open_ended and (len(blind.votes.classes) > 2 or not leaders)
         several |= blind.votes.items.nlevels > 1
-        if audit is not None and by is not None and pair is not None and (several or not leaders):
+        if audit is not None and by is not None and pair is not None and several:
             by_class = audit.differences(Systems.of(blind, by), *pair)
         return cls(leaders, by if several else None, pair, by_class)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from blindens._util.wording import UNSETTLED, counted
+from blindens._util.wording import counted
 from blindens.assess.audit import Auditor
 from blindens.assess.class_trust import ClassTrust
 from blindens.assess.forecasts import Forecast, blind_forecasts, measured_forecasts
@@ -75,9 +75,8 @@ class Brief:
                 f"where {truth.baseline} scores {plainly}."
             )
             return Point(headline, detail, "scores")
-        for notice in self.trust.notices:
-            if notice.startswith(UNSETTLED):
-                return Point("Not sure.", notice, "together" if len(self.table) else "doubtful")
+        if doubt := self.trust.unsettled:
+            return Point("Not sure.", doubt, "together" if len(self.table) else "doubtful")
         checks = sum(len(correction["checks"]) for correction in self.trust.model.corrections)
         basis = "The votes alone cannot show a mistake that most annotators share."
         if self.board.leaders is not None:
@@ -111,7 +110,7 @@ class Brief:
         limited = getattr(self.trust.model.method, "tol", 0) > 0
         if limited and self.trust.diagnostics.get("converged") is False:
             found.append("The fit stopped before it had converged. Raise the method's max_iter.")
-        return [notice for notice in dict.fromkeys(found) if not notice.startswith(UNSETTLED)]
+        return [notice for notice in dict.fromkeys(found) if notice != self.trust.unsettled]
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -127,7 +126,7 @@ class Brief:
             return blind_forecasts(self.trust.labelling, self.precision, level=0.95)
         return measured_forecasts(self.audit, self.precision)
 
-    @property
+    @cached_property
     def gain(self) -> str:
         """What an audit shows the labels to have gained on majority vote, and from the checks."""
         if (audit := self.audit) is None:
@@ -166,7 +165,7 @@ class Brief:
             f"{'goes' if count == 1 else 'go'} against the most popular vote."
         )
 
-    @property
+    @cached_property
     def gold(self) -> str:
         """How the votes fared on the gold, unless the gold has corrected the labels."""
         trust = self.trust

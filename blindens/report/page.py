@@ -103,7 +103,6 @@ def render(brief: Brief) -> str:
         "doubtful_count": len(doubtful),
         "doubtful": list(views.describe(trust, doubtful[:MOST_ITEMS], known)),
         "mistakes": {},
-        "correlations": None,
         "tables": measured.tables,
         "version": __version__,
         "script": Markup(SCRIPT),

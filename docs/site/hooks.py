@@ -21,16 +21,14 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
     """Add the root's pages, with their links made relative to `docs/`."""
     for source, name in FROM_ROOT.items():
         text = (ROOT / source).read_text("utf-8").replace("](docs/", "](")
-        files.append(
-            File.generated(config, name, content=text.replace("](CHANGELOG.md", "](changelog.md"))
-        )
+        files.append(File.generated(config, name, content=text))
     return files
 
 
 def on_page_markdown(markdown: str, **_: object) -> str:
     """Follow links to the root's pages, and put each command's help in place of its marker."""
     for source, name in FROM_ROOT.items():
-        markdown = re.sub(rf"\]\(\.\./((?:\.\./)*){source}", rf"](\1{name}", markdown)
+        markdown = re.sub(rf"\]\((?:\.\./)?((?:\.\./)*){source}", rf"](\1{name}", markdown)
     return re.sub("<!-- the help of each command -->", lambda _: _help(), markdown)
 
 
