@@ -123,6 +123,43 @@ def ratings() -> Figure:
     return d.figure
 
 
+def ordered() -> Figure:
+    figure, grades = Figure((6, 2.2), layout="constrained"), np.arange(1, 6)
+    near = np.exp(-0.5 * ((grades - 4) / 0.8) ** 2)
+    votes = {"Knows or guesses": 0.1 + 0.5 * (grades == 4), "Misjudges": near / near.sum()}
+    axes = figure.subplots(1, 2, sharey=True)
+    for ax, (title, chances) in zip(axes, votes.items(), strict=True):
+        ax.bar(grades, chances, color=BLUE)
+        ax.set_title(title, size=10)
+        ax.set(xlabel="vote on an item of grade 4", xticks=grades)
+        ax.spines[["top", "right"]].set_visible(False)
+    axes[0].set_ylabel("chance of the vote")
+    return figure
+
+
+def answers() -> Figure:
+    d = Diagram(7, 2)
+    answer = d.node(5.9, 1, "The annotator's\nanswer", seen=True)
+    right = d.node(3.2, 1, "Is it right?")
+    for y, cause in (1.6, "The annotator's ability"), (0.4, "The item's ease"):
+        d.arrow(d.node(1, y, cause), right)
+    for y, outcome in (1.7, "The true answer"), (0.3, "A wrong one, new or repeated"):
+        d.arrow(right, between := d.node(4.4, y, outcome))
+        d.arrow(between, answer)
+    return d.figure
+
+
+def questions() -> Figure:
+    d = Diagram(7, 1.9)
+    habits = d.node(2.2, 1.55, "One annotator's habits")
+    for j in range(3):
+        matrix = d.node(1 + 1.2 * j, 0.45, f"$\\Gamma_{{m{j + 1}}}$")
+        d.arrow(habits, matrix)
+    d.note(4.2, 1.55, "shared by all its questions")
+    d.note(4.2, 0.45, "its confusion matrix for each question")
+    return d.figure
+
+
 def checks() -> Figure:
     d = Diagram(8, 2)
     steps = (
@@ -167,5 +204,6 @@ def comparisons() -> Figure:
 
 if __name__ == "__main__":
     mpl.rcParams["svg.hashsalt"] = "blindens"  # the same picture gives the same file
-    for draw in independent, dependent, auto, cla, ratings, checks, comparisons:
+    kinds = ratings, ordered, answers, questions, comparisons
+    for draw in independent, dependent, auto, cla, checks, *kinds:
         draw().savefig(FOLDER / f"model_{draw.__name__}.svg", metadata={"Date": None})
